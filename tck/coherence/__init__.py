@@ -1,0 +1,1 @@
+"""Temporal-coherence training of a siamese network (Mobahi, Collobert and Weston, 2009)."""

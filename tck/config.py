@@ -1,0 +1,198 @@
+"""The one typed configuration, shared by the command line and the API. docs/reference.md lists each key."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from tck.errors import TckError, first_line
+from tck.files import PathLike
+
+Count = Annotated[int, Field(ge=1, strict=True)]
+Positive = Annotated[float, Field(gt=0)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Search = Literal["auto", "brute", "kd-tree"]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class NetworkConfig(Section):
+    kind: Literal["convnet", "paper"] = "convnet"
+    width: Annotated[int, Field(ge=4, le=512)] = 32
+    embedding: Annotated[int, Field(ge=2, le=4096)] = 128
+
+
+class LossConfig(Section):
+    kind: Literal["infonce", "margin"] = "infonce"
+    layer: Literal["embedding", "logits"] = "embedding"
+    weight: Annotated[float, Field(ge=0)] = 1.0
+    margin: Positive = 8.0
+    temperature: Positive = 0.1
+
+
+class TrainingConfig(Section):
+    optimizer: Literal["muon", "adamw", "sgd"] = "muon"
+    learning_rate: Positive = 1e-2
+    weight_decay: Annotated[float, Field(ge=0)] = 0.05
+    labelled: Count = 24
+    pairs: Annotated[int, Field(ge=2)] = 36
+    alternate: bool = False
+
+
+class AugmentConfig(Section):
+    geometry: bool = True
+    mirror: bool = True
+    exposure: bool = True
+    colour: bool = True
+    blur: bool = True
+    backdrop: bool = True
+
+
+class FootageConfig(Section):
+    every_frame: bool = False
+    far_pairs: Share = 0.7
+
+
+class GalleryConfig(Section):
+    classifier: Literal["knn", "softmax"] = "knn"
+    spread: bool = True
+    per_class: Count | None = None
+    neighbours: Count = 8
+    temperature: Positive = 0.05
+    search: Search = "auto"
+    reject: Annotated[float, Field(ge=0, lt=1)] = 0.05
+
+
+class DescriptorConfig(Section):
+    saliency: bool = False
+    codebook: Annotated[int, Field(ge=2, le=4096)] = 1024
+    square_root: bool = True
+
+
+class LayerConfig(Section):
+    """One SCaLE layer. `pull` is the paper's λ and `push` its μ; unset sizes are chosen from the data."""
+
+    width: Count | None = None
+    shrink: Annotated[float, Field(gt=0, le=1)] | None = None
+    pull: Share = 0.6
+    push: Share = 0.39
+    neighbours: Count | None = None
+    classmates: Annotated[int, Field(ge=0)] = 16
+    kernels: Count | None = None
+    kernel_width: Positive | Literal["auto", "paper"] = "auto"
+    ridge: Annotated[float, Field(ge=0)] | Literal["auto"] = "auto"
+    whiten: bool = True
+    iterations: Annotated[int, Field(ge=0)] = 100
+
+    @model_validator(mode="after")
+    def _weights_fit(self) -> Self:
+        if self.pull + self.push > 1 + 1e-9:
+            raise ValueError(f"pull (λ) + push (μ) is {self.pull + self.push:g}, but must be from 0 to 1")
+        return self
+
+
+class CascadeConfig(Section):
+    layers: Annotated[tuple[LayerConfig, ...], Field(min_length=1)] = (LayerConfig(), LayerConfig())
+    check: bool = True
+
+
+class Config(Section):
+    """Every setting of a training run. `Config.load` layers a preset, a TOML file and single values."""
+
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+    steps: Count | None = None
+    time_limit: Positive | None = None
+    size: Annotated[int, Field(ge=16, le=1024)] | None = None
+    backbone: str | None = None
+    features: tuple[Literal["phog", "sift", "centrist"], ...] = ()
+    scale: bool = False
+    multi_label: bool = False
+    network: NetworkConfig = NetworkConfig()
+    loss: LossConfig = LossConfig()
+    training: TrainingConfig = TrainingConfig()
+    augment: AugmentConfig = AugmentConfig()
+    footage: FootageConfig = FootageConfig()
+    gallery: GalleryConfig = GalleryConfig()
+    descriptors: DescriptorConfig = DescriptorConfig()
+    cascade: CascadeConfig = CascadeConfig()
+
+    @model_validator(mode="after")
+    def _parts_fit(self) -> Self:
+        if self.backbone and self.features:
+            raise ValueError("backbone and features are two kinds of embedder; choose one")
+        if self.network.kind == "paper" and (self.size or PAPER_SIZE) < PAPER_SIZE:
+            raise ValueError(f"size is {self.size}, but the paper's network needs at least {PAPER_SIZE}")
+        if self.gallery.classifier == "softmax" and (self.scale or self.features or self.multi_label):
+            raise ValueError("scale, features and multi_label classify by kNN; set gallery.classifier = 'knn'")
+        return self
+
+    @classmethod
+    def load(cls, file: PathLike | None = None, *, preset: str = "default", **settings: Any) -> "Config":
+        """`settings` override the TOML `file`, which overrides the `preset`."""
+        if preset not in PRESETS:
+            raise TckError(f"There is no preset {preset!r}. Choose from {', '.join(PRESETS)}.")
+        values = PRESETS[preset]
+        if file is not None:
+            try:
+                values = _merge(values, tomllib.loads(Path(file).read_text(encoding="utf-8-sig")))
+            except (OSError, ValueError) as error:
+                raise TckError(f"{file}: cannot be read as UTF-8 TOML ({first_line(error)}).") from error
+        try:
+            return cls.model_validate(_merge(values, settings))
+        except ValidationError as error:
+            raise TckError(f"{file or 'Settings'}: {explain(error)}.") from error
+
+
+def explain(error: ValidationError) -> str:
+    """The first fault, on one line."""
+    fault = error.errors()[0]
+    key = ".".join(str(part) for part in fault["loc"] if "[" not in str(part) and "-" not in str(part))
+    if fault["type"] == "extra_forbidden":
+        return f"unknown config key {key!r}; docs/reference.md lists the keys"
+    if fault["type"] == "value_error":
+        return f"{key}{': ' if key else ''}{fault['ctx']['error']}"
+    return f"{key} is {fault['input']!r}: {fault['msg'][0].lower()}{fault['msg'][1:]}"
+
+
+def _merge(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in over.items():
+        nested = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
+        merged[key] = _merge(base[key], value) if nested else value
+    return merged
+
+
+def paper_layer(shrink: float, pull: float, push: float, neighbours: int, kernels: int) -> dict[str, Any]:
+    """A SCaLE layer with none of our departures from Wu et al."""
+    literal = {"classmates": 0, "kernel_width": "paper", "ridge": 0.0, "whiten": False}
+    return {"shrink": shrink, "pull": pull, "push": push, "neighbours": neighbours, "kernels": kernels, **literal}
+
+
+PAPER_SIZE = 72
+PRESETS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "paper": {
+        "steps": 8000,
+        "size": PAPER_SIZE,
+        "network": {"kind": "paper"},
+        "loss": {"kind": "margin", "layer": "logits", "margin": 30.0, "weight": 0.1},
+        "training": {"optimizer": "adamw", "alternate": True, "labelled": 16, "pairs": 16, "learning_rate": 3e-3, "weight_decay": 0},
+        "augment": dict.fromkeys(AugmentConfig.model_fields, False),
+        "footage": {"every_frame": True, "far_pairs": 0},
+        "gallery": {"classifier": "softmax", "spread": False},
+    },
+    "scale-paper": {
+        "features": ["phog", "sift"],
+        "scale": True,
+        "descriptors": {"saliency": True, "square_root": False},
+        "gallery": {"temperature": 1000.0},
+        "cascade": {
+            "check": False,
+            "layers": [*[paper_layer(0.5, 0.2, 0.3, 16, 190)] * 4, paper_layer(0.5, 0.4, 0.5, 16, 190)],
+        },
+    },
+}

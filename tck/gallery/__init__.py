@@ -1,0 +1,1 @@
+"""The gallery: label spreading, the vote, the unknown threshold, and what to label next."""

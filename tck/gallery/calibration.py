@@ -1,0 +1,75 @@
+"""Turning distance and score into the chance of being right, and choosing the threshold for "unknown"."""
+
+import dataclasses
+
+import numpy as np
+
+from tck.gallery.samples import Samples, runs
+from tck.gallery.vote import Calibration, Voter
+from tck.neighbours import blocks
+
+NEIGHBOUR_SECONDS = 0.5
+STRANGER_WEIGHT = 0.25  # the confidence supposes that one thing in five was never enrolled
+PRIOR_PULL = 1.0
+
+
+def neighbours_in_time(samples: Samples, rows: np.ndarray, entries: np.ndarray) -> np.ndarray:
+    """[rows, entries]: whether the entry is the row itself, or a frame too near it to be a fair test."""
+    length = np.zeros(len(samples))
+    for span in runs(samples.span):
+        length[span] = np.nan_to_num(np.ptp(samples.time[span]))
+    window = np.minimum(NEIGHBOUR_SECONDS, length[rows] / 4)[:, None]
+    apart = np.nan_to_num(np.abs(samples.time[rows][:, None] - samples.time[entries]))
+    return (samples.span[rows][:, None] == samples.span[entries]) & (apart <= window)
+
+
+def calibrate_on_probes(
+    voter: Voter, samples: Samples, entries: np.ndarray, probes: np.ndarray, rows: np.ndarray, truth: np.ndarray, reject: float
+) -> Calibration:
+    """`probes` embed augmented copies of the samples at `rows`, whose labels are `truth`.
+
+    Each is tried twice: with its neighbours in time hidden, as a known thing seen afresh, and with its
+    whole class hidden, as a stranger.
+    """
+    if not len(probes):
+        return dataclasses.replace(Calibration(), reject=reject)
+    by_knn = dataclasses.replace(voter, softmax=None)
+    known, right, strangers = [], [], []
+    for part in blocks(len(probes), len(entries)):
+        own = (voter.labels[None] == truth[part, 0, None, None]).any(axis=2)
+        near = neighbours_in_time(samples, rows[part], entries)
+        near[~(own & ~near).any(axis=1)] = False  # a class of one picture has nothing else to be known by
+        votes = voter.vote(probes[part], near)
+        known.append(votes.evidence)
+        right.append((votes.best[:, None] == truth[part]).any(axis=1))
+        strangers.append(by_knn.vote(probes[part], own).evidence[~own.all(axis=1)])
+    return fit_calibration(*map(np.concatenate, (known, right, strangers)), reject)
+
+
+def fit_calibration(known: np.ndarray, right: np.ndarray, strangers: np.ndarray, reject: float) -> Calibration:
+    """Logistic regression, held near the default where trials are few, and never rising with distance."""
+    from scipy.optimize import minimize
+
+    evidence = np.concatenate([known, strangers]).astype(np.float64)
+    centre = np.array([evidence[:, 0].mean(), 1.0])  # so that the prior does not depend on the embedding's scale
+    design = np.column_stack([evidence - centre, np.ones(len(evidence))])
+    sign = np.concatenate([np.where(right, 1, -1), -np.ones(len(strangers))])
+    weight = np.concatenate([np.ones(len(known)), np.full(len(strangers), STRANGER_WEIGHT)])
+    prior = np.array([Calibration.by_distance, Calibration.by_score, 0.0])
+
+    def loss(parameters: np.ndarray) -> float:
+        misfit = weight @ np.logaddexp(0, -sign * (design @ parameters))
+        return float(misfit + PRIOR_PULL * np.sum((parameters - prior) ** 2) / 2)
+
+    slope, by_score, bias = minimize(loss, prior, bounds=[(-8, -0.5), (0, 20), (None, None)]).x
+    fitted = Calibration(float(slope), float(by_score), float(bias - centre @ [slope, by_score]))
+    return with_threshold(fitted, known, reject)
+
+
+def with_threshold(calibration: Calibration, known: np.ndarray, reject: float) -> Calibration:
+    """Sets the threshold between two trials, so that at most `reject` of the `known` ones fall below it."""
+    ranked = np.sort(calibration.confidence(known)).astype(np.float64)
+    first_kept = ranked[int(reject * len(ranked))]
+    below = ranked[ranked < first_kept - 1e-6]
+    threshold = (first_kept + below[-1]) / 2 if len(below) else first_kept * 0.999
+    return dataclasses.replace(calibration, threshold=float(threshold) if reject else 0.0, reject=reject)

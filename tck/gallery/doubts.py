@@ -1,0 +1,52 @@
+"""Labels that look wrong: photos that sit nearer to another class than to the rest of their own."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tck.gallery.samples import Samples
+from tck.neighbours import blocks, squared_distances
+
+DOUBTFUL = 0.1
+
+
+@dataclass(frozen=True)
+class Doubt:
+    row: int
+    rival: int  # a sample of the class that it looks like
+    strength: float
+
+
+def _leanings(points: np.ndarray, labels: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each of `rows`: from -1 (plainly with its own class) to 1 (plainly with another), and that rival."""
+    leaning, rival = np.zeros(len(rows), np.float32), np.zeros(len(rows), np.int64)
+    for part in blocks(len(rows), len(points)):
+        distances = np.sqrt(squared_distances(points[rows[part]], points))
+        distances[np.arange(len(distances)), rows[part]] = np.inf
+        own = labels[rows[part], None] == labels
+        others = np.where(own | (labels < 0), np.inf, distances)
+        near, far = np.where(own, distances, np.inf).min(axis=1), others.min(axis=1)
+        comparable = np.isfinite(near) & np.isfinite(far)
+        near, far = np.where(comparable, near, 1), np.where(comparable, far, 1)
+        leaning[part], rival[part] = (near - far) / (near + far + 1e-6), others.argmin(axis=1)
+    return leaning, rival
+
+
+def labelled_photos(samples: Samples) -> np.ndarray:
+    return np.flatnonzero((samples.clip < 0) & ((samples.given >= 0).sum(axis=1) == 1))
+
+
+def suspicion(samples: Samples, labels: np.ndarray) -> np.ndarray:
+    """Each sample's leaning towards another class; 0 for frames."""
+    rows, result = labelled_photos(samples), np.zeros(len(samples), np.float32)
+    result[rows] = _leanings(samples.embedding, labels, rows)[0]
+    return result
+
+
+def find_doubts(samples: Samples, labels: np.ndarray) -> list[Doubt]:
+    """A network ends by learning even wrong labels, so what it thought early in training counts too."""
+    rows = labelled_photos(samples)
+    now, rivals = _leanings(samples.embedding, labels, rows)
+    strength = np.maximum(now, samples.suspicion[rows])
+    order = np.argsort(-strength, kind="stable")
+    return [Doubt(int(rows[at]), int(rivals[at]), float(strength[at])) for at in order if strength[at] > DOUBTFUL]

@@ -1,0 +1,1 @@
+"""Exported graphs: ONNX, SavedModel, and the checks that they agree with the model."""

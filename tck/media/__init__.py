@@ -1,0 +1,1 @@
+"""From files to frames: images, video, labels, shots and the frame store."""

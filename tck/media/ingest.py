@@ -1,0 +1,151 @@
+"""One clip, decoded once: the frames worth training on go to a file, and what is known of them to a `Clip`."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import BinaryIO
+
+import cv2
+import numpy as np
+
+from tck.errors import TckError
+from tck.media import motion, shots
+from tck.media.video import Clock, Reader
+
+CHANNELS = 4  # RGB, and the mask of what moves
+PAN = 0.4  # of the frame: once the view has slid this far, it may show another thing
+MASK_LAGS = (-3, -1, 1, 3)
+
+# A span is the part of a shot over which the camera stays on one thing.
+FRAME_FACTS = np.dtype(
+    [("slot", "i4"), ("index", "i4"), ("time", "f8"), ("shot", "i4"), ("span", "i4"), ("seam", "f4")]
+)
+
+
+@dataclass
+class Clip:
+    name: str
+    file: Path  # raw [slot, size, size, CHANNELS] bytes
+    kept: np.ndarray  # FRAME_FACTS, a row for each frame that training sees
+    width: int
+    height: int
+    frames: int
+    seconds: float
+    cuts: list[int]
+    dropped: dict[str, int]
+    warnings: list[str]
+
+
+@dataclass
+class Scan:
+    """What one pass of the decoder learns about the frames that it writes out."""
+
+    index: list[int] = field(default_factory=list)
+    time: list[float] = field(default_factory=list)
+    onset: list[int] = field(default_factory=list)  # the frame since the last one written that changed most
+    pause: list[float] = field(default_factory=list)  # the longest wait for a frame since the last one written
+    blank: list[bool] = field(default_factory=list)
+    differences: shots.Differences = field(default_factory=shots.Differences)
+    dropped: Counter[str] = field(default_factory=Counter)
+    shape: tuple[int, int] = (0, 0)
+    seconds: float = 0.0
+    interval: float = 0.0
+
+
+def ingest(reader: Reader, file: Path, size: int, every_frame: bool) -> Clip:
+    with file.open("w+b") as output:
+        scan = _scan(reader, output, size, every_frame)
+        if reader.decoded < 2:
+            raise TckError(f"{reader.name}: has only one frame. Give footage of two or more, or use it as a photo.")
+        facts = np.zeros(len(scan.index), FRAME_FACTS)
+        facts["slot"], facts["index"], facts["time"] = np.arange(len(facts)), scan.index, scan.time
+        cuts: list[int] = []
+        if not every_frame:
+            facts, cuts = _split_into_shots(facts, scan)
+            _follow_motion(facts, scan.differences.table(), output, size)
+    warnings = reader.warnings()
+    if len(np.unique(facts["span"])) == len(facts):
+        warnings.append("shows nothing moving within a shot, so teaches nothing by coherence; film things turning")
+    height, width = scan.shape
+    dropped = {reason: count for reason, count in scan.dropped.items() if count}
+    return Clip(reader.name, file, facts, width, height, reader.decoded, scan.seconds, cuts, dropped, warnings)
+
+
+def _scan(reader: Reader, output: BinaryIO, size: int, every_frame: bool) -> Scan:
+    scan, clock = Scan(), Clock()
+    written = previous = None
+    since: list = []  # frames that the clock passed over, looked at only if a cut may lie among them
+    pause, last_time, waits = 0.0, 0.0, Counter[float]()
+    for frame in reader:
+        scan.shape = scan.shape if frame.index else frame.shape
+        waits[round(frame.time - last_time, 3)] += frame.index > 0
+        pause, last_time = max(pause, np.inf if frame.after_damage else frame.time - last_time), frame.time
+        if not every_frame and not clock.takes(frame.time):
+            scan.dropped["rate"] += 1
+            since = [*since[-19:], frame]
+            continue
+        pixels, onset = frame.fitted(size), frame.index
+        if not every_frame:
+            current = shots.small(pixels)
+            if written is not None and not shots.is_distinct(current, written):
+                scan.dropped["idle"] += 1
+                since, previous = [], current
+                continue
+            scan.differences.add(current)
+            if since and previous is not None and shots.may_be_cut(scan.differences):
+                run = [previous, *(shots.small(passed.fitted(shots.SIDE)) for passed in since), current]
+                jumps = [cv2.norm(before, after) for before, after in zip(run, run[1:], strict=False)]
+                onset = [*since, frame][int(np.argmax(jumps))].index
+            scan.blank.append(shots.is_blank(current))
+            written = previous = current
+        output.write(cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA).tobytes())
+        scan.index.append(frame.index)
+        scan.time.append(frame.time)
+        scan.onset.append(onset)
+        scan.pause.append(pause)
+        since, pause = [], 0.0
+    scan.interval = waits.most_common(1)[0][0]
+    scan.seconds = last_time + scan.interval
+    return scan
+
+
+def _split_into_shots(facts: np.ndarray, scan: Scan) -> tuple[np.ndarray, list[int]]:
+    table = scan.differences.table()
+    facts["seam"] = shots.seam_strength(table)
+    blank = np.array(scan.blank)
+    fading = shots.find_fades(table) & ~blank
+    scan.dropped.update(blank=int(blank.sum()), fade=int(fading.sum()))
+    gap = np.array(scan.pause) > max(0.5, 5 * scan.interval)
+    keep = ~(blank | fading)
+    starts = shots.find_cuts(table, facts["seam"]) | gap | np.concatenate([[False], ~keep[:-1]])
+    facts["shot"] = np.cumsum(starts)
+    facts = facts[keep]
+    _, firsts, facts["shot"] = np.unique(facts["shot"], return_index=True, return_inverse=True)
+    return facts, [scan.onset[slot] for slot in facts["slot"][firsts[1:]]]
+
+
+def _follow_motion(facts: np.ndarray, table: np.ndarray, file: BinaryIO, size: int) -> None:
+    """Writes each frame's subject mask into the file, and starts a span where the view or its colours move on."""
+    length = size * size * CHANNELS
+    slots, shot = facts["slot"].tolist(), facts["shot"].tolist()
+
+    @lru_cache(maxsize=16)
+    def load(row: int) -> tuple[np.ndarray, np.ndarray]:
+        file.seek(slots[row] * length)
+        frame = np.frombuffer(file.read(length), np.uint8).reshape(size, size, CHANNELS)
+        return frame, motion.working_copy(frame)
+
+    span, start, slid = -1, 0, np.zeros(2)
+    for row in range(len(facts)):
+        frame, working = load(row)
+        continues = row > 0 and shot[row - 1] == shot[row]
+        if continues:
+            slid += motion.travel(load(row - 1)[1], working)
+        if not continues or np.abs(slid).max() > PAN or shots.has_new_colours(table[slots[row]], row - start):
+            span, start, slid = span + 1, row, np.zeros(2)
+        facts["span"][row] = span
+        near = [row + lag for lag in MASK_LAGS if 0 <= row + lag < len(facts) and shot[row + lag] == shot[row]]
+        mask = motion.subject_mask(working, [load(other)[1] for other in near])
+        file.seek(slots[row] * length)
+        file.write(np.dstack([frame[..., :3], cv2.resize(mask, (size, size))]).tobytes())

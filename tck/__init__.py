@@ -1,0 +1,63 @@
+"""tck, the temporal coherence kit: a small recogniser from a few labelled photos and unlabelled video.
+
+The names in `__all__`, and `tck.scale`'s estimators, are the public API. Each loads on first use, so
+that importing tck is instant and only training brings in TensorFlow.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tck.api.calibrate import calibrate
+    from tck.api.demo import demo
+    from tck.api.edit import add, remove
+    from tck.api.evaluate import evaluate
+    from tck.api.export import export
+    from tck.api.info import cache, info
+    from tck.api.inspect import inspect
+    from tck.api.predict import embed, features, predict
+    from tck.api.report import report
+    from tck.api.suggest import suggest
+    from tck.api.train import train
+    from tck.config import Config
+    from tck.errors import TckError
+
+__all__ = [
+    "Config",
+    "TckError",
+    "add",
+    "cache",
+    "calibrate",
+    "demo",
+    "embed",
+    "evaluate",
+    "export",
+    "features",
+    "info",
+    "inspect",
+    "predict",
+    "remove",
+    "report",
+    "suggest",
+    "train",
+]
+
+_HOMES = {
+    "Config": "config",
+    "TckError": "errors",
+    "add": "api.edit",
+    "remove": "api.edit",
+    "cache": "api.info",
+    "embed": "api.predict",
+    "features": "api.predict",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'tck' has no attribute {name!r}")
+    return getattr(import_module(f"tck.{_HOMES.get(name, f'api.{name}')}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -127,7 +127,9 @@ class Config(Section):
         if self.network.kind == "paper" and (self.size or PAPER_SIZE) < PAPER_SIZE:
             raise ValueError(f"size is {self.size}, but the paper's network needs at least {PAPER_SIZE}")
         if self.gallery.classifier == "softmax" and (self.scale or self.features or self.multi_label):
-            raise ValueError("scale, features and multi_label classify by kNN; set gallery.classifier = 'knn'")
+            raise ValueError(
+                "scale, features and multi_label classify by kNN; set gallery.classifier = 'knn'"
+            )
         return self
 
     @classmethod
@@ -169,7 +171,14 @@ def _merge(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
 def paper_layer(shrink: float, pull: float, push: float, neighbours: int, kernels: int) -> dict[str, Any]:
     """A SCaLE layer with none of our departures from Wu et al."""
     literal = {"classmates": 0, "kernel_width": "paper", "ridge": 0.0, "whiten": False}
-    return {"shrink": shrink, "pull": pull, "push": push, "neighbours": neighbours, "kernels": kernels, **literal}
+    return {
+        "shrink": shrink,
+        "pull": pull,
+        "push": push,
+        "neighbours": neighbours,
+        "kernels": kernels,
+        **literal,
+    }
 
 
 PAPER_SIZE = 72
@@ -180,7 +189,14 @@ PRESETS: dict[str, dict[str, Any]] = {
         "size": PAPER_SIZE,
         "network": {"kind": "paper"},
         "loss": {"kind": "margin", "layer": "logits", "margin": 30.0, "weight": 0.1},
-        "training": {"optimizer": "adamw", "alternate": True, "labelled": 16, "pairs": 16, "learning_rate": 3e-3, "weight_decay": 0},
+        "training": {
+            "optimizer": "adamw",
+            "alternate": True,
+            "labelled": 16,
+            "pairs": 16,
+            "learning_rate": 3e-3,
+            "weight_decay": 0,
+        },
         "augment": dict.fromkeys(AugmentConfig.model_fields, False),
         "footage": {"every_frame": True, "far_pairs": 0},
         "gallery": {"classifier": "softmax", "spread": False},
@@ -196,3 +212,18 @@ PRESETS: dict[str, dict[str, Any]] = {
         },
     },
 }
+
+
+def resolved(config: Config) -> Config:
+    """Fills in the settings whose default depends on the kind of embedder, as a model records them."""
+    values = config.model_dump()
+    if config.features:
+        values = _merge(values, {"size": config.size or 256, "gallery": {"spread": False}})
+    else:
+        size = 140 if config.backbone else PAPER_SIZE if config.network.kind == "paper" else 64
+        values = _merge(
+            values, {"size": config.size or size, "gallery": {"per_class": config.gallery.per_class or 32}}
+        )
+    if config.multi_label:  # spreading carries one label a frame
+        values = _merge(values, {"gallery": {"spread": False}})
+    return Config.model_validate(values)

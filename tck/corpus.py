@@ -1,7 +1,6 @@
 """Labelled items and footage, gathered into one frame store with a label for each index."""
 
-import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,9 +14,8 @@ from tck.media.images import fit, thumbnail
 from tck.media.ingest import Clip
 from tck.media.labels import Item, label_matrix, read_stills
 from tck.media.store import FrameStore, read_clips, usable_clips
+from tck.media.video import frames_at
 from tck.progress import Progress
-
-log = logging.getLogger(__name__)
 
 SAMPLE_FRAMES = 8000  # labels spread over, and a model keeps, at most about this many frames
 
@@ -32,6 +30,17 @@ class Corpus:
     def sample_rows(self) -> np.ndarray:
         return bounded_sample(self.store.span, self.store.clip >= 0, SAMPLE_FRAMES)
 
+    def pictures(self, rows: np.ndarray, full_size: bool = False) -> Iterator[np.ndarray]:
+        """RGB at ascending `rows`: from the store or, with `full_size`, read again from the user's files."""
+        store = self.store
+        if not full_size:
+            yield from (store.read(row[None])[0, ..., :3] for row in rows)
+            return
+        yield from read_stills([self.stills[row] for row in rows[store.clip[rows] < 0]])
+        for clip in np.unique(store.clip[rows][store.clip[rows] >= 0]):
+            times = store.time[rows[store.clip[rows] == clip]].tolist()
+            yield from (image for _, image in frames_at(Path(store.clips[clip].name), times))
+
     def samples(self, rows: np.ndarray, embedding: np.ndarray, with_pictures: bool = True) -> Samples:
         store = self.store
         shown = rows if with_pictures else rows[:0]
@@ -44,7 +53,7 @@ class Corpus:
             span=store.span[rows],
             time=store.time[rows],
             seam=carried_seams(store.seam, rows),
-            thumbnail=np.array([thumbnail(store.read(row[None])[0, ..., :3]) for row in shown], bytes),
+            thumbnail=np.array([*map(thumbnail, self.pictures(shown))], bytes),
             suspicion=np.zeros(len(rows), np.float32),
         )
 
@@ -87,7 +96,9 @@ def gather(
     given = label_matrix(labels + [()] * (len(store) - len(labels)), classes)
     for item in items:
         if item.is_clip and not (given == classes.index(item.labels[0])).any():
-            raise TckError(f"{item.path}: has no usable frame, which leaves {item.labels[0]!r} empty. Add a photo.")
+            raise TckError(
+                f"{item.path}: has no usable frame, which leaves {item.labels[0]!r} empty. Add a photo."
+            )
     return Corpus(store, given, classes, stills)
 
 
@@ -97,7 +108,12 @@ def _dataset_clips(datasets: Iterable[Any], size: int, every_frame: bool) -> lis
         for element in dataset:
             name = f"dataset clip {len(clips) + 1}"
             frames = None if isinstance(element, tuple | dict) else np.asarray(element)
-            if frames is None or frames.dtype != np.uint8 or frames.ndim != 4 or frames.shape[3] not in (1, 3):
+            if (
+                frames is None
+                or frames.dtype != np.uint8
+                or frames.ndim != 4
+                or frames.shape[3] not in (1, 3)
+            ):
                 found = type(element).__name__ if frames is None else f"{frames.dtype} {list(frames.shape)}"
                 raise TckError(f"{name}: expected uint8 [frames, height, width, 1 or 3], received {found}.")
             clips.append(cache.clip(np.repeat(frames, 3 // frames.shape[3], axis=3), name, size, every_frame))

@@ -75,7 +75,9 @@ class Recogniser:
 def same_size_batches(images: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
     batch: list[np.ndarray] = []
     for image in images:
-        if batch and (image.shape != batch[0].shape or len(batch) == BATCH or len(batch) * image.size > 3 * BATCH_PIXELS):
+        if batch and (
+            image.shape != batch[0].shape or len(batch) == BATCH or len(batch) * image.size > 3 * BATCH_PIXELS
+        ):
             yield np.stack(batch)
             batch = []
         batch.append(image)

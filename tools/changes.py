@@ -16,7 +16,11 @@ def _reframe(
     side = image.width
     canvas = Image.fromarray(np.pad(np.asarray(image), ((side, side), (side, side), (0, 0)), mode="edge"))
     canvas = canvas.rotate(degrees, Image.Resampling.BICUBIC)
-    x, y, half = 1.5 * side + offset[0] * side / scale, 1.5 * side + offset[1] * side / scale, side / 2 / scale
+    x, y, half = (
+        1.5 * side + offset[0] * side / scale,
+        1.5 * side + offset[1] * side / scale,
+        side / 2 / scale,
+    )
     return canvas.resize(image.size, Image.Resampling.LANCZOS, box=(x - half, y - half, x + half, y + half))
 
 
@@ -47,7 +51,9 @@ def focus(image: Image.Image, rng: np.random.Generator) -> Image.Image:
 
 def noise(image: Image.Image, rng: np.random.Generator) -> Image.Image:
     pixels = np.asarray(image)
-    return Image.fromarray((pixels + rng.normal(0, rng.uniform(4, 16), pixels.shape)).clip(0, 255).astype(np.uint8))
+    return Image.fromarray(
+        (pixels + rng.normal(0, rng.uniform(4, 16), pixels.shape)).clip(0, 255).astype(np.uint8)
+    )
 
 
 def compression(image: Image.Image, rng: np.random.Generator) -> Image.Image:

@@ -7,6 +7,7 @@ from tck.config import AugmentConfig
 
 MILD_SHARE = 0.25  # these stay close to the original, so that fine differences are still learned
 SWAP_SHARE = 0.6
+TINT_SHARE = 0.15  # a shade of colour is often all that tells two things apart
 TILT = np.radians(25)
 SHIFT = 0.13
 ZOOM = (0.62, 1.25)
@@ -23,7 +24,9 @@ def augment(frames: np.ndarray, config: AugmentConfig, rng: np.random.Generator)
     warps, tints = _warps(strength, size, config, rng), _tints(strength, config, rng)
     backdrops = _backdrop_warps(count, size, rng)
     swap = (rng.random(count) < SWAP_SHARE) & (frames[..., 3].min(axis=(1, 2)) == 0) & config.backdrop
-    borders = rng.choice([cv2.BORDER_REPLICATE, cv2.BORDER_REFLECT, cv2.BORDER_CONSTANT], count, p=[0.6, 0.2, 0.2])
+    borders = rng.choice(
+        [cv2.BORDER_REPLICATE, cv2.BORDER_REFLECT, cv2.BORDER_CONSTANT], count, p=[0.65, 0.15, 0.2]
+    )
     fills = np.maximum(rng.uniform(-128, 255, count), 0)
     blurs = np.where((rng.random(count) < 0.25) & config.blur, rng.uniform(0.3, 1.0, count) * size / 64, 0)
     cutoffs = rng.choice([64, 192], count).tolist()  # keep the subject's whole hull, or only what moved
@@ -36,8 +39,14 @@ def augment(frames: np.ndarray, config: AugmentConfig, rng: np.random.Generator)
         warped = cv2.warpAffine(frame, warps[at], (size, size), borderMode=border, borderValue=fill)
         image = cv2.cvtColor(warped, cv2.COLOR_RGBA2RGB)
         if swap[at]:
-            scene = cv2.warpAffine(frames[donors[at]], backdrops[at], (size, size), borderMode=cv2.BORDER_REFLECT)
-            scene = cv2.transform(scene, np.eye(4)[orders[at]])
+            scene = cv2.warpAffine(
+                frames[donors[at]],
+                backdrops[at],
+                (size, size),
+                flags=cv2.INTER_NEAREST,
+                borderMode=cv2.BORDER_REFLECT,
+            )
+            scene = cv2.transform(cv2.cvtColor(scene, cv2.COLOR_RGBA2RGB), np.eye(3)[orders[at]])
             image = cv2.copyTo(scene, (warped[..., 3] < cutoffs[at]).view(np.uint8), image)
         if blurs[at]:
             image = cv2.GaussianBlur(image, (0, 0), blurs[at])
@@ -71,7 +80,10 @@ def _backdrop_warps(count: int, size: int, rng: np.random.Generator) -> np.ndarr
 def _tints(strength: np.ndarray, config: AugmentConfig, rng: np.random.Generator) -> np.ndarray:
     """[n, 3, 4] affine maps of colour."""
     count = len(strength)
-    light, colour = strength[:, None, None] * config.exposure, strength[:, None, None] * config.colour
+    light, colour = (
+        strength[:, None, None] * config.exposure,
+        (rng.random((count, 1, 1)) < TINT_SHARE) * config.colour,
+    )
     gain = np.exp(rng.uniform(*np.log(GAIN), (count, 1, 1)) * light)
     balance = 1 + rng.uniform(-0.05, 0.05, (count, 3, 1)) * colour
     saturation = 1 + rng.uniform(-0.12, 0.12, (count, 1, 1)) * colour

@@ -21,6 +21,7 @@ class RunState:
     spreadings: int = 0
     curves: list[list[float]] = field(default_factory=list)
     labels: np.ndarray | None = None  # as last spread
+    suspicion: np.ndarray | None = None  # as first judged, before wrong labels could be learned
 
 
 @dataclass(frozen=True)
@@ -29,18 +30,21 @@ class Checkpoint:
     run: str  # a fingerprint of the data and the settings
 
     def save(self, state: RunState, weights: Sequence[np.ndarray]) -> None:
-        rest = json.dumps({**vars(state), "labels": None, "run": self.run})
-        labels = np.zeros(0) if state.labels is None else state.labels
+        arrays = {name: value for name, value in vars(state).items() if isinstance(value, np.ndarray)}
+        rest = json.dumps({**vars(state), **dict.fromkeys(arrays), "run": self.run})
         with replacing(self.file) as draft:
-            np.savez(draft, *weights, labels=labels, rest=rest)
+            np.savez(draft, *weights, rest=rest, **arrays)
 
     def load(self) -> tuple[RunState, list[np.ndarray]]:
         try:
             with np.load(self.file) as stored:
-                rest, labels = json.loads(str(stored["rest"])), stored["labels"]
-                weights = [stored[f"arr_{number}"] for number in range(len(stored.files) - 2)]
+                arrays = dict(stored)
+            rest = json.loads(str(arrays.pop("rest")))
+            weights = [arrays.pop(name) for name in list(arrays) if name.startswith("arr_")]
         except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
             raise TckError(f"{self.file}: is damaged. Train again without --resume.") from error
         if rest.pop("run") != self.run:
-            raise TckError(f"{self.file}: is from other data or settings. Use the same ones, or drop --resume.")
-        return RunState(**{**rest, "labels": labels if len(labels) else None}), weights
+            raise TckError(
+                f"{self.file}: is from other data or settings. Use the same ones, or drop --resume."
+            )
+        return RunState(**{**rest, **arrays}), weights

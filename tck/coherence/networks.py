@@ -1,5 +1,8 @@
 """The encoders. Each takes RGB from 0 to 255 and, once trained, is made of stock Keras layers only."""
 
+import os
+from pathlib import Path
+
 import keras
 import numpy as np
 import tensorflow as tf
@@ -7,6 +10,7 @@ from keras import layers
 
 from tck.config import NetworkConfig
 
+STAGES = ((1, 4, 4), (1, 3, 1), (2, 3, 2), (2, 3, 1), (4, 3, 2), (4, 3, 1))  # width multiple, kernel, stride
 LUMA = np.array([[0.299], [0.587], [0.114]], np.float32)
 
 
@@ -24,21 +28,32 @@ class FusedBatchNormalization(layers.BatchNormalization):
         return outputs
 
 
-def build_encoder(config: NetworkConfig, size: int, fused: bool = False) -> keras.Model:
-    """With `fused`, a twin with the same weights that trains faster but is not for saving."""
+def has_fast_bfloat16() -> bool:
+    """Whether convolutions will run on a CPU that multiplies bfloat16 natively, through oneDNN."""
+    cpu = Path("/proc/cpuinfo")
+    native = cpu.exists() and "avx512_bf16" in cpu.read_text()
+    return (
+        native
+        and os.environ.get("TF_ENABLE_ONEDNN_OPTS") == "1"
+        and not tf.config.list_physical_devices("GPU")
+    )
+
+
+def build_encoder(config: NetworkConfig, size: int, for_training: bool = False) -> keras.Model:
+    """`for_training` gives a twin with the same weights that trains faster, but is not for saving."""
     image = layers.Input((size, size, 3), name="pixels")
     centred = layers.Rescaling(1 / 127.5, -1)(image)
-    if config.kind == "paper":
-        return keras.Model(image, _paper(centred, config), name="encoder")
-    norm = FusedBatchNormalization if fused else layers.BatchNormalization
-    return keras.Model(image, _convnet(centred, config, norm), name="encoder")
+    embedding = _paper(centred, config) if config.kind == "paper" else _convnet(centred, config, for_training)
+    return keras.Model(image, embedding, name="encoder")
 
 
-def _convnet(x: keras.KerasTensor, config: NetworkConfig, norm: type[layers.Layer]) -> keras.KerasTensor:
+def _convnet(x: keras.KerasTensor, config: NetworkConfig, for_training: bool) -> keras.KerasTensor:
+    norm = FusedBatchNormalization if for_training else layers.BatchNormalization
+    dtype = "mixed_bfloat16" if for_training and has_fast_bfloat16() else "float32"
     # Starting with 4×4 patches skips the large feature maps, where a CPU spends most of its time.
-    for multiple, kernel, stride in ((1, 4, 4), (1, 3, 1), (2, 3, 2), (2, 3, 1), (4, 3, 2), (4, 3, 1)):
-        x = layers.Conv2D(config.width * multiple, kernel, stride, "same", use_bias=False)(x)
-        x = layers.ReLU()(norm(momentum=0.9)(x))
+    for multiple, kernel, stride in STAGES:
+        x = layers.Conv2D(config.width * multiple, kernel, stride, "same", use_bias=False, dtype=dtype)(x)
+        x = layers.ReLU(dtype=dtype)(norm(momentum=0.9, dtype=dtype)(x))
     x = layers.Dense(config.embedding)(layers.GlobalAveragePooling2D()(x))
     return layers.UnitNormalization()(x)
 

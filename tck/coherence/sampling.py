@@ -34,7 +34,12 @@ class Sampler:
     """`span` numbers runs of consecutive frames; `given` is [n, labels an item], `spread` is [n] or None."""
 
     def __init__(
-        self, span: np.ndarray, given: np.ndarray, spread: np.ndarray | None, config: Config, replicas: int = 1
+        self,
+        span: np.ndarray,
+        given: np.ndarray,
+        spread: np.ndarray | None,
+        config: Config,
+        replicas: int = 1,
     ) -> None:
         self.every_frame = config.footage.every_frame
         self.labels = given[:, 0] if spread is None else spread
@@ -54,7 +59,9 @@ class Sampler:
         self.members = [np.flatnonzero(self.labels == number) for number in self.classes]
 
         pairs = config.training.pairs if len(self.footage) else 0
-        labelled = config.training.labelled if pairs or config.training.alternate else 3 * config.training.labelled
+        labelled = (
+            config.training.labelled if pairs or config.training.alternate else 3 * config.training.labelled
+        )
         pairs, labelled = -(-pairs // replicas), -(-labelled // replicas) * bool(len(self.classes))
         self.shape = BatchShape(labelled, pairs, pairs if config.loss.kind == "margin" else 0)
 

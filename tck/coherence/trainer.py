@@ -37,7 +37,8 @@ class Lesson:
     given: np.ndarray
     classes: int
     load: Loader
-    spread: Callable[[keras.Model], np.ndarray] | None  # a label or -1 for each index, by the encoder so far
+    # By the encoder so far: a label or -1 for each index, and how wrong the given labels look.
+    review: Callable[[keras.Model], tuple[np.ndarray, np.ndarray]] | None
 
 
 def default_steps(frames: int, photos: int) -> int:
@@ -95,12 +96,16 @@ class Trainer:
         state, source, recent = self.state, self._batches(), []
         started = time.monotonic() - state.seconds
         while (share := self._share()) < 1:
-            if self.lesson.spread and state.spreadings < (due := sum(share >= at for at in SPREAD_AT)):
-                state.labels, state.spreadings = self.lesson.spread(self.model.encoder), due
+            if self.lesson.review and state.spreadings < (due := sum(share >= at for at in SPREAD_AT)):
+                state.labels, suspicion = self.lesson.review(self.model.encoder)
+                state.suspicion = suspicion if state.suspicion is None else state.suspicion
+                state.spreadings = due
                 source = self._batches()
             rate = learning_rate(self.config.training.learning_rate, share)
             try:
-                result = step(next(source), np.array(rate, "f4"), np.array(time.monotonic() - started, "f4")).numpy()
+                result = step(
+                    next(source), np.array(rate, "f4"), np.array(time.monotonic() - started, "f4")
+                ).numpy()
             except tf.errors.OpError as error:
                 raise TckError(f"Training stopped at step {state.step}: {_cause(error)}") from error
             state.step, state.seconds = state.step + 1, float(result[0])
@@ -110,7 +115,11 @@ class Trainer:
             if state.step % REPORT_EVERY == 0 or self._share() >= 1:
                 self._report(np.mean(recent, axis=0), progress)
                 recent = []
-            if checkpoint and distribute.is_chief() and (state.step % SAVE_EVERY == 0 or state.step == REPORT_EVERY):
+            if (
+                checkpoint
+                and distribute.is_chief()
+                and (state.step % SAVE_EVERY == 0 or state.step == REPORT_EVERY)
+            ):
                 checkpoint.save(state, [variable.numpy() for variable in self._variables])
 
     def _share(self) -> float:

@@ -24,7 +24,13 @@ def neighbours_in_time(samples: Samples, rows: np.ndarray, entries: np.ndarray) 
 
 
 def calibrate_on_probes(
-    voter: Voter, samples: Samples, entries: np.ndarray, probes: np.ndarray, rows: np.ndarray, truth: np.ndarray, reject: float
+    voter: Voter,
+    samples: Samples,
+    entries: np.ndarray,
+    probes: np.ndarray,
+    rows: np.ndarray,
+    truth: np.ndarray,
+    reject: float,
 ) -> Calibration:
     """`probes` embed augmented copies of the samples at `rows`, whose labels are `truth`.
 
@@ -33,8 +39,7 @@ def calibrate_on_probes(
     """
     if not len(probes):
         return dataclasses.replace(Calibration(), reject=reject)
-    by_knn = dataclasses.replace(voter, softmax=None)
-    known, right, strangers = [], [], []
+    known, right = [], []
     for part in blocks(len(probes), len(entries)):
         own = (voter.labels[None] == truth[part, 0, None, None]).any(axis=2)
         near = neighbours_in_time(samples, rows[part], entries)
@@ -42,16 +47,30 @@ def calibrate_on_probes(
         votes = voter.vote(probes[part], near)
         known.append(votes.evidence)
         right.append((votes.best[:, None] == truth[part]).any(axis=1))
-        strangers.append(by_knn.vote(probes[part], own).evidence[~own.all(axis=1)])
-    return fit_calibration(*map(np.concatenate, (known, right, strangers)), reject)
+    return fit_calibration(
+        np.concatenate(known), np.concatenate(right), stranger_evidence(voter, probes, truth[:, 0]), reject
+    )
 
 
-def fit_calibration(known: np.ndarray, right: np.ndarray, strangers: np.ndarray, reject: float) -> Calibration:
+def stranger_evidence(voter: Voter, embeddings: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """What the vote would see of each embedding if its class had never been enrolled."""
+    by_knn, found = dataclasses.replace(voter, softmax=None), []
+    for part in blocks(len(embeddings), len(voter.points)):
+        own = (voter.labels[None] == labels[part, None, None]).any(axis=2)
+        found.append(by_knn.vote(embeddings[part], own).evidence[~own.all(axis=1)])
+    return np.concatenate(found)
+
+
+def fit_calibration(
+    known: np.ndarray, right: np.ndarray, strangers: np.ndarray, reject: float
+) -> Calibration:
     """Logistic regression, held near the default where trials are few, and never rising with distance."""
     from scipy.optimize import minimize
 
     evidence = np.concatenate([known, strangers]).astype(np.float64)
-    centre = np.array([evidence[:, 0].mean(), 1.0])  # so that the prior does not depend on the embedding's scale
+    centre = np.array(
+        [evidence[:, 0].mean(), 1.0]
+    )  # so that the prior does not depend on the embedding's scale
     design = np.column_stack([evidence - centre, np.ones(len(evidence))])
     sign = np.concatenate([np.where(right, 1, -1), -np.ones(len(strangers))])
     weight = np.concatenate([np.ones(len(known)), np.full(len(strangers), STRANGER_WEIGHT)])

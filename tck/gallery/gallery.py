@@ -36,7 +36,13 @@ class Gallery:
         usable = self.labels[self.probe_rows, 0] >= 0
         rows = self.probe_rows[usable]
         calibration = calibrate_on_probes(
-            gallery.voter(config), self.samples, gallery.entries, self.probes[usable], rows, self.labels[rows], config.reject
+            gallery.voter(config),
+            self.samples,
+            gallery.entries,
+            self.probes[usable],
+            rows,
+            self.labels[rows],
+            config.reject,
         )
         return dataclasses.replace(gallery, calibration=calibration)
 

@@ -38,7 +38,9 @@ class Samples:
             if field.name in ("clip", "shot", "span"):
                 theirs = np.where(theirs < 0, theirs, theirs + ours.max(initial=-1) + 1)
             if field.name == "given":
-                ours, theirs = (np.pad(g, ((0, 0), (0, width - g.shape[1])), constant_values=-1) for g in (ours, theirs))
+                ours, theirs = (
+                    np.pad(g, ((0, 0), (0, width - g.shape[1])), constant_values=-1) for g in (ours, theirs)
+                )
             joined[field.name] = np.concatenate([ours, theirs])
         return type(self)(**joined)
 
@@ -63,5 +65,9 @@ def bounded_sample(span: np.ndarray, is_frame: np.ndarray, limit: int) -> np.nda
     quota = max(1, limit)
     while quota > 1 and np.minimum(lengths, quota).sum() > limit:
         quota = min(quota - 1, int(quota * 0.97))
-    picked = [group[((np.arange(n) + 0.5) * len(group) / n).astype(int)] for group in groups for n in [min(len(group), quota)]]
+    picked = [
+        group[((np.arange(n) + 0.5) * len(group) / n).astype(int)]
+        for group in groups
+        for n in [min(len(group), quota)]
+    ]
     return np.sort(np.concatenate([np.flatnonzero(~is_frame), *picked]))

@@ -8,41 +8,52 @@ import numpy as np
 from tck.gallery.samples import Samples, runs
 from tck.neighbours import Index, blocks, squared_distances, unit
 
-# Squared distances between unit embeddings.
-PHOTO_REACH = 0.35
-SPAN_REACH = 0.25
-CLEAR_LEAD = 0.5  # the nearest class must be this much nearer than the next
+# Reaches are squared distances between unit embeddings; a lead is the nearest distance over the runner-up's.
+REACH = 0.35  # with a clear lead
+CLOSE = 0.15  # without one, once training is over
+CLEAR_LEAD = 0.35
 CERTAIN_CUT = 4.0  # seam strength
 ROUNDS = 3
 
 
-def spread_labels(samples: Samples) -> np.ndarray:
-    """A class number for each sample, or -1 where no label reaches. The user's own labels never change."""
+def spread_labels(samples: Samples, cautious: bool = False) -> np.ndarray:
+    """A class number for each sample, or -1 where no label reaches. The user's own labels never change.
+
+    Training is `cautious`, because a network learns whatever it is told and so would confirm a wrong guess.
+    """
     labels = samples.given[:, 0].copy()
     if not ((samples.clip >= 0) & (labels < 0)).any() or not (labels >= 0).any():
         return labels
     points = unit(samples.embedding)
     spans = [span for span in runs(samples.span) if samples.clip[span[0]] >= 0 and labels[span[0]] < 0]
-    anchor, distance = _anchors(points, labels, samples.clip >= 0)
+    anchor, distance = _anchors(samples, points, labels, cautious)
     for span in spans:
         labels[span] = _along_span(points[span], anchor[span], distance[span], samples.seam[span])
     for _ in range(ROUNDS):
         spans = [span for span in spans if labels[span[0]] < 0]
-        if not spans or not _grow(samples, points, labels, spans):
+        if not spans or not _grow(samples, points, labels, spans, cautious):
             break
     return labels
 
 
-def _anchors(points: np.ndarray, labels: np.ndarray, is_frame: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _anchors(
+    samples: Samples, points: np.ndarray, labels: np.ndarray, cautious: bool
+) -> tuple[np.ndarray, np.ndarray]:
     """The label, and the distance, of the photo that claims each frame as its closest."""
     anchor, distance = np.full(len(points), -1), np.full(len(points), np.inf)
-    photos, frames = np.flatnonzero(~is_frame & (labels >= 0)), np.flatnonzero(is_frame)
-    if len(photos):
-        gaps, nearest = (found[:, 0] for found in Index(points[frames]).nearest(points[photos]))
-        rivals = Index(points[photos]).nearest(points[frames[nearest]])[1][:, 0]
-        for at in np.argsort(-gaps, kind="stable"):
-            if gaps[at] < PHOTO_REACH and labels[photos[rivals[at]]] == labels[photos[at]]:
-                anchor[frames[nearest[at]]], distance[frames[nearest[at]]] = labels[photos[at]], gaps[at]
+    photos, frames = np.flatnonzero((samples.clip < 0) & (labels >= 0)), np.flatnonzero(samples.clip >= 0)
+    if not len(photos):
+        return anchor, distance
+    nearest = frames[Index(points[frames]).nearest(points[photos])[1][:, 0]]
+    rivals = photos[Index(points[photos]).nearest(points[nearest])[1][:, 0]]
+    to_spans = class_distances(points[photos], points[frames], samples.span[frames])[1]
+    gaps, runners_up = np.partition(np.pad(to_spans, ((0, 0), (0, 1)), constant_values=np.inf), 1, axis=1)[
+        :, :2
+    ].T
+    convincing = (gaps < np.minimum(REACH, CLEAR_LEAD * runners_up)) | ((gaps < CLOSE) & (not cautious))
+    for at in np.argsort(-gaps, kind="stable"):
+        if convincing[at] and labels[rivals[at]] == labels[photos[at]]:
+            anchor[nearest[at]], distance[nearest[at]] = labels[photos[at]], gaps[at]
     return anchor, distance
 
 
@@ -58,7 +69,9 @@ def _along_span(points: np.ndarray, anchor: np.ndarray, distance: np.ndarray, se
     return labels
 
 
-def class_distances(queries: np.ndarray, points: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def class_distances(
+    queries: np.ndarray, points: np.ndarray, labels: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """The classes among `labels`, and each query's squared distance to the nearest point of each."""
     order = np.flatnonzero(labels >= 0)
     order = order[np.argsort(labels[order], kind="stable")]
@@ -71,19 +84,27 @@ def class_distances(queries: np.ndarray, points: np.ndarray, labels: np.ndarray)
     return classes, np.concatenate(parts)
 
 
-def _grow(samples: Samples, points: np.ndarray, labels: np.ndarray, spans: list[np.ndarray]) -> bool:
+def _grow(
+    samples: Samples, points: np.ndarray, labels: np.ndarray, spans: list[np.ndarray], cautious: bool
+) -> bool:
     """Labels the spans that clearly look like one class, or plausibly continue a clip about one."""
-    classes, distances = class_distances(points[np.concatenate(spans)], points, labels)
-    before, changed = labels.copy(), False
-    for span, rows in zip(spans, np.split(distances, np.cumsum([len(span) for span in spans])), strict=False):
+    waiting = np.concatenate(spans)
+    classes, to_classes = class_distances(points[waiting], points, labels)
+    before, changed, start = labels.copy(), False, 0
+    for span in spans:
         # Next to a pan, a span's first frames always resemble the last thing seen; most of it must agree.
-        panned = (samples.shot == samples.shot[span[0]]).sum() > len(span)
-        gaps = np.quantile(rows, 0.7 if panned else 0.25, axis=0)
+        agreeing = 0.7 if (samples.shot == samples.shot[span[0]]).sum() > len(span) else 0.25
+        gaps = np.quantile(to_classes[start : start + len(span)], agreeing, axis=0)
+        start += len(span)
         ranking = np.argsort(gaps)
-        clear = len(classes) == 1 or gaps[ranking[0]] < CLEAR_LEAD * gaps[ranking[1]]
+        nearest, runner_up = np.append(gaps[ranking], np.inf)[:2]
+        others = waiting[samples.shot[waiting] != samples.shot[span[0]]]
+        if cautious and len(others) and nearest < CLOSE:  # unlabelled things compete too
+            rivals = squared_distances(points[span[:: len(span) // 32 + 1]], points[others]).min(axis=1)
+            runner_up = min(runner_up, np.quantile(rivals, agreeing))
         label = _clip_subject(samples, before, span)
         if label not in classes[ranking[: math.ceil(len(classes) / 4)]]:
-            label = classes[ranking[0]] if clear and gaps[ranking[0]] < SPAN_REACH else -1
+            label = classes[ranking[0]] if nearest < min(CLOSE, CLEAR_LEAD * runner_up) else -1
         labels[span] = label
         changed |= label >= 0
     return changed
@@ -101,3 +122,8 @@ def _clip_subject(samples: Samples, labels: np.ndarray, span: np.ndarray) -> int
             if labels[neighbour] >= 0 and across_cut and samples.seam[later] < CERTAIN_CUT:
                 return int(found[0])
     return -1
+
+
+def spread_matrix(samples: Samples) -> np.ndarray:
+    """`samples.given` with the spread labels filled in."""
+    return np.column_stack([spread_labels(samples), samples.given[:, 1:]])

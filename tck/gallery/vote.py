@@ -71,11 +71,17 @@ class Voter:
         if hidden is None:
             distances, nearest = self._index.nearest(queries, self.neighbours)
         else:
-            distances, nearest = smallest(np.where(hidden, 1e9, squared_distances(queries, self.points)), self.neighbours)
+            distances, nearest = smallest(
+                np.where(hidden, 1e9, squared_distances(queries, self.points)), self.neighbours
+            )
         if self.softmax is None:
             weights = _softmax(-distances / self.temperature)
-            scores = np.zeros((len(queries), self.classes + 1), np.float32)  # the last column takes the padding
-            np.add.at(scores, (np.arange(len(queries))[:, None, None], self.labels[nearest]), weights[..., None])
+            scores = np.zeros(
+                (len(queries), self.classes + 1), np.float32
+            )  # the last column takes the padding
+            np.add.at(
+                scores, (np.arange(len(queries))[:, None, None], self.labels[nearest]), weights[..., None]
+            )
             scores = scores[:, :-1]
         else:
             scores = _softmax(embeddings @ self.softmax[:-1] + self.softmax[-1])

@@ -20,7 +20,9 @@ VOTE = 5e-3
 
 def session_runner(session: onnxruntime.InferenceSession) -> Run:
     names = [output.name for output in session.get_outputs()]
-    return lambda inputs: dict(zip(names, session.run(names, {session.get_inputs()[0].name: inputs}), strict=True))
+    return lambda inputs: dict(
+        zip(names, session.run(names, {session.get_inputs()[0].name: inputs}), strict=True)
+    )
 
 
 def save_reference(path: Path, inputs: Sequence[np.ndarray], embeddings: np.ndarray) -> None:
@@ -35,7 +37,9 @@ def check_parity(run: Run, reference: Path, size: int, voter: Voter | None = Non
     outputs = run(np.stack([fit(image, size) for image in inputs] if takes_pixels else inputs))
     worst = _compare(outputs["embedding"], expected, EXACT, "embeddings")
     if takes_pixels:
-        _compare(np.concatenate([run(image[None])["embedding"] for image in inputs]), expected, RESIZED, "resizing")
+        _compare(
+            np.concatenate([run(image[None])["embedding"] for image in inputs]), expected, RESIZED, "resizing"
+        )
     if voter:
         _check_vote(outputs, voter)
     return worst
@@ -45,7 +49,9 @@ def check_crop(cropping: Run, plain: Run, reference: Path, crop: tuple[int, int,
     """The graph with a crop, on a frame, must give what the graph without gives on that region."""
     x, y, width, height = crop
     picture = _load_reference(reference)[0][0]
-    frame = picture[np.arange(y + height + 3) % picture.shape[0]][:, np.arange(x + width + 3) % picture.shape[1]]
+    frame = picture[np.arange(y + height + 3) % picture.shape[0]][
+        :, np.arange(x + width + 3) % picture.shape[1]
+    ]
     region = np.ascontiguousarray(frame[None, y : y + height, x : x + width])
     _compare(cropping(frame[None])["embedding"], plain(region)["embedding"], EXACT, "crop")
 
@@ -67,7 +73,9 @@ def _compare(found: np.ndarray, expected: np.ndarray, tolerance: float, what: st
 def _check_vote(outputs: Mapping[str, np.ndarray], voter: Voter) -> None:
     votes = voter.vote(outputs["embedding"])
     # Where the last neighbour ties with the next, either may rightly be chosen.
-    gaps = Index(voter.points).nearest(np.pad(outputs["embedding"], ((0, 0), (0, 1))), voter.neighbours + 1)[0]
+    gaps = Index(voter.points).nearest(np.pad(outputs["embedding"], ((0, 0), (0, 1))), voter.neighbours + 1)[
+        0
+    ]
     settled = (gaps.shape[1] == voter.neighbours) | (gaps[:, -1] - gaps[:, -2] > 1e-3 * voter.floor)
     for name, expected in (("scores", votes.scores), ("confidence", votes.confidence)):
         if not np.allclose(outputs[name][settled], expected[settled], rtol=0, atol=VOTE):
@@ -80,4 +88,6 @@ def _check_vote(outputs: Mapping[str, np.ndarray], voter: Voter) -> None:
 
 
 def _disagrees(what: str) -> TckError:
-    return TckError(f"The converted graph differs from the model in its {what}, so it was not written. Please report this.")
+    return TckError(
+        f"The converted graph differs from the model in its {what}, so it was not written. Please report this."
+    )

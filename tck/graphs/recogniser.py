@@ -60,7 +60,10 @@ def add_vote(model: onnx.ModelProto, voter: Voter) -> None:
 def gallery_arrays(voter: Voter, classes: Sequence[str]) -> dict[str, np.ndarray]:
     """What a program needs to hold the vote itself, beside an embedder-only file."""
     calibration = voter.calibration
-    numbers = {name: getattr(voter, name) for name in ("points", "labels", "neighbours", "temperature", "head_start", "floor")}
+    numbers = {
+        name: getattr(voter, name)
+        for name in ("points", "labels", "neighbours", "temperature", "head_start", "floor")
+    }
     numbers |= {name: getattr(calibration, name) for name in ("by_distance", "by_score", "bias", "threshold")}
     if voter.softmax is not None:
         numbers["softmax"] = voter.softmax

@@ -32,7 +32,9 @@ def read_image(path: Path) -> np.ndarray:
     except UnidentifiedImageError as error:
         raise TckError(f"{path}: is not a readable image. Replace or remove it.") from error
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
-        raise TckError(f"{path}: is not a readable image ({first_line(error)}). Replace or remove it.") from error
+        raise TckError(
+            f"{path}: is not a readable image ({first_line(error)}). Replace or remove it."
+        ) from error
 
 
 def _known_formats() -> list[str]:

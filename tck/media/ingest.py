@@ -44,7 +44,9 @@ class Scan:
     index: list[int] = field(default_factory=list)
     time: list[float] = field(default_factory=list)
     onset: list[int] = field(default_factory=list)  # the frame since the last one written that changed most
-    pause: list[float] = field(default_factory=list)  # the longest wait for a frame since the last one written
+    pause: list[float] = field(
+        default_factory=list
+    )  # the longest wait for a frame since the last one written
     blank: list[bool] = field(default_factory=list)
     differences: shots.Differences = field(default_factory=shots.Differences)
     dropped: Counter[str] = field(default_factory=Counter)
@@ -57,19 +59,25 @@ def ingest(reader: Reader, file: Path, size: int, every_frame: bool) -> Clip:
     with file.open("w+b") as output:
         scan = _scan(reader, output, size, every_frame)
         if reader.decoded < 2:
-            raise TckError(f"{reader.name}: has only one frame. Give footage of two or more, or use it as a photo.")
+            raise TckError(
+                f"{reader.name}: has only one frame. Give footage of two or more, or use it as a photo."
+            )
         facts = np.zeros(len(scan.index), FRAME_FACTS)
         facts["slot"], facts["index"], facts["time"] = np.arange(len(facts)), scan.index, scan.time
         cuts: list[int] = []
         if not every_frame:
             facts, cuts = _split_into_shots(facts, scan)
-            _follow_motion(facts, scan.differences.table(), output, size)
+            _follow_motion(facts, output, size)
     warnings = reader.warnings()
     if len(np.unique(facts["span"])) == len(facts):
-        warnings.append("shows nothing moving within a shot, so teaches nothing by coherence; film things turning")
+        warnings.append(
+            "shows nothing moving within a shot, so teaches nothing by coherence; film things turning"
+        )
     height, width = scan.shape
     dropped = {reason: count for reason, count in scan.dropped.items() if count}
-    return Clip(reader.name, file, facts, width, height, reader.decoded, scan.seconds, cuts, dropped, warnings)
+    return Clip(
+        reader.name, file, facts, width, height, reader.decoded, scan.seconds, cuts, dropped, warnings
+    )
 
 
 def _scan(reader: Reader, output: BinaryIO, size: int, every_frame: bool) -> Scan:
@@ -125,8 +133,8 @@ def _split_into_shots(facts: np.ndarray, scan: Scan) -> tuple[np.ndarray, list[i
     return facts, [scan.onset[slot] for slot in facts["slot"][firsts[1:]]]
 
 
-def _follow_motion(facts: np.ndarray, table: np.ndarray, file: BinaryIO, size: int) -> None:
-    """Writes each frame's subject mask into the file, and starts a span where the view or its colours move on."""
+def _follow_motion(facts: np.ndarray, file: BinaryIO, size: int) -> None:
+    """Writes each frame's subject mask into the file, and starts a span where the view has slid away."""
     length = size * size * CHANNELS
     slots, shot = facts["slot"].tolist(), facts["shot"].tolist()
 
@@ -136,16 +144,18 @@ def _follow_motion(facts: np.ndarray, table: np.ndarray, file: BinaryIO, size: i
         frame = np.frombuffer(file.read(length), np.uint8).reshape(size, size, CHANNELS)
         return frame, motion.working_copy(frame)
 
-    span, start, slid = -1, 0, np.zeros(2)
+    span, slid = -1, np.zeros(2)
     for row in range(len(facts)):
         frame, working = load(row)
         continues = row > 0 and shot[row - 1] == shot[row]
         if continues:
             slid += motion.travel(load(row - 1)[1], working)
-        if not continues or np.abs(slid).max() > PAN or shots.has_new_colours(table[slots[row]], row - start):
-            span, start, slid = span + 1, row, np.zeros(2)
+        if not continues or np.abs(slid).max() > PAN:
+            span, slid = span + 1, np.zeros(2)
         facts["span"][row] = span
-        near = [row + lag for lag in MASK_LAGS if 0 <= row + lag < len(facts) and shot[row + lag] == shot[row]]
+        near = [
+            row + lag for lag in MASK_LAGS if 0 <= row + lag < len(facts) and shot[row + lag] == shot[row]
+        ]
         mask = motion.subject_mask(working, [load(other)[1] for other in near])
         file.seek(slots[row] * length)
         file.write(np.dstack([frame[..., :3], cv2.resize(mask, (size, size))]).tobytes())

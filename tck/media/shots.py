@@ -44,7 +44,9 @@ def _signatures(frame: np.ndarray) -> list[np.ndarray]:
     bins = (colours >> 4) @ np.array([256, 16, 1])
     palette = np.bincount(bins.ravel(), _CENTRE_WEIGHT, 4096).astype(np.float32).reshape(16, 16, 16)
     palette = _SOFTEN @ (_SOFTEN @ palette @ _SOFTEN).reshape(16, 256)
-    bands = np.bincount((_BAND_OFFSET + (colours[..., 0] >> 3)).ravel(), minlength=128).reshape(4, 32) / SIDE**2
+    bands = (
+        np.bincount((_BAND_OFFSET + (colours[..., 0] >> 3)).ravel(), minlength=128).reshape(4, 32) / SIDE**2
+    )
     grey = colours[..., 0].astype(np.float32) / 255
     edges = cv2.Laplacian(cv2.GaussianBlur(grey, (3, 3), 0), cv2.CV_32F)
     signatures = [
@@ -66,7 +68,9 @@ class Differences:
 
     def add(self, frame: np.ndarray) -> None:
         signatures, count = _signatures(frame), len(self.rows)
-        self.recent = self.recent or [np.zeros((LAGS, len(signature)), np.float32) for signature in signatures]
+        self.recent = self.recent or [
+            np.zeros((LAGS, len(signature)), np.float32) for signature in signatures
+        ]
         newest_first = (count - 1 - np.arange(LAGS)) % LAGS
         row = np.empty((len(signatures), LAGS), np.float16)
         for kind, (ring, signature) in enumerate(zip(self.recent, signatures, strict=True)):
@@ -84,7 +88,9 @@ class Differences:
 def may_be_cut(differences: Differences) -> bool:
     """Whether the newest frame stands out enough that the exact frame of the change is worth finding."""
     steps = np.array([row[:3, 0] for row in differences.rows[-WINDOW - 1 :]], np.float32)
-    return bool(_ratio(steps[-1:], np.minimum(steps[:-1].min(axis=0), MOTION))[0] > 0.8 * CUT) or len(steps) < 4
+    return (
+        bool(_ratio(steps[-1:], np.minimum(steps[:-1].min(axis=0), MOTION))[0] > 0.8 * CUT) or len(steps) < 4
+    )
 
 
 def _ratio(gap: np.ndarray, usual: np.ndarray) -> np.ndarray:
@@ -102,7 +108,9 @@ def seam_strength(table: np.ndarray) -> np.ndarray:
         return np.zeros(count, np.float32)
     gap = np.full((count, 3), np.inf, np.float32)
     for ahead in range(min(WINDOW, count)):
-        gap[: count - ahead] = np.minimum(gap[: count - ahead], table[ahead:, :3, ahead : ahead + WINDOW].min(2))
+        gap[: count - ahead] = np.minimum(
+            gap[: count - ahead], table[ahead:, :3, ahead : ahead + WINDOW].min(2)
+        )
     nearby = sliding_window_view(np.pad(gap[1:], ((6, 6), (0, 0)), mode="reflect"), 13, axis=0)
     usual = np.minimum(np.median(nearby, axis=2), MOTION)
     return np.concatenate([[0], _ratio(gap[1:], usual)]).astype(np.float32)
@@ -132,10 +140,25 @@ def find_fades(table: np.ndarray) -> np.ndarray:
         off = first / whole - along**2
         unrelated = (table[ends, LAYOUT, 2 * half - 1] > 0.07) & (table[ends, EDGES, 2 * half - 1] > 1.1)
         fading[ends[unrelated & (off < 0.04) & (np.abs(along - 0.5) < 0.36)] - half] = True
-    return fading
+    around = np.pad(fading, 1)
+    return fading & (around[:-2] | around[2:])  # motion can fake one such frame, but hardly two in a row
 
 
-def has_new_colours(row: np.ndarray, frames_back: int) -> bool:
-    """Whether a frame's colours are unlike most of the last `frames_back`, as when a hand swaps the subject."""
-    recent = row[PALETTE, :frames_back]
-    return len(recent) >= WINDOW and bool(np.median(recent[len(recent) // 2 :]) > 0.8)
+class ShotCounter:
+    """Numbers the shots of frames that are fed in one by one, for when they need not be stored."""
+
+    def __init__(self) -> None:
+        self.differences = Differences()
+        self.last: np.ndarray | None = None
+        self.rows: list[int] = []
+
+    def add(self, frame: np.ndarray) -> None:
+        current = small(frame)
+        if self.last is None or is_distinct(current, self.last):
+            self.differences.add(current)
+            self.last = current
+        self.rows.append(len(self.differences.rows) - 1)
+
+    def shots(self) -> np.ndarray:
+        table = self.differences.table()
+        return np.cumsum(find_cuts(table, seam_strength(table)) | find_fades(table))[self.rows]

@@ -58,7 +58,9 @@ def read_table(table: Path) -> list[Row]:
         if not any(cells) or _columns(cells) == columns.named:
             continue
         if any(cells[columns.count :]):
-            raise TckError(f"{table}, line {line}: has more cells than columns. Quote cells that hold {separator!r}.")
+            raise TckError(
+                f"{table}, line {line}: has more cells than columns. Quote cells that hold {separator!r}."
+            )
         path, label, time = (cells[at] if at < len(cells) else "" for at in columns.order)
         if not label:
             unlabelled += not path.startswith("#")
@@ -67,9 +69,18 @@ def read_table(table: Path) -> list[Row]:
         if not path:
             raise TckError(f"{where}: has the label {label!r} but no path. Fill it in or delete the row.")
         found = _locate(path, table.parent, where)
-        rows.append(Row(found, class_name(label), _seconds(time, where) if time and not is_image(found) else None, line))
+        rows.append(
+            Row(
+                found,
+                class_name(label),
+                _seconds(time, where) if time and not is_image(found) else None,
+                line,
+            )
+        )
     if unlabelled:
-        log.warning("%s: skipped %d %s with no label.", table, unlabelled, "row" if unlabelled == 1 else "rows")
+        log.warning(
+            "%s: skipped %d %s with no label.", table, unlabelled, "row" if unlabelled == 1 else "rows"
+        )
     return rows
 
 

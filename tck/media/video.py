@@ -1,5 +1,6 @@
 """Decoding a video file, a folder of frames or an array into timed frames, as they are displayed."""
 
+import logging
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -13,6 +14,8 @@ from av.video.reformatter import VideoReformatter
 from tck.errors import TckError, first_line
 from tck.media.images import fit, fitted_shape, read_image
 from tck.media.paths import frames_in
+
+log = logging.getLogger(__name__)
 
 RATE = 12  # frames a second that are sampled, and that a folder of frames is taken to have
 MAX_FRAME_PIXELS = 36_000_000  # 8K
@@ -174,7 +177,9 @@ def _promised_seconds(container: av.container.InputContainer, stream: av.VideoSt
             hours, minutes, seconds = map(float, stream.metadata["DURATION"].split(":"))
         except ValueError:
             return 0.0
-        return hours * 3600 + minutes * 60 + seconds - float((stream.start_time or 0) * (stream.time_base or 0))
+        return (
+            hours * 3600 + minutes * 60 + seconds - float((stream.start_time or 0) * (stream.time_base or 0))
+        )
     return 0.0
 
 
@@ -189,7 +194,9 @@ class Clock:
         # The slack absorbs stamps that were rounded to milliseconds.
         if time < self.due - min(0.004, self.interval / 10):
             return False
-        self.due = self.due + self.interval if time < self.due + self.interval / 2 else time + self.interval * 0.75
+        self.due = (
+            self.due + self.interval if time < self.due + self.interval / 2 else time + self.interval * 0.75
+        )
         return True
 
 
@@ -208,3 +215,10 @@ def frames_at(path: Path, times: Iterable[float]) -> Iterator[tuple[float, np.nd
         raise TckError(f"{path}: ends at {shown.time + interval:.2f} s, so has no frame at {wanted[0]:g} s.")
     for time in reversed(wanted):
         yield time, shown.pixels()
+
+
+def sampled_frames(path: Path, rate: float = RATE) -> Iterator[Frame]:
+    reader, clock = Reader(path), Clock(rate)
+    yield from (frame for frame in reader if clock.takes(frame.time))
+    for warning in reader.warnings():
+        log.warning("%s: %s.", path, warning)

@@ -1,5 +1,6 @@
 """Fitting an embedder by temporal coherence: a convnet from scratch, or a head on a frozen backbone."""
 
+import dataclasses
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -15,68 +16,118 @@ from tck.coherence.pipeline import Loader
 from tck.coherence.trainer import Lesson, Trainer, default_steps
 from tck.config import Config
 from tck.corpus import Corpus
+from tck.gallery.doubts import suspicion
 from tck.gallery.spread import spread_labels
 from tck.progress import Progress
+from tck.training.fitted import Fitted, probe_rows
 
-BATCH = 128
-HEAD_STEPS = 800
+BATCH_PIXELS = 2**19
+HEAD_STEPS = 1000
 CHANGED_VIEWS = 2000  # augmented copies whose backbone features are cached, beside each frame's own
 
 
+def run_in_batches(model: Callable, load: Callable[[np.ndarray], np.ndarray], rows: np.ndarray) -> np.ndarray:
+    size = max(1, BATCH_PIXELS * 3 // load(rows[:1]).size)
+    batches = (load(rows[start : start + size]) for start in range(0, len(rows), size))
+    return np.concatenate([model(tf.cast(batch, tf.float32)).numpy() for batch in batches])
+
+
 @dataclass(frozen=True)
-class Fitted:
-    embedder: keras.Model
-    softmax: np.ndarray
-    curves: list[list[float]]
-    steps: int
-    embedding: np.ndarray  # of the corpus's sample rows
+class Run:
+    corpus: Corpus
+    config: Config
+    progress: Progress
+    checkpoint: Checkpoint | None = None
+    resume: bool = False
+
+    def plain(self, indices: np.ndarray) -> np.ndarray:
+        return self.corpus.store.read(indices)[..., :3]
+
+    def changed(self, indices: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        return augment(self.corpus.store.read(indices), self.config.augment, rng)
 
 
-def run_in_batches(model: keras.Model, load: Callable[[np.ndarray], np.ndarray], rows: np.ndarray) -> np.ndarray:
-    batches = (load(rows[start : start + BATCH]) for start in range(0, len(rows), BATCH))
-    return np.concatenate([model(tf.cast(batch, tf.float32), training=False).numpy() for batch in batches])
-
-
-def fit_convnet(
-    corpus: Corpus, config: Config, progress: Progress, checkpoint: Checkpoint | None = None, resume: bool = False
-) -> Fitted:
-    store, rows = corpus.store, corpus.sample_rows()
-
-    def load(indices: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        return augment(store.read(indices), config.augment, rng)
-
-    def embed(encoder: keras.Model) -> np.ndarray:
-        return run_in_batches(encoder, lambda indices: store.read(indices)[..., :3], rows)
-
+def fit_convnet(run: Run) -> Fitted:
+    store, config = run.corpus.store, run.config
     steps = config.steps or default_steps(int((store.clip >= 0).sum()), len(store.photos))
     build = partial(build_encoder, config.network, store.size)
-    trainer = _train(partial(build, fused=True), load, embed, corpus, config, steps, progress, checkpoint, resume)
+    trained = _train(run, partial(build, for_training=True), run.changed, run.plain, steps)
     encoder = build()
-    encoder.set_weights(trainer.model.encoder.get_weights())
-    return Fitted(encoder, trainer.model.softmax_weights(), trainer.state.curves, trainer.state.step, embed(encoder))
+    encoder.set_weights(trained.embedder.get_weights())
+    # Probes are changed in every way that the user allows, even for a preset that trains on none.
+    changes = config.augment if any(vars(config.augment).values()) else type(config.augment)(mirror=False)
+    rng, rows = np.random.default_rng(config.seed), run.corpus.sample_rows()
+    probed = probe_rows(run.corpus, rng)
+    probes = run_in_batches(encoder, lambda indices: augment(store.read(indices), changes, rng), rows[probed])
+    return dataclasses.replace(trained, embedder=encoder, probes=probes, probe_rows=probed)
+
+
+def fit_head(run: Run, backbone: keras.Model) -> Fitted:
+    """The backbone sees each frame, and some changed copies, once; the head then trains on those features."""
+    count, rng = len(run.corpus.store), np.random.default_rng(run.config.seed)
+    copies = CHANGED_VIEWS if any(vars(run.config.augment).values()) else 0
+    copied = np.resize(rng.permutation(count), min(copies, 8 * count))
+    probed = probe_rows(run.corpus, rng)[::4]
+    sources = np.concatenate([np.arange(count), copied, run.corpus.sample_rows()[probed]])
+
+    def view(places: np.ndarray) -> np.ndarray:
+        run.progress("Running the backbone", int(places[-1]) + 1, len(sources), "")
+        own, others = sources[places[places < count]], sources[places[places >= count]]
+        return np.concatenate([run.plain(own), *([run.changed(others, rng)] if len(others) else [])])
+
+    features = run_in_batches(tf.function(backbone, autograph=False), view, np.arange(len(sources)))
+    views = np.argsort(sources[: count + len(copied)], kind="stable")
+    first, number = np.unique(sources[views], return_index=True, return_counts=True)[1:]
+
+    def load(indices: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        return features[views[first[indices] + rng.integers(number[indices])]]
+
+    trained = _train(
+        run, partial(build_head, features[:count]), load, features.__getitem__, run.config.steps or HEAD_STEPS
+    )
+    head = build_head(features[:count])  # a copy that belongs to no distribution strategy
+    head.set_weights(trained.embedder.get_weights())
+    image = keras.Input(backbone.input_shape[1:], name="pixels")
+    embedder = keras.Model(image, head(backbone(image)), name="encoder")
+    probes = head(features[count + len(copied) :]).numpy()
+    return dataclasses.replace(trained, embedder=embedder, probes=probes, probe_rows=probed)
 
 
 def _train(
+    run: Run,
     build: Callable[[], keras.Model],
     load: Loader,
-    embed: Callable[[keras.Model], np.ndarray],
-    corpus: Corpus,
-    config: Config,
+    plain: Callable[[np.ndarray], np.ndarray],
     steps: int,
-    progress: Progress,
-    checkpoint: Checkpoint | None,
-    resume: bool,
-) -> Trainer:
-    rows = corpus.sample_rows()
+) -> Fitted:
+    corpus, rows = run.corpus, run.corpus.sample_rows()
 
-    def spread(encoder: keras.Model) -> np.ndarray:
-        if not corpus.classes or corpus.given[:, 0].min() >= 0:
-            return corpus.given[:, 0]
-        return corpus.for_every_frame(rows, spread_labels(corpus.samples(rows, embed(encoder), with_pictures=False)))
+    def review(encoder: keras.Model) -> tuple[np.ndarray, np.ndarray]:
+        if not corpus.classes:
+            return corpus.given[:, 0], np.zeros(len(rows), np.float32)
+        samples = corpus.samples(rows, run_in_batches(encoder, plain, rows), with_pictures=False)
+        labels = spread_labels(samples, cautious=True)
+        return corpus.for_every_frame(rows, labels), suspicion(samples, labels)
 
-    lesson = Lesson(corpus.store.span, corpus.given, len(corpus.classes), load, spread if config.gallery.spread else None)
-    trainer = Trainer(build, lesson, config, steps)
-    if checkpoint and resume:
-        trainer.restore(checkpoint)
-    trainer.run(progress, checkpoint)
-    return trainer
+    lesson = Lesson(
+        corpus.store.span,
+        corpus.given,
+        len(corpus.classes),
+        load,
+        review if run.config.gallery.spread else None,
+    )
+    trainer = Trainer(build, lesson, run.config, steps)
+    if run.checkpoint and run.resume:
+        trainer.restore(run.checkpoint)
+    trainer.run(run.progress, run.checkpoint)
+    state, encoder = trainer.state, trainer.model.encoder
+    embedding = run_in_batches(encoder, plain, rows)
+    return Fitted(
+        encoder,
+        embedding,
+        probes=embedding[:0],
+        probe_rows=rows[:0],
+        softmax=trainer.model.softmax_weights(),
+        suspicion=state.suspicion,
+        curves=state.curves,
+    )

@@ -1,0 +1,17 @@
+from typing import Any
+
+import click
+
+import tck
+
+from .console import device_option, progress, say
+from .info import gallery_line
+
+
+@click.command()
+@click.argument("model")
+@click.argument("labelled")
+@device_option
+def add(model: str, labelled: str, **options: Any) -> None:
+    """Enrol classes from photos or labelled clips, without training."""
+    say(f"{model} now has {gallery_line(tck.add(model, labelled, progress=progress, **options))}")

@@ -1,0 +1,43 @@
+from typing import Any
+
+import click
+
+import tck
+
+from .console import Skipped, json_option, progress, say, say_json
+
+REASONS = {"rate": "above 12 a second", "idle": "unchanged", "fade": "in a fade", "blank": "blank"}
+
+
+@click.command()
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@click.option(
+    "--sheet", metavar="FILE", help="Write a contact sheet, a row a shot or class, as .png or .jpg."
+)
+@click.option("--size", type=int, metavar="PIXELS", help="The training size.  [default: 64]")
+@json_option
+def inspect(paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Show what training will see of videos, photos and label tables."""
+    skipped = Skipped()
+    result = tck.inspect(paths, on_error=skipped, progress=progress, **options)
+    for record in result["files"]:
+        say_json(record) if as_json else say(_describe(record))
+    for summary in [] if as_json else result["labels"]:
+        say()
+        say(f"{summary['path']}: {len(summary['counts'])} classes")
+        for name, count in summary["counts"].items():
+            say(f"{count:>8}  {name}")
+        for kind, heading in (("duplicates", "Duplicates"), ("conflicts", "Conflict")):
+            for group in summary[kind]:
+                say(f"{heading}: " + ", ".join(f"{row['path']} ({row['label']})" for row in group))
+    skipped.exit_if_any()
+
+
+def _describe(record: dict[str, Any]) -> str:
+    line = f"{record['path']}: {record['width']}×{record['height']}"
+    if "frames" not in record:
+        return line
+    shots = len(record["cuts"]) + 1
+    dropped = ", ".join(f"{count} {REASONS[reason]}" for reason, count in record["dropped"].items())
+    line += f", {record['seconds']:.1f} s, {shots} shot{'s' * (shots > 1)}; keeps {record['kept']} of {record['frames']} frames"
+    return line + (f" (drops {dropped})" if dropped else "")

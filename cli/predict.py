@@ -1,0 +1,54 @@
+import csv
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+import click
+
+from .console import Skipped, crop_option, device_option, json_option, say, say_json
+
+
+@click.command()
+@click.argument("model")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@json_option
+@click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
+@click.option(
+    "--fps", type=float, default=12, show_default=True, help="Frames a second to sample from video."
+)
+@click.option(
+    "--smooth", type=float, default=1.0, show_default=True, metavar="SECONDS", help="Window to smooth over."
+)
+@click.option("--segments", is_flag=True, help="Merge a video's frames into runs of one label.")
+@click.option("--annotate", metavar="FILE", help="Write a copy of the video with its labels, as MP4.")
+@click.option("--embeddings", metavar="FILE", help="Write a row for each image and frame to a .npy file.")
+@crop_option
+@device_option
+def predict(model: str, paths: tuple[str, ...], as_json: bool, as_csv: bool, **options: Any) -> None:
+    """Label images, videos and folders of them."""
+    from tck.api.predict import stream_predictions
+
+    if as_json and as_csv:
+        raise click.UsageError("Choose one of --json and --csv.")
+    skipped = Skipped()
+    records = stream_predictions(model, paths, on_error=skipped, **options)
+    if as_csv:
+        _write_csv(records, ["start", "end"] if options["segments"] else ["time"])
+    for record in records:
+        if as_json:
+            say_json(record)
+        else:
+            times = [f"{record[key]:.2f}" for key in ("time", "start", "end") if key in record]
+            say(record["path"], *times, record["label"] or "(unknown)", f"{record['confidence']:.3f}")
+    skipped.exit_if_any()
+
+
+def _write_csv(records: Iterable[dict[str, Any]], times: list[str]) -> None:
+    from tck.media.tables import as_cell
+
+    table = csv.writer(sys.stdout, lineterminator="\n")
+    for number, record in enumerate(records):
+        if not number:
+            table.writerow(["path", *times, "label", "confidence"])
+        label, confidence = as_cell(record["label"] or ""), f"{record['confidence']:.4f}"
+        table.writerow([as_cell(record["path"]), *map(record.get, times), label, confidence])

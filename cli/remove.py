@@ -1,0 +1,14 @@
+import click
+
+import tck
+
+from .console import say
+from .info import gallery_line
+
+
+@click.command()
+@click.argument("model")
+@click.argument("classes", metavar="CLASS...", nargs=-1, required=True)
+def remove(model: str, classes: tuple[str, ...]) -> None:
+    """Take classes out of a model."""
+    say(f"{model} now has {gallery_line(tck.remove(model, classes))}")

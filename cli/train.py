@@ -1,0 +1,71 @@
+from typing import Any
+
+import click
+
+import tck
+
+from .console import progress, say
+from .info import gallery_line
+
+
+def _seconds(context: click.Context, parameter: click.Parameter, text: str | None) -> float | None:
+    if text is None:
+        return None
+    unit = {"s": 1, "m": 60, "h": 3600}.get(text[-1:].lower())
+    try:
+        return float(text[:-1] if unit else text) * (unit or 1)
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not a time such as 90, 10m or 2h.") from None
+
+
+@click.command()
+@click.argument("labelled", required=False)
+@click.option(
+    "--video", multiple=True, metavar="PATH", help="A video, or a folder of videos or frames. Repeatable."
+)
+@click.option("-o", "--output", required=True, metavar="MODEL", help="The model folder to write.")
+@click.option("--seed", type=int, help="Seed for everything random.  [default: 0]")
+@click.option("--steps", type=int, help="Training steps.  [default: grows with the data]")
+@click.option("--size", type=int, metavar="PIXELS", help="Side of the network's input.  [default: 64]")
+@click.option("--preset", default="default", metavar="NAME", help="default, paper or scale-paper.")
+@click.option("--scale", is_flag=True, default=None, help="Fit a SCaLE cascade after the embedder.")
+@click.option(
+    "--features", metavar="LIST", help="Hand-made descriptors instead of a network: phog,sift,centrist."
+)
+@click.option(
+    "--backbone", metavar="NAME", help="A pretrained network to train a head on: hub name or folder."
+)
+@click.option(
+    "--multi-label", is_flag=True, default=None, help="A table may list an image once for each label."
+)
+@click.option("--config", "config_file", metavar="FILE", help="A TOML file of settings.")
+@click.option(
+    "--time-limit", callback=_seconds, metavar="TIME", help="Fit training into this: 90 (seconds), 10m, 2h."
+)
+@click.option("--resume", is_flag=True, help="Carry on from the last checkpoint of an interrupted run.")
+@click.option("--force", is_flag=True, help="Replace an existing model.")
+def train(
+    labelled: str | None,
+    video: tuple[str, ...],
+    output: str,
+    preset: str,
+    features: str | None,
+    config_file: str | None,
+    resume: bool,
+    force: bool,
+    **flags: Any,
+) -> None:
+    """Train a model from labelled photos, unlabelled video, or both.
+
+    LABELLED is a folder with a subfolder a class, or a table of path,label.
+    """
+    if features is not None:
+        flags["features"] = [name.strip().lower() for name in features.split(",")]
+    config = tck.Config.load(
+        config_file, preset=preset, **{key: value for key, value in flags.items() if value is not None}
+    )
+    facts = tck.train(
+        labelled, video=video, output=output, config=config, force=force, resume=resume, progress=progress
+    )
+    if facts:
+        say(f"Wrote {output}: {gallery_line(facts)}")

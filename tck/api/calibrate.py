@@ -1,0 +1,70 @@
+"""`calibrate`: resetting the confidence and threshold from photos taken by the camera in service."""
+
+import dataclasses
+import logging
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tck.devices import Device
+from tck.errors import TckError
+from tck.files import PathLike
+from tck.gallery.calibration import fit_calibration, stranger_evidence
+from tck.gallery.gallery import Gallery
+from tck.model import Model, edit_gallery
+from tck.progress import Progress, silent
+from tck.recogniser import Crop, Recogniser, parse_crop
+from tck.scoring import score
+
+log = logging.getLogger(__name__)
+
+
+def calibrate(
+    model: PathLike,
+    labelled: PathLike,
+    *,
+    reject: float | None = None,
+    crop: Crop | str | None = None,
+    device: Device = "auto",
+    progress: Progress = silent,
+) -> dict[str, Any]:
+    """`reject` is the share of these photos that may come out unknown; by default, as in the model's config."""
+    if reject is not None and not 0 <= reject < 1:
+        raise TckError(f"reject is {reject}, but must be at least 0 and below 1.")
+    result: dict[str, Any] = {}
+
+    def change(loaded: Model) -> Gallery:
+        recogniser, share = (
+            Recogniser(loaded, device),
+            loaded.config.gallery.reject if reject is None else reject,
+        )
+        scored = score(recogniser, Path(labelled), parse_crop(crop), None, progress)
+        known, evidence = scored.known, scored.votes.evidence
+        if not known.any():
+            raise TckError(
+                f"{labelled}: shows none of the model's classes. Name its folders as tck info does."
+            )
+        if 0 < share * known.sum() < 1:
+            log.warning(
+                "%d photos are too few to place a %g%% threshold; give %d or more.",
+                known.sum(),
+                100 * share,
+                np.ceil(1 / share),
+            )
+        hidden = stranger_evidence(
+            recogniser.voter, scored.embedding[known], scored.truth[known].argmax(axis=1)
+        )
+        calibration = fit_calibration(
+            evidence[known], scored.right[known], np.concatenate([evidence[~known], hidden]), share
+        )
+        accepted = calibration.confidence(evidence[known]) >= calibration.threshold
+        result.update(
+            threshold=calibration.threshold, count=int(known.sum()), coverage=float(accepted.mean())
+        )
+        return dataclasses.replace(
+            loaded.gallery, calibration=dataclasses.replace(calibration, from_service=True)
+        )
+
+    edit_gallery(model, change)
+    return result

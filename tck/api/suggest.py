@@ -1,0 +1,94 @@
+"""`suggest`: writing out the frames most worth labelling, with a table to fill in."""
+
+import csv
+import logging
+import re
+from collections.abc import Iterable
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from tck.devices import Device
+from tck.errors import TckError
+from tck.files import PathLike, as_paths, check_writable, replacing
+from tck.gallery.suggest import choose_frames
+from tck.media.images import open_thumbnail
+from tck.media.labels import TABLE_NAME
+from tck.media.paths import clips_under, is_stray
+from tck.media.tables import as_cell
+from tck.media.video import frames_at
+from tck.model import load_model
+from tck.progress import Progress, silent
+from tck.recogniser import Recogniser
+from tck.survey import survey
+
+log = logging.getLogger(__name__)
+
+
+def suggest(
+    model: PathLike,
+    *,
+    video: PathLike | Iterable[PathLike],
+    n: int,
+    output: PathLike,
+    device: Device = "auto",
+    progress: Progress = silent,
+) -> list[dict[str, Any]]:
+    """The objects that `tck suggest --json` prints, most useful first."""
+    folder = Path(output)
+    if n < 1:
+        raise TckError(f"n is {n}, but must be 1 or more.")
+    if folder.exists() and (
+        not folder.is_dir() or any(not is_stray(entry.name) for entry in folder.iterdir())
+    ):
+        raise TckError(
+            f"{folder}: is not empty, and may hold labels that someone filled in. Choose a new folder."
+        )
+    check_writable(folder)
+    recogniser = Recogniser(load_model(model), device)
+    classes = recogniser.model.gallery.classes
+    samples, labels = survey(
+        recogniser, [clip for path in as_paths(video) for clip in clips_under(path)], progress
+    )
+    votes = recogniser.voter.vote(samples.embedding) if classes and len(samples) else None
+
+    sharpness, looks = np.zeros(len(samples)), np.zeros((len(samples), 16 * 16 * 3), np.float32)
+    for row, picture in enumerate(map(open_thumbnail, samples.thumbnail)):
+        sharpness[row] = cv2.Laplacian(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), cv2.CV_32F).std()
+        looks[row] = cv2.resize(picture, (16, 16), interpolation=cv2.INTER_AREA).ravel()
+    confidence = votes.confidence if votes else np.zeros(len(samples))
+    rows = list(islice(choose_frames(samples, labels >= 0, confidence, sharpness, looks), n))
+    if len(rows) < n:
+        log.warning("The footage has only %d distinct frames, not the %d asked for.", len(rows), n)
+
+    records: list[dict[str, Any]] = []
+    for rank, row in enumerate(rows, 1):
+        source, time = str(samples.source[row]), round(float(samples.time[row]), 3)
+        stem = re.sub(r"[^\w-]+", "_", Path(source).stem)[:40]
+        image = folder / f"{rank:0{len(str(len(rows)))}}-{stem}-{time:.2f}s.jpg"
+        guess = classes[votes.label[row]] if votes and votes.label[row] >= 0 else None
+        records.append({"path": source, "time": time, "image": str(image), "guess": guess})
+    _write(folder, records, progress)
+    return records
+
+
+def _write(folder: Path, records: list[dict[str, Any]], progress: Progress) -> None:
+    names = {(record["path"], record["time"]): Path(record["image"]).name for record in records}
+    with replacing(folder) as draft:
+        draft.mkdir()
+        sources = list(dict.fromkeys(source for source, _ in names))
+        for done, source in enumerate(sources, 1):
+            for time, image in frames_at(Path(source), [time for path, time in names if path == source]):
+                Image.fromarray(image).save(draft / names[source, time], quality=97, subsampling=0)
+            progress("Writing frames", done, len(sources), "")
+        # The byte-order mark is what tells Excel that the file is UTF-8.
+        with (draft / TABLE_NAME).open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
+            table = csv.writer(file)
+            table.writerow(["path", "label", "guess", "source", "source_time"])
+            for record in records:
+                cells = [names[record["path"], record["time"]], "", record["guess"] or "", record["path"]]
+                table.writerow([*map(as_cell, cells), record["time"]])

@@ -1,0 +1,1 @@
+"""The HTML report: findings in plain words, plots, and the page."""

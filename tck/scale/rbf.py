@@ -1,0 +1,100 @@
+"""The continuous mapping: Gaussian RBF regression onto the discrete one (equations 5 and 6)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg
+
+from tck.config import LayerConfig
+from tck.neighbours import blocks, neighbour_graph, squared_distances, unit
+
+MOST_KERNELS = 4096
+TRIAL_SAMPLES = 2000
+WIDTHS = (0.05, 0.25, 1.0, 2.0)  # 2σ², as multiples of the mean squared distance between samples
+RIDGES = (3e-3, 3e-2, 0.3)
+
+
+@dataclass(frozen=True)
+class Mapping:
+    origin: np.ndarray  # subtracted first, which keeps distances exact enough for float32
+    centres: np.ndarray
+    sigma: float
+    weights: np.ndarray
+    normalise: bool
+
+    def __call__(self, points: np.ndarray) -> np.ndarray:
+        centres = self.centres.astype(np.float64)
+        parts = [
+            _kernel(points[rows] - self.origin.astype(np.float64), centres, self.sigma) @ self.weights
+            for rows in blocks(len(points), max(centres.shape))
+        ]
+        return unit(np.concatenate(parts)) if self.normalise else np.concatenate(parts)
+
+
+def _kernel(points: np.ndarray, centres: np.ndarray, sigma: float) -> np.ndarray:
+    values = squared_distances(points, centres).astype(np.float64, copy=False)
+    values /= -2 * sigma**2
+    return np.exp(values, out=values)
+
+
+def _solve(
+    points: np.ndarray, targets: np.ndarray, centres: np.ndarray, sigma: float, ridge: float
+) -> np.ndarray:
+    """Least squares plus `ridge` times the function's roughness θᵀKθ."""
+    system = _kernel(centres, centres, sigma)
+    if centres is points:  # then the normal equations reduce to these, which are far better conditioned
+        system.flat[:: len(system) + 1] += ridge + 1e-6
+        return linalg.lu_solve(linalg.lu_factor(system, overwrite_a=True), targets)
+    system *= ridge
+    right = np.zeros((len(centres), targets.shape[1]))
+    for rows in blocks(len(points), len(centres)):
+        design = _kernel(points[rows], centres, sigma)
+        system += design.T @ design
+        right += design.T @ targets[rows]
+    system.flat[:: len(system) + 1] += 1e-9 * np.trace(system) / len(system) + 1e-12
+    return linalg.lu_solve(linalg.lu_factor(system, overwrite_a=True), right)
+
+
+def _best_by_trial(
+    points: np.ndarray,
+    targets: np.ndarray,
+    sigmas: Sequence[float],
+    ridges: Sequence[float],
+    rng: np.random.Generator,
+) -> tuple[float, float]:
+    """The pair whose predictions for a held-out fifth point most nearly the right way."""
+    order = rng.permutation(len(points))[:TRIAL_SAMPLES]
+    if len(sigmas) * len(ridges) == 1 or len(order) < 10:
+        return sigmas[len(sigmas) // 2], ridges[len(ridges) // 2]
+    held, kept = order[: len(order) // 5], order[len(order) // 5 :]
+    centres, trials = points[kept], []
+    for sigma in sigmas:
+        across = _kernel(points[held], centres, sigma)
+        for ridge in ridges:
+            guess = across @ _solve(centres, targets[kept], centres, sigma, ridge)
+            trials.append((np.sum(unit(guess) * unit(targets[held])), sigma, ridge))
+    return max(trials)[1:]
+
+
+def fit_mapping(
+    points: np.ndarray, targets: np.ndarray, config: LayerConfig, rng: np.random.Generator
+) -> Mapping:
+    origin = points.mean(axis=0).astype(np.float32)
+    points = (points - origin).astype(np.float32)
+    count = config.kernels or MOST_KERNELS
+    centres = (
+        points if count >= len(points) else points[np.sort(rng.choice(len(points), count, replace=False))]
+    )
+    spread = 2 * float(points.var(axis=0).sum()) or 1.0
+    if config.kernel_width == "auto":
+        sigmas = [float(np.sqrt(spread * multiple / 2)) for multiple in WIDTHS]
+    elif config.kernel_width == "paper":
+        closest = np.sqrt(neighbour_graph(centres, 1)[0]).mean() if len(centres) > 1 else np.sqrt(spread)
+        sigmas = [max(float(closest), 1e-3 * spread**0.5)]
+    else:
+        sigmas = [config.kernel_width]
+    sigma, ridge = _best_by_trial(
+        points, targets, sigmas, RIDGES if config.ridge == "auto" else [config.ridge], rng
+    )
+    return Mapping(origin, centres, sigma, _solve(points, targets, centres, sigma, ridge), config.whiten)

@@ -31,12 +31,12 @@ class LossConfig(Section):
     layer: Literal["embedding", "logits"] = "embedding"
     weight: Annotated[float, Field(ge=0)] = 1.0
     margin: Positive = 8.0
-    temperature: Positive = 0.1
+    temperature: Positive = 0.08
 
 
 class TrainingConfig(Section):
     optimizer: Literal["muon", "adamw", "sgd"] = "muon"
-    learning_rate: Positive = 1e-2
+    learning_rate: Positive = 0.015
     weight_decay: Annotated[float, Field(ge=0)] = 0.05
     labelled: Count = 24
     pairs: Annotated[int, Field(ge=2)] = 36
@@ -63,6 +63,7 @@ class GalleryConfig(Section):
     per_class: Count | None = None
     neighbours: Count = 8
     temperature: Positive = 0.05
+    discount: Annotated[float, Field(gt=0, le=1)] = 0.38
     search: Search = "auto"
     reject: Annotated[float, Field(ge=0, lt=1)] = 0.05
 
@@ -185,7 +186,6 @@ PAPER_SIZE = 72
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
     "paper": {
-        "steps": 8000,
         "size": PAPER_SIZE,
         "network": {"kind": "paper"},
         "loss": {"kind": "margin", "layer": "logits", "margin": 30.0, "weight": 0.1},
@@ -217,8 +217,8 @@ PRESETS: dict[str, dict[str, Any]] = {
 def resolved(config: Config) -> Config:
     """Fills in the settings whose default depends on the kind of embedder, as a model records them."""
     values = config.model_dump()
-    if config.features:
-        values = _merge(values, {"size": config.size or 256, "gallery": {"spread": False}})
+    if config.features:  # their distances all lie close together, so a discount would decide every vote
+        values = _merge(values, {"size": config.size or 256, "gallery": {"spread": False, "discount": 1}})
     else:
         size = 140 if config.backbone else PAPER_SIZE if config.network.kind == "paper" else 64
         values = _merge(

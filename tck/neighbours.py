@@ -4,7 +4,7 @@ import numpy as np
 
 from tck.config import Search
 
-KD_TREE_MAX_WIDTH = 17  # wider than this, a kd-tree visits most points and loses to a matrix product
+KD_TREE_MAX_WIDTH = 16  # wider than this, a kd-tree visits most points and loses to a matrix product
 KD_TREE_MIN_POINTS = 20_000  # below this, importing scikit-learn costs more than the tree saves
 BLOCK_VALUES = 2**22
 

@@ -71,6 +71,7 @@ def _eth_order(views: Iterable[tuple[int, int]], left_out: Sequence[int]) -> lis
 def eth80(out: Layout, dev: bool = False, variant: str = "") -> None:
     objects = datasets.eth80(datasets.require("eth-80"))
     joined: list[Image.Image] = []
+    shown: list[str] = []
     for number, (name, views) in enumerate(objects.items()):
         tests = [_colour(path) for view, path in views.items() if view[0] == (68 if dev else 66)]
         clip = [_colour(views[view]) for view in _eth_order(views, (66, 68) if dev else (66,))]
@@ -92,6 +93,7 @@ def eth80(out: Layout, dev: bool = False, variant: str = "") -> None:
             joined += ((clip + clip[::-1]) * 3)[
                 : int(len(clip) * np.exp(out.rng.uniform(np.log(0.5), np.log(6))))
             ]
+            shown += [name] * (len(joined) - len(shown))
         elif variant == "60fps":
             out.video(f"video/{name}", (image for image in clip for _ in range(5)), rate=60)
         elif variant == "idle":
@@ -104,6 +106,7 @@ def eth80(out: Layout, dev: bool = False, variant: str = "") -> None:
             out.video(f"video/{name}", (changes.widen(i, 16, 9) if variant == "wide" else i for i in clip))
     if joined:
         out.video("video/all", joined)
+        (out.root / "truth.txt").write_text("\n".join(shown))
 
 
 def coil_one(

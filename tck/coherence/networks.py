@@ -10,7 +10,8 @@ from keras import layers
 
 from tck.config import NetworkConfig
 
-STAGES = ((1, 4, 4), (1, 3, 1), (2, 3, 2), (2, 3, 1), (4, 3, 2), (4, 3, 1))  # width multiple, kernel, stride
+# Width multiple, kernel and stride of each convolution.
+STAGES = ((1, 4, 4), (1, 3, 1), (2, 3, 2), (2, 3, 1), (4, 3, 2), (4, 3, 1), (12, 1, 1))
 LUMA = np.array([[0.299], [0.587], [0.114]], np.float32)
 
 

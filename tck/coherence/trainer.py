@@ -41,11 +41,12 @@ class Lesson:
     review: Callable[[keras.Model], tuple[np.ndarray, np.ndarray]] | None
 
 
-def default_steps(frames: int, photos: int) -> int:
-    """Grows with the root of the data, between a floor for a short clip and a ceiling of under an hour."""
-    if not frames:
-        return int(np.clip(60 * math.sqrt(photos), 400, 30_000))
-    return int(np.clip(max(min(90 * math.sqrt(frames), 3600), 40 * math.sqrt(frames + photos)), 400, 30_000))
+def default_steps(frames: int, photos: int, alternate: bool) -> int:
+    """Grows with the root of the data, resting at 3,200 for a few minutes of footage, up to 30,000."""
+    root = math.sqrt(frames + photos)
+    steps = max(min(62 * root, 3200), 35 * root) if frames else 45 * root
+    # The paper's small alternating updates are cheaper than joint ones, and learn less.
+    return int(np.clip(steps * (2 if alternate and frames else 1), 300, 30_000))
 
 
 def learning_rate(peak: float, share: float) -> float:

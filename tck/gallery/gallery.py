@@ -11,8 +11,6 @@ from tck.gallery.samples import Samples
 from tck.gallery.vote import DISTANCE_FLOOR, Calibration, Voter
 from tck.neighbours import Index
 
-HEAD_START = 0.2  # of the gallery's variance, for a class of one entry over a class of very many
-
 
 @dataclass(frozen=True)
 class Gallery:
@@ -69,14 +67,14 @@ class Gallery:
     def voter(self, config: GalleryConfig) -> Voter:
         embeddings, labels = self.samples.embedding[self.entries], self.labels[self.entries]
         variance = max(float(embeddings.var(axis=0).sum()), 1e-6)
-        lead = HEAD_START * variance / np.bincount(labels[labels >= 0])[labels[:, 0]]
+        discounts = config.discount ** (np.bincount(labels[labels >= 0])[labels[:, 0]] ** -0.5)
         return Voter(
-            points=np.column_stack([embeddings, np.sqrt(lead.max() - lead)]).astype(np.float32),
+            points=embeddings,
+            discounts=(discounts / discounts.max()).astype(np.float32),
             labels=labels,
             classes=len(self.classes),
             neighbours=min(config.neighbours, len(embeddings)),
             temperature=config.temperature * variance,
-            head_start=float(lead.max() - lead.min()),
             floor=DISTANCE_FLOOR * variance,
             calibration=self.calibration,
             softmax=self.softmax,

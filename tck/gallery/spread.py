@@ -98,7 +98,7 @@ def _grow(
         start += len(span)
         ranking = np.argsort(gaps)
         nearest, runner_up = np.append(gaps[ranking], np.inf)[:2]
-        others = waiting[samples.shot[waiting] != samples.shot[span[0]]]
+        others = waiting[samples.span[waiting] != samples.span[span[0]]]
         if cautious and len(others) and nearest < CLOSE:  # unlabelled things compete too
             rivals = squared_distances(points[span[:: len(span) // 32 + 1]], points[others]).min(axis=1)
             runner_up = min(runner_up, np.quantile(rivals, agreeing))

@@ -45,48 +45,54 @@ class Votes:
 class Voter:
     """Distance-weighted kNN.
 
-    `points` are the gallery's embeddings with one more coordinate, on which queries are 0. It moves the
-    entries of well-covered classes away by up to `head_start`, so that a class of one photo is not swamped,
-    and it leaves the search a plain Euclidean one that a kd-tree can do.
+    A class with few entries covers few of its views, so a query is bound to lie farther from them. Each
+    entry's squared distance is therefore multiplied by its `discount`, and a new class is not swamped.
     """
 
     points: np.ndarray
+    discounts: np.ndarray
     labels: np.ndarray  # [entries, labels an entry], padded with -1
     classes: int
     neighbours: int
     temperature: float
-    head_start: float
     floor: float
     calibration: Calibration
     softmax: np.ndarray | None = None  # [embedding + 1, classes]; if set, it gives the scores
     search: Search = "auto"
 
     @cached_property
-    def _index(self) -> Index:
-        return Index(self.points, self.search)
+    def _indices(self) -> list[tuple[np.ndarray, Index]]:
+        """One for each discount, since a kd-tree knows only plain distances."""
+        groups = [np.flatnonzero(self.discounts == discount) for discount in np.unique(self.discounts)]
+        return [(entries, Index(self.points[entries], self.search)) for entries in groups]
+
+    def nearest(self, embeddings: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """Discounted squared distances, and the entries that they are to."""
+        found = [(entries, *index.nearest(embeddings, count)) for entries, index in self._indices]
+        candidates = np.hstack([entries[places] for entries, _, places in found])
+        distances = np.hstack([gaps for _, gaps, _ in found]) * self.discounts[candidates]
+        distances, order = smallest(distances, min(count, len(self.points)))
+        return distances, np.take_along_axis(candidates, order, axis=1)
 
     def vote(self, embeddings: np.ndarray, hidden: np.ndarray | None = None) -> Votes:
         """`hidden` [queries, entries] keeps entries out of a query's sight."""
-        queries = np.pad(embeddings, ((0, 0), (0, 1)))
         if hidden is None:
-            distances, nearest = self._index.nearest(queries, self.neighbours)
+            distances, nearest = self.nearest(embeddings, self.neighbours)
         else:
-            distances, nearest = smallest(
-                np.where(hidden, 1e9, squared_distances(queries, self.points)), self.neighbours
-            )
+            distances = squared_distances(embeddings, self.points) * self.discounts
+            distances, nearest = smallest(np.where(hidden, 1e9, distances), self.neighbours)
         if self.softmax is None:
             weights = _softmax(-distances / self.temperature)
             scores = np.zeros(
-                (len(queries), self.classes + 1), np.float32
+                (len(embeddings), self.classes + 1), np.float32
             )  # the last column takes the padding
             np.add.at(
-                scores, (np.arange(len(queries))[:, None, None], self.labels[nearest]), weights[..., None]
+                scores, (np.arange(len(embeddings))[:, None, None], self.labels[nearest]), weights[..., None]
             )
             scores = scores[:, :-1]
         else:
             scores = _softmax(embeddings @ self.softmax[:-1] + self.softmax[-1])
-        distance = np.maximum(distances[:, 0] - self.head_start, 0) + self.floor
-        evidence = np.stack([np.log(distance), scores.max(axis=1)], axis=1)
+        evidence = np.stack([np.log(distances[:, 0] + self.floor), scores.max(axis=1)], axis=1)
         confidence, best = self.calibration.confidence(evidence), scores.argmax(axis=1)
         label = np.where(confidence >= np.float32(self.calibration.threshold), best, UNKNOWN)
         return Votes(scores, evidence, confidence, best, label, nearest)

@@ -9,7 +9,6 @@ import onnxruntime
 from tck.errors import TckError
 from tck.gallery.vote import Voter
 from tck.media.images import fit
-from tck.neighbours import Index
 
 Run = Callable[[np.ndarray], Mapping[str, np.ndarray]]
 
@@ -73,9 +72,7 @@ def _compare(found: np.ndarray, expected: np.ndarray, tolerance: float, what: st
 def _check_vote(outputs: Mapping[str, np.ndarray], voter: Voter) -> None:
     votes = voter.vote(outputs["embedding"])
     # Where the last neighbour ties with the next, either may rightly be chosen.
-    gaps = Index(voter.points).nearest(np.pad(outputs["embedding"], ((0, 0), (0, 1))), voter.neighbours + 1)[
-        0
-    ]
+    gaps = voter.nearest(outputs["embedding"], voter.neighbours + 1)[0]
     settled = (gaps.shape[1] == voter.neighbours) | (gaps[:, -1] - gaps[:, -2] > 1e-3 * voter.floor)
     for name, expected in (("scores", votes.scores), ("confidence", votes.confidence)):
         if not np.allclose(outputs[name][settled], expected[settled], rtol=0, atol=VOTE):

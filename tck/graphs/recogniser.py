@@ -27,19 +27,19 @@ def add_classes(model: onnx.ModelProto, classes: Sequence[str]) -> None:
 def add_vote(model: onnx.ModelProto, voter: Voter) -> None:
     """`Voter.vote`, node for line."""
     build, calibration = Builder(model.graph, "vote"), voter.calibration
-    # Closeness is minus the squared distance, less the query's own length, which no ranking depends on.
-    closeness = build.Gemm("embedding", 2 * voter.points[:, :-1].T, -np.sum(voter.points**2, axis=1))
-    best, nearest = build.TopK(closeness, [voter.neighbours], outputs=2)
+    products = build.Gemm("embedding", -2 * voter.points.T, np.sum(voter.points**2, axis=1))
+    squared = build.Relu(build.Add(products, build.ReduceSumSquare("embedding", [1])))
+    distances, nearest = build.TopK(
+        build.Mul(squared, voter.discounts), [voter.neighbours], largest=0, outputs=2
+    )
     if voter.softmax is None:
-        weights = build.Unsqueeze(build.Softmax(build.Div(best, voter.temperature)), [1])
+        weights = build.Unsqueeze(build.Softmax(build.Div(distances, -voter.temperature)), [1])
         labels = build.Unsqueeze(build.Gather(voter.labels, nearest), [3])
         ballots = build.Cast(build.Equal(labels, np.arange(voter.classes)), to=TensorProto.FLOAT)
         build.Squeeze(build.MatMul(weights, build.ReduceSum(ballots, [2], keepdims=0)), [1], output="scores")
     else:
         build.Softmax(build.Gemm("embedding", voter.softmax[:-1], voter.softmax[-1]), output="scores")
-    length = build.ReduceSumSquare("embedding", [1], keepdims=0)
-    distance = build.Sub(length, build.ReduceMax(best, [1], keepdims=0))
-    distance = build.Add(build.Relu(build.Sub(distance, voter.head_start)), voter.floor)
+    distance = build.Add(build.ReduceMin(distances, [1], keepdims=0), voter.floor)
     by_distance = build.Mul(build.Log(distance), calibration.by_distance)
     by_score = build.Mul(build.ReduceMax("scores", [1], keepdims=0), calibration.by_score)
     sigmoid = build.Sigmoid(build.Add(build.Add(by_distance, by_score), calibration.bias))
@@ -62,7 +62,7 @@ def gallery_arrays(voter: Voter, classes: Sequence[str]) -> dict[str, np.ndarray
     calibration = voter.calibration
     numbers = {
         name: getattr(voter, name)
-        for name in ("points", "labels", "neighbours", "temperature", "head_start", "floor")
+        for name in ("points", "labels", "neighbours", "temperature", "discounts", "floor")
     }
     numbers |= {name: getattr(calibration, name) for name in ("by_distance", "by_score", "bias", "threshold")}
     if voter.softmax is not None:

@@ -23,14 +23,15 @@ def _fit(image: tf.Tensor, size: int) -> tf.Tensor:
 
 def _vote(embedding: tf.Tensor, voter: Voter) -> dict[str, tf.Tensor]:
     calibration = voter.calibration
-    closeness = tf.matmul(embedding, 2 * voter.points[:, :-1].T) - np.sum(voter.points**2, axis=1)
-    best, nearest = tf.math.top_k(closeness, voter.neighbours)
+    products = tf.matmul(embedding, -2 * voter.points.T) + np.sum(voter.points**2, axis=1)
+    squared = tf.nn.relu(products + tf.reduce_sum(embedding**2, axis=1, keepdims=True))
+    best, nearest = tf.math.top_k(-squared * voter.discounts, voter.neighbours)
     if voter.softmax is None:
         ballots = tf.reduce_sum(tf.one_hot(tf.gather(voter.labels, nearest), voter.classes), axis=2)
         scores = tf.einsum("bk,bkc->bc", tf.nn.softmax(best / voter.temperature), ballots)
     else:
         scores = tf.nn.softmax(tf.matmul(embedding, voter.softmax[:-1]) + voter.softmax[-1])
-    distance = tf.nn.relu(tf.reduce_sum(embedding**2, axis=1) - best[:, 0] - voter.head_start) + voter.floor
+    distance = voter.floor - best[:, 0]
     odds = calibration.by_distance * tf.math.log(distance) + calibration.by_score * tf.reduce_max(
         scores, axis=1
     )

@@ -122,12 +122,19 @@ def _split_into_shots(facts: np.ndarray, scan: Scan) -> tuple[np.ndarray, list[i
     table = scan.differences.table()
     facts["seam"] = shots.seam_strength(table)
     blank = np.array(scan.blank)
-    fading = shots.find_fades(table) & ~blank
-    scan.dropped.update(blank=int(blank.sum()), fade=int(fading.sum()))
+    fading = shots.find_fades(scan.differences) & ~blank
     gap = np.array(scan.pause) > max(0.5, 5 * scan.interval)
     keep = ~(blank | fading)
     starts = shots.find_cuts(table, facts["seam"]) | gap | np.concatenate([[False], ~keep[:-1]])
     facts["shot"] = np.cumsum(starts)
+    for shot in np.split(np.arange(len(facts)), np.flatnonzero(starts)):
+        held = shot[keep[shot]]
+        # A moment's "shot" that touches a fade is more of that fade.
+        if 0 < len(held) <= 4 and not keep[max(held[0] - 1, 0) : held[-1] + 2].all():
+            keep[held] = facts["time"][min(held[-1] + 1, len(facts) - 1)] - facts["time"][
+                held[0]
+            ] > 0.4 or held[-1] + 1 == len(facts)
+    scan.dropped.update(blank=int(blank.sum()), fade=int((~keep & ~blank).sum()))
     facts = facts[keep]
     _, firsts, facts["shot"] = np.unique(facts["shot"], return_index=True, return_inverse=True)
     return facts, [scan.onset[slot] for slot in facts["slot"][firsts[1:]]]

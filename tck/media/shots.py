@@ -65,6 +65,7 @@ class Differences:
     def __init__(self) -> None:
         self.recent: list[np.ndarray] = []
         self.rows: list[np.ndarray] = []
+        self.levels: list[tuple[float, float]] = []  # brightness, and the energy in edges
 
     def add(self, frame: np.ndarray) -> None:
         signatures, count = _signatures(frame), len(self.rows)
@@ -79,6 +80,7 @@ class Differences:
             ring[count % LAGS] = signature
         row[:, count:] = np.inf
         self.rows.append(row)
+        self.levels.append((float(frame.mean()), float(np.mean(cv2.Laplacian(frame, cv2.CV_32F) ** 2))))
 
     def table(self) -> np.ndarray:
         """[frame, signature, lag - 1]; infinite where the lag reaches before the first frame."""
@@ -126,8 +128,9 @@ def find_cuts(table: np.ndarray, seam: np.ndarray) -> np.ndarray:
     return cuts
 
 
-def find_fades(table: np.ndarray) -> np.ndarray:
-    """True for frames that are a blend of two unrelated pictures, one of which may be blank."""
+def find_fades(differences: Differences) -> np.ndarray:
+    """True for frames that are a blend of two unrelated pictures, or of a picture and darkness."""
+    table, (brightness, detail) = differences.table(), np.array(differences.levels).T
     fading = np.zeros(len(table), bool)
     for half in (1, 2, 3, 4, 6, 9, 12):
         ends = np.arange(2 * half, len(table))
@@ -138,10 +141,26 @@ def find_fades(table: np.ndarray) -> np.ndarray:
         # Where the middle frame lies along the line between the two ends, and how far off that line.
         along = (first + whole - second) / (2 * whole)
         off = first / whole - along**2
-        unrelated = (table[ends, LAYOUT, 2 * half - 1] > 0.07) & (table[ends, EDGES, 2 * half - 1] > 1.1)
-        fading[ends[unrelated & (off < 0.04) & (np.abs(along - 0.5) < 0.36)] - half] = True
+        before, after = brightness[ends - 2 * half], brightness[ends]
+        dimmed = np.minimum(before, after) < 0.35 * np.maximum(before, after)
+        unrelated = (table[ends, LAYOUT, 2 * half - 1] > 0.07) & (
+            dimmed | (table[ends, EDGES, 2 * half - 1] > 1.1)
+        )
+        # Things that move during a dissolve take it off the line, but a blend still has fainter edges than its ends.
+        faint = detail[ends - half] < 0.34 * (detail[ends - 2 * half] + detail[ends])
+        halfway = (np.abs(along - 0.5) < 0.16) & (table[ends, PALETTE, 2 * half - 1] > 0.65)
+        blended = (off < 0.04) | ((off < 0.16) & faint & halfway)
+        fading[ends[unrelated & blended & (np.abs(along - 0.5) < 0.36)] - half] = True
     around = np.pad(fading, 1)
-    return fading & (around[:-2] | around[2:])  # motion can fake one such frame, but hardly two in a row
+    fading &= around[:-2] | around[2:]  # motion can fake one such frame, but hardly two in a row
+    # A fade lasts for as long as the brightness keeps going the same way.
+    trend = np.sign(np.diff(brightness)) * (np.abs(np.diff(brightness)) > 1.5)
+    for ramp in np.split(np.arange(len(trend)), np.flatnonzero(np.diff(trend)) + 1):
+        if len(ramp) and trend[ramp[0]] and fading[ramp[1:]].any():
+            ends = np.array([ramp[0], ramp[-1] + 1])
+            if brightness[ends].min() < 0.35 * brightness[ends].max():
+                fading[ramp[1:]] = fading[ends[brightness[ends].argmin()]] = True
+    return fading
 
 
 class ShotCounter:
@@ -161,4 +180,4 @@ class ShotCounter:
 
     def shots(self) -> np.ndarray:
         table = self.differences.table()
-        return np.cumsum(find_cuts(table, seam_strength(table)) | find_fades(table))[self.rows]
+        return np.cumsum(find_cuts(table, seam_strength(table)) | find_fades(self.differences))[self.rows]

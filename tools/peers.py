@@ -1,0 +1,85 @@
+"""What a user would do instead: pixel nearest-neighbour, and frozen networks with 1-NN, a probe or spreading."""
+
+import hashlib
+import time
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from tck.corpus import gather
+from tck.devices import open_session
+from tck.gallery.spread import spread_labels
+from tck.media.images import fit
+from tck.media.labels import class_names, read_labelled, read_stills
+from tck.media.paths import clips_under
+from tck.neighbours import Index, unit
+from tck.progress import silent
+from tck.runtime import start_tensorflow
+
+FROZEN = {"resnet18": ("timm/resnet18.a1_in1k", 128), "dinov2": ("facebook/dinov2-small", 224)}
+PIXELS = 72
+PEERS = ["pixels", *(f"frozen-{name}{suffix}" for name in FROZEN for suffix in ("", "-spread"))]
+
+
+def frozen_file(name: str, work: Path) -> Path:
+    file = work / "models" / f"frozen-{name}.onnx"
+    if not file.exists():
+        start_tensorflow()
+        from tck.backbones.hub import load_backbone
+        from tck.graphs.convert import embedder_to_onnx
+
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(embedder_to_onnx(load_backbone(*FROZEN[name])).SerializeToString())
+    return file
+
+
+def frozen_features(name: str, work: Path) -> Callable[[Iterable[np.ndarray]], np.ndarray]:
+    session, folder = open_session(frozen_file(name, work)), work / "features" / name
+    folder.mkdir(parents=True, exist_ok=True)
+
+    def one(image: np.ndarray) -> np.ndarray:
+        file = folder / f"{hashlib.sha256(image.tobytes()).hexdigest()}.npy"
+        if not file.exists():
+            np.save(file, session.run(None, {"image": image[None]})[0][0])
+        return np.load(file)
+
+    return lambda images: np.stack([*map(one, images)])
+
+
+def _pixels(images: Iterable[np.ndarray]) -> np.ndarray:
+    return np.stack([fit(image, PIXELS).ravel() for image in images]).astype(np.float32) / 255
+
+
+def measure_peer(peer: str, root: Path, tests: Iterable[Path], work: Path) -> dict[str, Any]:
+    """Accuracy by 1-NN, and by a linear probe for a frozen network without spreading."""
+    name = peer.removeprefix("frozen-").removesuffix("-spread")
+    embed = _pixels if peer == "pixels" else frozen_features(name, work)
+    prepare = np.asarray if peer == "pixels" else unit
+    items, start = read_labelled(root / "labelled"), time.monotonic()
+    classes = class_names(items)
+    gallery, labels = embed(read_stills(items)), np.array([classes.index(item.labels[0]) for item in items])
+    if peer.endswith("-spread"):  # tck's own shots and spreading, on the frozen features
+        corpus = gather(items, classes, clips_under(root / "video"), PIXELS, silent)
+        rows = corpus.sample_rows()
+        gallery = embed(corpus.pictures(rows, full_size=True))
+        labels = spread_labels(corpus.samples(rows, gallery, with_pictures=False))
+        gallery, labels = gallery[labels >= 0], labels[labels >= 0]
+    classifiers = {"accuracy": partial(_nearest_label, Index(prepare(gallery)), labels)}
+    if peer == f"frozen-{name}":
+        classifiers["probe"] = LogisticRegression(C=1000, max_iter=2000).fit(prepare(gallery), labels).predict
+    result: dict[str, Any] = {"seconds": time.monotonic() - start, "tests": {}}
+    for test in tests:
+        shown = [item for item in read_labelled(test) if item.labels[0] in classes]
+        queries, truth = prepare(embed(read_stills(shown))), [classes.index(item.labels[0]) for item in shown]
+        result["tests"][test.name] = {
+            key: float(np.mean(classify(queries) == truth)) for key, classify in classifiers.items()
+        }
+    return result
+
+
+def _nearest_label(index: Index, labels: np.ndarray, queries: np.ndarray) -> np.ndarray:
+    return labels[index.nearest(queries)[1][:, 0]]

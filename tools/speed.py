@@ -1,0 +1,115 @@
+"""Time and memory of using a model, and of SCaLE. Run these with nothing else running."""
+
+import dataclasses
+import sys
+import tempfile
+from pathlib import Path
+
+import click
+import numpy as np
+import onnx
+
+import tck
+from tck.graphs.recogniser import add_vote
+from tck.media.paths import media_under
+from tck.model import ONNX_EMBEDDER, load_model
+from tck.neighbours import unit
+from tools.benchmark import measure, model_folder
+from tools.compare import latency
+from tools.protocols import lay_out
+from tools.runs import print_table, run_tck, timed, work_option
+
+FIT_CASCADE = """
+import sys
+import numpy as np
+from tck.scale import ScaleClassifier
+count, width = map(int, sys.argv[1:])
+rng = np.random.default_rng(0)
+labels = np.arange(count) % 100
+features = rng.standard_normal((count, width), np.float32)
+features[:, :100] += 4 * np.eye(100, dtype=np.float32)[labels]
+print(ScaleClassifier().fit(features, labels).n_layers_)
+"""
+
+
+@click.group()
+def main() -> None:
+    """Timings."""
+
+
+@main.command()
+@work_option
+def serving(work: Path) -> None:
+    """Start-up, file size, and latency with large galleries, on the coil100 model."""
+    measure("coil100", "default", 0, work)
+    model, image = (
+        model_folder("coil100", "default", 0, work),
+        media_under(lay_out("coil100", work) / "test")[0],
+    )
+    rows: list[list[object]] = [
+        [
+            "tck predict, one image, s",
+            f"{min(run_tck('predict', model, image).seconds for _ in range(3)):.2f}",
+        ],
+        [
+            "import tensorflow, s",
+            f"{min(timed([sys.executable, '-c', 'import tensorflow']).seconds for _ in range(3)):.2f}",
+        ],
+        ["exported file with 100 classes, MB", Path(tck.export(model)["path"]).stat().st_size / 1e6],
+    ]
+    loaded, rng = load_model(model), np.random.default_rng(0)
+    voter = loaded.gallery.voter(loaded.config.gallery)
+    for count in (1000, 100_000):
+        picks, graph = rng.integers(len(voter.points), size=count), onnx.load(model / ONNX_EMBEDDER)
+        points = unit(voter.points[picks] + rng.normal(0, 0.02, (count, voter.points.shape[1])))
+        add_vote(
+            graph,
+            dataclasses.replace(
+                voter, points=points, labels=voter.labels[picks], discounts=voter.discounts[picks]
+            ),
+        )
+        with tempfile.TemporaryDirectory() as scratch:
+            onnx.save(graph, Path(scratch, "model.onnx"))
+            rows.append(
+                [
+                    f"latency with {count:,} entries, ms",
+                    f"{latency(Path(scratch, 'model.onnx'), (128, 128)):.2f}",
+                ]
+            )
+    print_table(["", ""], rows)
+
+
+@main.command()
+@work_option
+def report(work: Path) -> None:
+    """A report on coil100's 6,800 test images, and on ten times as many."""
+    measure("coil100", "default", 0, work)
+    model, test = model_folder("coil100", "default", 0, work), lay_out("coil100", work) / "test"
+    with tempfile.TemporaryDirectory() as scratch:
+        images, rows = media_under(test), []
+        for copy in range(10):
+            Path(scratch, str(copy)).symlink_to(test.resolve())
+        lines = [
+            f"{copy}/{image.relative_to(test)},{image.parent.name}" for copy in range(10) for image in images
+        ]
+        Path(scratch, "many.csv").write_text("\n".join(["path,label", *lines]))
+        for labelled, count in ((test, len(images)), (Path(scratch, "many.csv"), len(lines))):
+            run = run_tck("report", model, labelled, "-o", work / "report.html")
+            rows.append([count, run.seconds, (work / "report.html").stat().st_size / 1e6])
+    print_table(["images", "seconds", "MB"], rows)
+
+
+@main.command()
+@click.argument("samples", type=int)
+@click.argument("width", type=int)
+def cascade(samples: int, width: int) -> None:
+    """The default cascade on SAMPLES synthetic vectors of WIDTH values in 100 classes."""
+    run = timed([sys.executable, "-c", FIT_CASCADE, str(samples), str(width)])
+    print_table(
+        ["samples", "width", "layers kept", "seconds", "MB"],
+        [[samples, width, run.output.strip(), run.seconds, run.megabytes]],
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -40,16 +40,10 @@ class Commands(click.Group):
                 printable(f"{error.filename or 'Input or output'}: {first_line(error)}.")
             ) from error
         except MemoryError as error:
-            raise click.ClickException(
-                "Out of memory. Use a smaller --size, or fewer or smaller images."
-            ) from error
+            raise click.ClickException("Out of memory. Use a smaller --size, or fewer or smaller images.") from error
         except KeyboardInterrupt:
             close_progress()
-            hint = (
-                " Run the same command with --resume to carry on."
-                if context.invoked_subcommand == "train"
-                else ""
-            )
+            hint = " Run the same command with --resume to carry on." if context.invoked_subcommand == "train" else ""
             click.echo(f"Interrupted.{hint}", err=True)
             sys.stdout.flush()
             os._exit(130)  # decoder threads and TensorFlow's would hold up an orderly exit
@@ -80,7 +74,7 @@ class Commands(click.Group):
 def main() -> None:
     """Train a small recogniser from a few labelled photos and unlabelled video."""
     logger = logging.getLogger("tck")
-    logger.handlers, logger.propagate = [Notices()], False
+    logger.handlers = [Notices()]
     logger.setLevel(logging.INFO)
     if hasattr(sys.stdout, "reconfigure"):  # class names in any script must survive a redirect on Windows
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")

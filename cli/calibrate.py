@@ -21,6 +21,5 @@ from .console import crop_option, device_option, percent, progress, say
 def calibrate(model: str, labelled: str, **options: Any) -> None:
     """Reset the "unknown" threshold from photos by the camera in service."""
     result = tck.calibrate(model, labelled, progress=progress, **options)
-    say(
-        f"The threshold is now {result['threshold']:.3f}; it accepts {percent(result['coverage'])} of these {result['count']} photos."
-    )
+    accepted = f"{percent(result['coverage'])} of these {result['count']} photos"
+    say(f"The threshold is now {result['threshold']:.3f}; it accepts {accepted}.")

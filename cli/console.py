@@ -11,9 +11,7 @@ import click
 from tck.errors import TckError
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-crop_option = click.option(
-    "--crop", metavar="X,Y,W,H", help="Look only at this region of each image, in pixels."
-)
+crop_option = click.option("--crop", metavar="X,Y,W,H", help="Look only at this region of each image, in pixels.")
 device_option = click.option(
     "--device",
     type=click.Choice(["auto", "cpu", "cuda"]),

@@ -22,18 +22,13 @@ def evaluate(model: str, labelled: str, as_json: bool, **options: Any) -> None:
 
 
 def _describe(result: Any) -> None:
-    say(
-        f"Accuracy {percent(result['accuracy'])} on {result['count']} images; mean over classes {percent(result['mean_class_accuracy'])}"
-    )
-    say(
-        f"Coverage {percent(result['coverage'])} at the threshold; {percent(result['accepted_accuracy'])} of those are right"
-    )
+    accuracy, by_class = percent(result["accuracy"]), percent(result["mean_class_accuracy"])
+    say(f"Accuracy {accuracy} on {result['count']} images; mean over classes {by_class}")
+    say(f"Coverage {percent(result['coverage'])}; accuracy on what it accepts {percent(result['accepted_accuracy'])}")
     if "mean_average_precision" in result:
         say(f"Mean average precision {percent(result['mean_average_precision'])}")
     if result["unknown_count"]:
-        say(
-            f"Wrongly accepted {result['unknown_accepted']} of {result['unknown_count']} images of classes that the model lacks"
-        )
+        say(f"Wrongly accepted {result['unknown_accepted']} of {result['unknown_count']} images of other classes")
     if result["per_class"]:
         say()
         say("Accuracy  Images  Class")

@@ -10,9 +10,7 @@ from .console import json_option, say, say_json
 def gallery_line(facts: dict[str, Any]) -> str:
     if not facts["classes"]:
         return "no classes yet; tck suggest picks frames to label, and tck add enrols them."
-    spread = (
-        f"; labels reach {facts['labelled_frames']} of {facts['frames']} frames" if facts["frames"] else ""
-    )
+    spread = f"; labels reach {facts['labelled_frames']} of {facts['frames']} frames" if facts["frames"] else ""
     return f"{len(facts['classes'])} classes, {facts['gallery']} gallery entries{spread}."
 
 
@@ -27,9 +25,7 @@ def info(model: str, as_json: bool) -> None:
         return
     say(f"{model}: {gallery_line(facts)}")
     say(f"Embedder:   {facts['embedder']} at {facts['size']} px, {facts['embedding']} values")
-    say(
-        f"Training:   {facts['steps']} steps, seed {facts['config']['seed']}, {facts['scale_layers']} SCaLE layers"
-    )
+    say(f"Training:   {facts['steps']} steps, seed {facts['config']['seed']}, {facts['scale_layers']} SCaLE layers")
     say(f"Threshold:  {facts['threshold']:.3f}")
     say(f"Format:     version {facts['format_version']}")
     say("Classes:")

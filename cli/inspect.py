@@ -11,9 +11,7 @@ REASONS = {"rate": "above 12 a second", "idle": "unchanged", "fade": "in a fade"
 
 @click.command()
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
-@click.option(
-    "--sheet", metavar="FILE", help="Write a contact sheet, a row a shot or class, as .png or .jpg."
-)
+@click.option("--sheet", metavar="FILE", help="Write a contact sheet, a row a shot or class, as .png or .jpg.")
 @click.option("--size", type=int, metavar="PIXELS", help="The training size.  [default: 64]")
 @json_option
 def inspect(paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
@@ -39,5 +37,6 @@ def _describe(record: dict[str, Any]) -> str:
         return line
     shots = len(record["cuts"]) + 1
     dropped = ", ".join(f"{count} {REASONS[reason]}" for reason, count in record["dropped"].items())
-    line += f", {record['seconds']:.1f} s, {shots} shot{'s' * (shots > 1)}; keeps {record['kept']} of {record['frames']} frames"
+    line += f", {record['seconds']:.1f} s, {shots} shot{'s' * (shots > 1)}"
+    line += f"; keeps {record['kept']} of {record['frames']} frames"
     return line + (f" (drops {dropped})" if dropped else "")

@@ -13,12 +13,8 @@ from .console import Skipped, crop_option, device_option, json_option, say, say_
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 @json_option
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
-@click.option(
-    "--fps", type=float, default=12, show_default=True, help="Frames a second to sample from video."
-)
-@click.option(
-    "--smooth", type=float, default=1.0, show_default=True, metavar="SECONDS", help="Window to smooth over."
-)
+@click.option("--fps", type=float, default=12, show_default=True, help="Frames a second to sample from video.")
+@click.option("--smooth", type=float, default=1.0, show_default=True, metavar="SECONDS", help="Window to smooth over.")
 @click.option("--segments", is_flag=True, help="Merge a video's frames into runs of one label.")
 @click.option("--annotate", metavar="FILE", help="Write a copy of the video with its labels, as MP4.")
 @click.option("--embeddings", metavar="FILE", help="Write a row for each image and frame to a .npy file.")

@@ -10,9 +10,7 @@ from .console import Skipped, crop_option, device_option, progress, say
 @click.command()
 @click.argument("model")
 @click.argument("labelled", required=False)
-@click.option(
-    "--video", multiple=True, metavar="PATH", help="Footage to map.  [default: what the model kept]"
-)
+@click.option("--video", multiple=True, metavar="PATH", help="Footage to map.  [default: what the model kept]")
 @click.option("-o", "--output", required=True, metavar="FILE", help="The HTML file to write.")
 @crop_option
 @device_option

@@ -27,9 +27,7 @@ def read_clip(path: tf.Tensor) -> tf.Tensor:
 
 def main(photos: str, clips: str, model: str, steps: str | None = None) -> None:
     dataset = tf.data.Dataset.from_tensor_slices(sorted(map(str, Path(clips).glob("*.tif*")))).map(read_clip)
-    tck.train(
-        photos, video=dataset, output=model, config=tck.Config.load(steps=int(steps) if steps else None)
-    )
+    tck.train(photos, video=dataset, output=model, config=tck.Config.load(steps=int(steps) if steps else None))
     print(f"Wrote {model}, from {tck.info(model)['frames']} frames.")
 
 

@@ -28,17 +28,13 @@ def open_model(path: str, device: str) -> onnxruntime.InferenceSession:
         sys.exit(f"{path}: no such file. Write one with: tck export MODEL --onnx")
     onnxruntime.set_default_logger_severity(4)
     providers: list[str | tuple[str, dict[str, str]]] = ["CPUExecutionProvider"]
-    with redirect_stdout(
-        io.StringIO()
-    ):  # onnxruntime prints, but does not raise, when it falls back to the CPU
+    with redirect_stdout(io.StringIO()):  # onnxruntime prints, but does not raise, when it falls back to the CPU
         if device != "cpu" and "CUDAExecutionProvider" in onnxruntime.get_available_providers():
             onnxruntime.preload_dlls()
             providers.insert(0, ("CUDAExecutionProvider", {"use_tf32": "0"}))
         session = onnxruntime.InferenceSession(path, providers=providers)
     if device == "cuda" and "CUDAExecutionProvider" not in session.get_providers():
-        sys.exit(
-            "CUDA is not available. Install an NVIDIA driver, and 'onnxruntime-gpu[cuda,cudnn]' for onnxruntime."
-        )
+        sys.exit("CUDA is not available. Install an NVIDIA driver, and 'onnxruntime-gpu[cuda,cudnn]' for onnxruntime.")
     return session
 
 
@@ -47,9 +43,7 @@ def read_image(path: str) -> np.ndarray:
     image = ImageOps.exif_transpose(Image.open(path))
     if image.mode.startswith("I"):
         image = Image.fromarray((np.asarray(image) / 257).round().clip(0, 255).astype(np.uint8))
-    return np.asarray(Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA")))[
-        ..., :3
-    ]
+    return np.asarray(Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA")))[..., :3]
 
 
 def batches(paths: list[str], size: int, failed: list[str]) -> Iterator[tuple[list[str], np.ndarray]]:
@@ -69,9 +63,7 @@ def batches(paths: list[str], size: int, failed: list[str]) -> Iterator[tuple[li
 
 
 def arguments(description: str | None) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("model", help="the .onnx file")
     parser.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
     return parser

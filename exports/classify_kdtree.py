@@ -30,9 +30,7 @@ class Gallery:
 
     def nearest(self, embedding: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         count = int(self.values["neighbours"])
-        found = [
-            (rows, *tree.query(embedding, range(1, min(count, len(rows)) + 1))) for rows, tree in self.trees
-        ]
+        found = [(rows, *tree.query(embedding, range(1, min(count, len(rows)) + 1))) for rows, tree in self.trees]
         entries = np.concatenate([rows[places] for rows, _, places in found])
         squared = np.concatenate([gaps for _, gaps, _ in found]) ** 2 * self.values["discounts"][entries]
         order = np.argsort(squared)[:count]
@@ -45,15 +43,11 @@ class Gallery:
             if "softmax" in gallery:
                 scores = softmax(np.append(embedding, 1) @ gallery["softmax"])
             else:
-                ballots = (gallery["labels"][entries, :, None] == np.arange(len(gallery["classes"]))).any(
-                    axis=1
-                )
+                ballots = (gallery["labels"][entries, :, None] == np.arange(len(gallery["classes"]))).any(axis=1)
                 scores = softmax(-squared / gallery["temperature"]) @ ballots
             distance = squared[0] + gallery["floor"]
             confidence = expit(
-                gallery["by_distance"] * np.log(distance)
-                + gallery["by_score"] * scores.max()
-                + gallery["bias"]
+                gallery["by_distance"] * np.log(distance) + gallery["by_score"] * scores.max() + gallery["bias"]
             )
             yield (
                 str(gallery["classes"][scores.argmax()]) if confidence >= gallery["threshold"] else None,

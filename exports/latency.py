@@ -23,9 +23,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=200)
     options = parser.parse_args()
     session = open_model(options.model, options.device)
-    images = np.random.default_rng(0).integers(
-        0, 256, (options.batch, options.size[-1], options.size[0], 3), np.uint8
-    )
+    images = np.random.default_rng(0).integers(0, 256, (options.batch, options.size[-1], options.size[0], 3), np.uint8)
     times = []
     for _ in range(WARM_UP + max(options.runs, 1)):
         start = time.perf_counter()

@@ -128,9 +128,7 @@ class Config(Section):
         if self.network.kind == "paper" and (self.size or PAPER_SIZE) < PAPER_SIZE:
             raise ValueError(f"size is {self.size}, but the paper's network needs at least {PAPER_SIZE}")
         if self.gallery.classifier == "softmax" and (self.scale or self.features or self.multi_label):
-            raise ValueError(
-                "scale, features and multi_label classify by kNN; set gallery.classifier = 'knn'"
-            )
+            raise ValueError("scale, features and multi_label classify by kNN; set gallery.classifier = 'knn'")
         return self
 
     @classmethod
@@ -221,9 +219,7 @@ def resolved(config: Config) -> Config:
         values = _merge(values, {"size": config.size or 256, "gallery": {"spread": False, "discount": 1}})
     else:
         size = 140 if config.backbone else PAPER_SIZE if config.network.kind == "paper" else 64
-        values = _merge(
-            values, {"size": config.size or size, "gallery": {"per_class": config.gallery.per_class or 32}}
-        )
+        values = _merge(values, {"size": config.size or size, "gallery": {"per_class": config.gallery.per_class or 32}})
     if config.multi_label:  # spreading carries one label a frame
         values = _merge(values, {"gallery": {"spread": False}})
     return Config.model_validate(values)

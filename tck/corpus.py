@@ -96,9 +96,7 @@ def gather(
     given = label_matrix(labels + [()] * (len(store) - len(labels)), classes)
     for item in items:
         if item.is_clip and not (given == classes.index(item.labels[0])).any():
-            raise TckError(
-                f"{item.path}: has no usable frame, which leaves {item.labels[0]!r} empty. Add a photo."
-            )
+            raise TckError(f"{item.path}: has no usable frame, which leaves {item.labels[0]!r} empty. Add a photo.")
     return Corpus(store, given, classes, stills)
 
 
@@ -108,12 +106,7 @@ def _dataset_clips(datasets: Iterable[Any], size: int, every_frame: bool) -> lis
         for element in dataset:
             name = f"dataset clip {len(clips) + 1}"
             frames = None if isinstance(element, tuple | dict) else np.asarray(element)
-            if (
-                frames is None
-                or frames.dtype != np.uint8
-                or frames.ndim != 4
-                or frames.shape[3] not in (1, 3)
-            ):
+            if frames is None or frames.dtype != np.uint8 or frames.ndim != 4 or frames.shape[3] not in (1, 3):
                 found = type(element).__name__ if frames is None else f"{frames.dtype} {list(frames.shape)}"
                 raise TckError(f"{name}: expected uint8 [frames, height, width, 1 or 3], received {found}.")
             clips.append(cache.clip(np.repeat(frames, 3 // frames.shape[3], axis=3), name, size, every_frame))

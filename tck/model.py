@@ -48,9 +48,7 @@ class Model:
 
     def require_classes(self) -> None:
         if not self.gallery.classes:
-            raise TckError(
-                f"{self.folder}: has no classes yet. Label some frames (tck suggest), then run tck add."
-            )
+            raise TckError(f"{self.folder}: has no classes yet. Label some frames (tck suggest), then run tck add.")
 
 
 def is_model(folder: Path) -> bool:
@@ -78,9 +76,7 @@ def load_model(path: PathLike) -> Model:
 
 
 def _damaged(folder: Path, cause: str) -> TckError:
-    return TckError(
-        f"{folder}: is damaged or is not a tck model ({cause}). Restore it from a copy, or train again."
-    )
+    return TckError(f"{folder}: is damaged or is not a tck model ({cause}). Restore it from a copy, or train again.")
 
 
 def _read_manifest(folder: Path) -> dict[str, Any]:
@@ -90,9 +86,7 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise _damaged(folder, f"{MANIFEST}: {first_line(error)}") from error
     if version > FORMAT_VERSION:
-        raise TckError(
-            f"{folder}: has format version {version}, newer than this tck's {FORMAT_VERSION}. Upgrade tck."
-        )
+        raise TckError(f"{folder}: has format version {version}, newer than this tck's {FORMAT_VERSION}. Upgrade tck.")
     return manifest
 
 
@@ -157,9 +151,7 @@ def creating_model(target: Path) -> Iterator[tuple[Path, Callable[[Config, Galle
         def complete(config: Config, gallery: Gallery, facts: dict[str, Any]) -> None:
             files = {file.name: _digest(file) for file in sorted(folder.iterdir()) if file.is_file()}
             settings = {"seed": config.seed, "config": config.model_dump(mode="json")}
-            _write_gallery(
-                folder, {"format_version": FORMAT_VERSION, **settings, **facts, "files": files}, gallery
-            )
+            _write_gallery(folder, {"format_version": FORMAT_VERSION, **settings, **facts, "files": files}, gallery)
 
         yield folder, complete
 

@@ -47,15 +47,12 @@ def pixel_accuracy(gallery: Gallery, scored: Scored) -> float:
     """1-NN on half-size thumbnails of what the user labelled: what no learning at all would give."""
 
     def pixels(thumbnails: Sequence[bytes]) -> np.ndarray:
-        return (
-            np.stack([open_thumbnail(jpeg)[::2, ::2].ravel() for jpeg in thumbnails]).astype(np.float32) / 255
-        )
+        return np.stack([open_thumbnail(jpeg)[::2, ::2].ravel() for jpeg in thumbnails]).astype(np.float32) / 255
 
     rows, known = np.flatnonzero(gallery.samples.given[:, 0] >= 0), np.flatnonzero(scored.known)
     index = Index(pixels(gallery.samples.thumbnail[rows].tolist()))
     parts = (
-        pixels([scored.thumbnails[row] for row in known[part]])
-        for part in blocks(len(known), index.points.shape[1])
+        pixels([scored.thumbnails[row] for row in known[part]]) for part in blocks(len(known), index.points.shape[1])
     )
     nearest = np.concatenate([index.nearest(part)[1][:, 0] for part in parts])
     return float(scored.truth[known, gallery.samples.given[rows[nearest], 0]].mean())
@@ -67,16 +64,12 @@ def _mistake(gallery: Gallery, scored: Scored, row: int) -> Content:
 
     def nearest_of(wanted: int) -> int:
         rows = gallery.entries[(gallery.labels[gallery.entries] == wanted).any(axis=1)]
-        return int(
-            rows[np.linalg.norm(gallery.samples.embedding[rows] - scored.embedding[row], axis=1).argmin()]
-        )
+        return int(rows[np.linalg.norm(gallery.samples.embedding[rows] - scored.embedding[row], axis=1).argmin()])
 
     return {
         "number": number,
         "query": _queried(scored, row),
-        "causes": [
-            _enrolled(gallery, cause) for cause in causes[:2].tolist() or [nearest_of(scored.votes.best[row])]
-        ],
+        "causes": [_enrolled(gallery, cause) for cause in causes[:2].tolist() or [nearest_of(scored.votes.best[row])]],
         "own": _enrolled(gallery, nearest_of(number)),
         "confidence": float(scored.votes.confidence[row]),
     }
@@ -96,9 +89,7 @@ def test_section(gallery: Gallery, scored: Scored, summary: Content) -> Content:
         if name in summary["per_class"]:
             rivals = Counter(votes.best[wrong[truth[wrong] == number]].tolist()).most_common(2)
             taken_for = ", ".join(f"{gallery.classes[rival]} ({count})" for rival, count in rivals)
-            classes.append(
-                {"number": number, "name": name, "taken_for": taken_for, **summary["per_class"][name]}
-            )
+            classes.append({"number": number, "name": name, "taken_for": taken_for, **summary["per_class"][name]})
 
     threshold, confidence = np.float32(gallery.calibration.threshold), votes.confidence[known]
     thresholds = np.unique([0, threshold, *np.quantile(confidence, np.linspace(0, 1, 101), method="lower")])
@@ -108,9 +99,7 @@ def test_section(gallery: Gallery, scored: Scored, summary: Content) -> Content:
         "summary": summary,
         "pixel_accuracy": pixel_accuracy(gallery, scored),
         "mistake_count": len(wrong),
-        "mistakes": [
-            _mistake(gallery, scored, row) for row in wrong[np.argsort(turn, kind="stable")][:MOST_MISTAKES]
-        ],
+        "mistakes": [_mistake(gallery, scored, row) for row in wrong[np.argsort(turn, kind="stable")][:MOST_MISTAKES]],
         "classes": sorted(classes, key=lambda row: row["accuracy"]),
         "confusion_plot": plots.confusion_plot(
             truth[known], np.where(scored.right, truth, votes.best)[known], len(gallery.classes)
@@ -130,7 +119,7 @@ def doubted_labels(gallery: Gallery, scored: Scored | None) -> list[Content]:
     if scored:
         votes, named = scored.votes, {doubt["query"]["source"] for doubt in doubts}
         sure = (votes.label != UNKNOWN) & (votes.scores.max(axis=1) > PLAINLY_ANOTHER)
-        for row in np.flatnonzero(scored.known & ~scored.right & sure):
+        for row in np.flatnonzero(scored.known & ~scored.right & sure).tolist():
             if scored.items[row].name not in named:
                 doubts.append(
                     {

@@ -30,7 +30,7 @@ class Scored:
 
     @property
     def known(self) -> np.ndarray:
-        return self.truth.any(axis=1)
+        return np.asarray(self.truth.any(axis=1))
 
     @property
     def right(self) -> np.ndarray:
@@ -50,9 +50,7 @@ def pictures(items: Sequence[Item], on_error: OnError = None) -> Iterator[tuple[
 
             for frame in sampled_frames(path) if whole else ():
                 yield Item(path, whole.labels if whole else (), frame.time), frame.pixels()
-            for time, image in (
-                frames_at(path, [time for time in moments if time is not None]) if moments else ()
-            ):
+            for time, image in frames_at(path, [time for time in moments if time is not None]) if moments else ():
                 yield moments[time], image
 
 
@@ -98,9 +96,7 @@ def auroc(known: np.ndarray, strangers: np.ndarray) -> float:
     """The chance that a known thing gets more confidence than a stranger."""
     ranked = np.sort(strangers)
     return float(
-        (np.searchsorted(ranked, known, "left") + np.searchsorted(ranked, known, "right")).mean()
-        / 2
-        / len(ranked)
+        (np.searchsorted(ranked, known, "left") + np.searchsorted(ranked, known, "right")).mean() / 2 / len(ranked)
     )
 
 
@@ -117,9 +113,7 @@ def summarise(scored: Scored, multi_label: bool) -> dict[str, Any]:
         for at, name in enumerate(scored.classes)
         if truth[:, at].any()
     }
-    mistakes = Counter(
-        (int(truth[row].argmax()), int(votes.best[row])) for row in np.flatnonzero(known & ~right)
-    )
+    mistakes = Counter((int(truth[row].argmax()), int(votes.best[row])) for row in np.flatnonzero(known & ~right))
     summary = {
         "accuracy": _mean(right[known]),
         "mean_class_accuracy": _mean([entry["accuracy"] for entry in per_class.values()]),
@@ -136,7 +130,5 @@ def summarise(scored: Scored, multi_label: bool) -> dict[str, Any]:
         ],
     }
     if multi_label:
-        summary["mean_average_precision"] = _mean(
-            [entry["average_precision"] for entry in per_class.values()]
-        )
+        summary["mean_average_precision"] = _mean([entry["average_precision"] for entry in per_class.values()])
     return summary

@@ -80,18 +80,12 @@ def cell(results: list[dict[str, Any]], test: str) -> str:
         return ""
     accuracy = [100 * entry["accuracy"] for entry in found]
     spread = f" ({min(accuracy):.1f} to {max(accuracy):.1f})" if len(found) > 1 else ""
-    return f"{np.mean(accuracy):.1f}{spread}" + (
-        f" / {100 * found[0]['probe']:.1f}" if "probe" in found[0] else ""
-    )
+    return f"{np.mean(accuracy):.1f}{spread}" + (f" / {100 * found[0]['probe']:.1f}" if "probe" in found[0] else "")
 
 
 @click.command()
-@click.argument(
-    "protocols", nargs=-1, required=True, type=click.Choice(list(PROTOCOLS)), metavar="PROTOCOL..."
-)
-@click.option(
-    "--mode", "modes", multiple=True, default=["default"], type=click.Choice(MODES), help="Repeatable."
-)
+@click.argument("protocols", nargs=-1, required=True, type=click.Choice(list(PROTOCOLS)), metavar="PROTOCOL...")
+@click.option("--mode", "modes", multiple=True, default=["default"], type=click.Choice(MODES), help="Repeatable.")
 @click.option("--seed", "seeds", multiple=True, default=[0], type=int, help="Repeatable.")
 @work_option
 def main(protocols: tuple[str, ...], modes: tuple[str, ...], seeds: tuple[int, ...], work: Path) -> None:
@@ -99,8 +93,7 @@ def main(protocols: tuple[str, ...], modes: tuple[str, ...], seeds: tuple[int, .
     rows = []
     for protocol in protocols:
         results = [
-            [measure(protocol, mode, seed, work) for seed in (seeds[:1] if mode in PEERS else seeds)]
-            for mode in modes
+            [measure(protocol, mode, seed, work) for seed in (seeds[:1] if mode in PEERS else seeds)] for mode in modes
         ]
         for test in dict.fromkeys(test for runs in results for test in runs[0]["tests"]):
             rows.append(
@@ -110,8 +103,7 @@ def main(protocols: tuple[str, ...], modes: tuple[str, ...], seeds: tuple[int, .
                 ]
             )
         costs = (
-            f"{runs[0]['seconds']:.0f} s"
-            + (f", {runs[0]['megabytes']:.0f} MB" if "megabytes" in runs[0] else "")
+            f"{runs[0]['seconds']:.0f} s" + (f", {runs[0]['megabytes']:.0f} MB" if "megabytes" in runs[0] else "")
             for runs in results
         )
         rows.append([f"{protocol}: training", *costs])

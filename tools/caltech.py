@@ -69,9 +69,7 @@ def svm(task: Task, cost: float, gamma: float | None) -> float:
             return (points - mean) @ (task.train - mean).T / variance
         return np.exp(-gamma * squared_distances(points, task.train) / variance)
 
-    model = OneVsRestClassifier(SVC(C=cost, kernel="precomputed")).fit(
-        kernel(task.train).astype(float), task.labels
-    )
+    model = OneVsRestClassifier(SVC(C=cost, kernel="precomputed")).fit(kernel(task.train).astype(float), task.labels)
     return task.score(model.predict(kernel(task.test).astype(float)))
 
 
@@ -97,9 +95,7 @@ def product_run(name: str, work: Path) -> dict[str, Any]:
     def run() -> dict[str, Any]:
         root, model = datasets.require("caltech-101"), work / "models" / f"caltech.{name}"
         trained = run_tck("train", root / "train", "-o", model, "--force", *FLAGS[name])
-        accuracy = json.loads(run_tck("evaluate", model, root / "test", "--json").output)[
-            "mean_class_accuracy"
-        ]
+        accuracy = json.loads(run_tck("evaluate", model, root / "test", "--json").output)["mean_class_accuracy"]
         return {
             "accuracy": 100 * accuracy,
             "seconds": trained.seconds,
@@ -150,15 +146,10 @@ def curves(task: Task) -> dict[str, Any]:
     sweeps["Kernels"] = {str(n): {"kernels": n} for n in (50, 190, 600, 1500)}
     panels: dict[str, Any] = {
         "Images a class": {
-            **{
-                line: {str(n): by_depth(part, layer)[0] for n, part in sizes.items()}
-                for line, layer in layers.items()
-            },
+            **{line: {str(n): by_depth(part, layer)[0] for n, part in sizes.items()} for line, layer in layers.items()},
             "plain kNN": {str(n): knn(part) for n, part in sizes.items()},
         },
-        "Depth": {
-            line: dict(zip("1234", by_depth(few, layer, 4), strict=True)) for line, layer in layers.items()
-        },
+        "Depth": {line: dict(zip("1234", by_depth(few, layer, 4), strict=True)) for line, layer in layers.items()},
     }
     for panel, settings in sweeps.items():
         panels[panel] = {
@@ -170,13 +161,9 @@ def curves(task: Task) -> dict[str, Any]:
 
 def _plot(panels: dict[str, Any], file: Path) -> None:
     figure = Figure((12, 3), layout="constrained")
-    for axes, (title, lines) in zip(
-        figure.subplots(1, len(panels), sharey=True), panels.items(), strict=True
-    ):
+    for axes, (title, lines) in zip(figure.subplots(1, len(panels), sharey=True), panels.items(), strict=True):
         for name, points in lines.items():
-            axes.plot(
-                list(points), list(points.values()), "o" if title == "Energy terms" else "o-", label=name
-            )
+            axes.plot(list(points), list(points.values()), "o" if title == "Energy terms" else "o-", label=name)
         axes.set(xlabel=title, ylim=(0, 75))
         axes.margins(x=0.12)
         axes.spines[["top", "right"]].set_visible(False)
@@ -195,10 +182,11 @@ def main(part: str, plot: Path, work: Path) -> None:
     if part == "figures":
         _plot(remembered(work, "caltech.curves", lambda: curves(features_of("default", work))), plot)
         return
-    columns = [
-        remembered(work, f"caltech.{name}.baselines", lambda name=name: baselines(features_of(name, work)))
-        for name in FLAGS
-    ]  # type: ignore[misc]
+
+    def baselines_of(name: str) -> dict[str, Any]:
+        return remembered(work, f"caltech.{name}.baselines", lambda: baselines(features_of(name, work)))
+
+    columns = [baselines_of(name) for name in FLAGS]
     runs = [product_run(name, work) for name in FLAGS]
     rows = [[method, *(column[method] for column in columns)] for method in columns[0]]
     rows += [[key, *(run[key] for run in runs)] for key in ("accuracy", "layers", "seconds", "megabytes")]
@@ -209,9 +197,7 @@ def main(part: str, plot: Path, work: Path) -> None:
             "without": features_of("default", work),
             "with": features_of("paper", work, square_root=True),
         }
-        return {
-            name: [knn(task.validation()), by_depth(task.validation(), {})[0]] for name, task in tasks.items()
-        }
+        return {name: [knn(task.validation()), by_depth(task.validation(), {})[0]] for name, task in tasks.items()}
 
     found = remembered(work, "caltech.saliency", saliency)
     print_table(

@@ -51,9 +51,7 @@ def focus(image: Image.Image, rng: np.random.Generator) -> Image.Image:
 
 def noise(image: Image.Image, rng: np.random.Generator) -> Image.Image:
     pixels = np.asarray(image)
-    return Image.fromarray(
-        (pixels + rng.normal(0, rng.uniform(4, 16), pixels.shape)).clip(0, 255).astype(np.uint8)
-    )
+    return Image.fromarray((pixels + rng.normal(0, rng.uniform(4, 16), pixels.shape)).clip(0, 255).astype(np.uint8))
 
 
 def compression(image: Image.Image, rng: np.random.Generator) -> Image.Image:

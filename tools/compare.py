@@ -71,23 +71,15 @@ def _plot(points: dict[str, tuple[float, float, float]], file: Path) -> None:
 
 
 @click.command()
-@click.option(
-    "--plot", type=click.Path(path_type=Path), default="docs/images/accuracy-latency.png", show_default=True
-)
-@click.option(
-    "--only-finished", is_flag=True, help="Leave blank what has not been run yet, instead of running it."
-)
+@click.option("--plot", type=click.Path(path_type=Path), default="docs/images/accuracy-latency.png", show_default=True)
+@click.option("--only-finished", is_flag=True, help="Leave blank what has not been run yet, instead of running it.")
 @work_option
 def main(plot: Path, only_finished: bool, work: Path) -> None:
     """Every mode and peer on the main protocols, with training time on eth80, latency and file size."""
     rows, points = [], {}
     for mode, name in ROWS.items():
-        wanted = [
-            p for p in COLUMNS if not only_finished or (work / "results" / f"{p}.{mode}.0.json").exists()
-        ]
-        results = {
-            protocol: [measure(protocol, mode, 0, work)] if protocol in wanted else [] for protocol in COLUMNS
-        }
+        wanted = [p for p in COLUMNS if not only_finished or (work / "results" / f"{p}.{mode}.0.json").exists()]
+        results = {protocol: [measure(protocol, mode, 0, work)] if protocol in wanted else [] for protocol in COLUMNS}
         cells = [cell(results[protocol], "test") for protocol in COLUMNS]
         row = [name, cells[0], cell(results["eth80"], "test-together"), *cells[1:]]
         row += [f"{result['seconds']:.0f}" for result in results["eth80"]]
@@ -96,8 +88,7 @@ def main(plot: Path, only_finished: bool, work: Path) -> None:
             row += [f"{small:.2f}", f"{large:.1f}", f"{file.stat().st_size / 1e6:.1f}"]
             tests = results["eth80"][0]["tests"]
             best = [
-                100 * max(tests[test]["accuracy"], tests[test].get("probe", 0))
-                for test in ("test", "test-together")
+                100 * max(tests[test]["accuracy"], tests[test].get("probe", 0)) for test in ("test", "test-together")
             ]
             points[name] = (small, best[0], best[1])
         rows.append(row)

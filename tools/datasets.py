@@ -29,9 +29,7 @@ ARCHIVES = {
         "coil-100.zip",
         "sha256:fcb4b8b01c0778f416d8d7a09f45082c4f7075cc74743dcddd5c44307bd4afe7",
     ),
-    "orl": Archive(
-        "https://www.cl.cam.ac.uk/research/dtg/attarchive/pub/data/att_faces.zip", "att_faces.zip"
-    ),
+    "orl": Archive("https://www.cl.cam.ac.uk/research/dtg/attarchive/pub/data/att_faces.zip", "att_faces.zip"),
     "eth-80": Archive("http://datasets.d2.mpi-inf.mpg.de/eth80/eth80-cropped256.tgz", "eth80-cropped256.tgz"),
     "caltech-101": Archive(
         "https://data.caltech.edu/records/mzrjq-6wc02/files/caltech-101.zip?download=1",
@@ -133,13 +131,9 @@ def _by_folder(root: Path) -> Split:
 def caltech(root: Path, train: int = 30, test: int = 20, seed: int = 0) -> tuple[Split, Split]:
     """Caltech 101 or 256: the split in train/ and test/ if there is one, else a seeded random one."""
     if (root / "train").is_dir():
-        return {name: paths[:train] for name, paths in _by_folder(root / "train").items()}, _by_folder(
-            root / "test"
-        )
+        return {name: paths[:train] for name, paths in _by_folder(root / "train").items()}, _by_folder(root / "test")
     rng = np.random.default_rng(seed)
-    shuffled = {
-        name: [paths[at] for at in rng.permutation(len(paths))] for name, paths in _by_folder(root).items()
-    }
+    shuffled = {name: [paths[at] for at in rng.permutation(len(paths))] for name, paths in _by_folder(root).items()}
     shuffled = {name: paths for name, paths in shuffled.items() if len(paths) > train}
     return (
         {name: paths[:train] for name, paths in shuffled.items()},
@@ -153,8 +147,7 @@ def voc(root: Path, split: str) -> dict[str, dict[Path, int]]:
     images = lists.parents[1] / "JPEGImages"
     return {
         file.name.removesuffix(f"_{split}.txt"): {
-            images / f"{name}.jpg": int(flag)
-            for name, flag in map(str.split, file.read_text().strip().splitlines())
+            images / f"{name}.jpg": int(flag) for name, flag in map(str.split, file.read_text().strip().splitlines())
         }
         for file in sorted(lists.glob(f"*_{split}.txt"))
     }

@@ -4,6 +4,7 @@ import shutil
 import tempfile
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -28,11 +29,7 @@ def _objects(root: Path) -> dict[Moment, str]:
     if (root / "truth.txt").exists():
         names = (root / "truth.txt").read_text().split()
         return {(root / "video" / "all.mp4", round(at / RATE, 3)): name for at, name in enumerate(names)}
-    return {
-        (clip, round(frame.time, 3)): clip.stem
-        for clip in clips_under(root / "video")
-        for frame in Reader(clip)
-    }
+    return {(clip, round(frame.time, 3)): clip.stem for clip in clips_under(root / "video") for frame in Reader(clip)}
 
 
 def _accuracy(model: Path, root: Path, moments: Sequence[Moment], objects: dict[Moment, str]) -> float:
@@ -90,9 +87,7 @@ def suggest(plot: Path, work: Path) -> None:
     figure, rows = Figure((8, 3.2), layout="constrained"), []
     titles = {"eth80": "A clip an object", "eth80-joined": "Unequal clips joined into one file"}
     for axes, (protocol, title) in zip(figure.subplots(1, 2, sharey=True), titles.items(), strict=True):
-        for name, points in remembered(
-            work, f"{protocol}.suggest", lambda p=protocol: curves(p, work)
-        ).items():  # type: ignore[misc]
+        for name, points in remembered(work, f"{protocol}.suggest", partial(curves, protocol, work)).items():
             axes.plot(COUNTS, [accuracy for _, accuracy in points.values()], "o-", label=name)
             rows.append([protocol, name, *points["100"]])
         axes.set(title=title, xlabel="Frames labelled", ylim=(0, 100))
@@ -120,9 +115,7 @@ def swaps(protocol: str, video: bool, work: Path) -> None:
     for at in rng.choice(len(photos), round(0.05 * len(photos)), replace=False):
         others = [other for other in classes if other != photos[at].parent]
         swapped.add(str(photos[at].rename(others[rng.integers(len(others))] / f"moved-{at}.png")))
-    run_tck(
-        "train", folder / "labelled", *(["--video", root / "video"] if video else []), "-o", folder / "model"
-    )
+    run_tck("train", folder / "labelled", *(["--video", root / "video"] if video else []), "-o", folder / "model")
     doubts = set(tck.report(folder / "model", output=folder / "report.html")["doubts"])
     print_table(
         ["", "photos", "swapped", "swaps doubted", "others doubted"],

@@ -36,17 +36,14 @@ def ingest_seconds(video: Path) -> float:
 
 def free_ports(count: int) -> list[int]:
     with ExitStack() as stack:
-        return [
-            stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)
-        ]
+        return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
 
 
 def cluster_settings(count: int) -> list[dict[str, str]]:
     """An environment for each of `count` workers on loopback."""
     cluster = {"worker": [f"127.0.0.1:{port}" for port in free_ports(count)]}
     return [
-        {"TF_CONFIG": json.dumps({"cluster": cluster, "task": {"type": "worker", "index": at}})}
-        for at in range(count)
+        {"TF_CONFIG": json.dumps({"cluster": cluster, "task": {"type": "worker", "index": at}})} for at in range(count)
     ]
 
 
@@ -69,9 +66,7 @@ def ingest(work: Path) -> None:
             os.environ["TCK_CACHE"] = scratch
             ours.append(ingest_seconds(video))
         theirs.append(ffmpeg("-i", video, "-vf", "scale=64:36", "-pix_fmt", "rgb24", "-f", "null", "-"))
-    print_table(
-        ["tck, s", "ffmpeg, s", "ratio"], [[min(ours), min(theirs), f"{min(ours) / min(theirs):.2f}"]]
-    )
+    print_table(["tck, s", "ffmpeg, s", "ratio"], [[min(ours), min(theirs), f"{min(ours) / min(theirs):.2f}"]])
 
 
 @main.command()
@@ -87,9 +82,7 @@ def growth(work: Path) -> None:
             os.environ["TCK_CACHE"] = scratch
             cold = run_tck("inspect", video)
             warm = ingest_seconds(video)
-            trained = run_tck(
-                "train", root / "labelled", "--video", video, "--steps", 50, "-o", Path(scratch, "model")
-            )
+            trained = run_tck("train", root / "labelled", "--video", video, "--steps", 50, "-o", Path(scratch, "model"))
             rows.append(
                 [
                     minutes,
@@ -100,9 +93,7 @@ def growth(work: Path) -> None:
                     Cache().size() / 1e6,
                 ]
             )
-    print_table(
-        ["minutes", "ingest, s", "from the cache, s", "ingest, MB", "training, MB", "cache, MB"], rows
-    )
+    print_table(["minutes", "ingest, s", "from the cache, s", "ingest, MB", "training, MB", "cache, MB"], rows)
 
 
 @main.command()
@@ -122,9 +113,7 @@ def step(work: Path) -> None:
     config = tck.Config()
     corpus = gather([], [], clips_under(lay_out("eth80", work) / "video"), 64, silent)
     labels = corpus.store.clip[:, None]
-    lesson = Lesson(
-        corpus.store.span, labels, int(labels.max()) + 1, Run(corpus, config, silent).changed, None
-    )
+    lesson = Lesson(corpus.store.span, labels, int(labels.max()) + 1, Run(corpus, config, silent).changed, None)
     source = iter(batches(Sampler(lesson.span, labels, None, config), lesson.load, 0))
     train_step = tf.function(
         Trainer(lambda: build_encoder(config.network, 64, True), lesson, config, 1).model.train_step

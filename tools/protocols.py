@@ -90,9 +90,7 @@ def eth80(out: Layout, dev: bool = False, variant: str = "") -> None:
             if not variant or (variant == "wide" and kind in ("4x3", "portrait")):
                 out.photos(f"test-{kind}", name, (change(image, out.rng) for image in tests))
         if variant == "joined":  # there and back again, for anything from half a clip to six
-            joined += ((clip + clip[::-1]) * 3)[
-                : int(len(clip) * np.exp(out.rng.uniform(np.log(0.5), np.log(6))))
-            ]
+            joined += ((clip + clip[::-1]) * 3)[: int(len(clip) * np.exp(out.rng.uniform(np.log(0.5), np.log(6))))]
             shown += [name] * (len(joined) - len(shown))
         elif variant == "60fps":
             out.video(f"video/{name}", (image for image in clip for _ in range(5)), rate=60)
@@ -109,16 +107,14 @@ def eth80(out: Layout, dev: bool = False, variant: str = "") -> None:
         (out.root / "truth.txt").write_text("\n".join(shown))
 
 
-def coil_one(
-    out: Layout, objects: Sequence[int], labelled: Sequence[int] | None = None, pan: bool = False
-) -> None:
+def coil_one(out: Layout, objects: Sequence[int], labelled: Sequence[int] | None = None, pan: bool = False) -> None:
     """With `pan`, the camera slides from each object to the next and there is no cut."""
     views = datasets.coil(datasets.require("coil-100"))
     frames: list[Image.Image] = []
     for number in objects:
         turn = [_colour(views[number][angle]) for angle in FILMED]
         if pan and frames:
-            pair = np.hstack([frames[-1], turn[0]])
+            pair = np.hstack([np.asarray(frames[-1]), np.asarray(turn[0])])
             frames += [Image.fromarray(pair[:, left : left + 128]) for left in range(4, 128, 4)]
         frames += turn
         if number in (labelled or objects):
@@ -173,9 +169,8 @@ def coil_backdrop(out: Layout, objects: Sequence[int], scenes: str, shake: bool 
 def _shaken(frame: Image.Image, rng: np.random.Generator) -> Image.Image:
     """Up to 5 pixels and 2 degrees, anew for each frame."""
     shift = (rng.uniform(-5, 5), rng.uniform(-5, 5))
-    return frame.rotate(rng.uniform(-2, 2), Image.Resampling.BICUBIC, translate=shift).crop(
-        (16, 16, 144, 144)
-    )
+    moved = frame.rotate(rng.uniform(-2, 2), Image.Resampling.BICUBIC, translate=shift)  # type: ignore[arg-type]
+    return moved.crop((16, 16, 144, 144))
 
 
 ALL, FIRST_20, FIFTHS = range(1, 101), range(1, 21), range(1, 97, 5)
@@ -187,10 +182,7 @@ PROTOCOLS: dict[str, Callable[[Layout], None]] = {
     "orl2": partial(orl, labelled=[1, 6]),
     "orl5": partial(orl, labelled=[1, 3, 5, 7, 9]),
     "eth80": eth80,
-    **{
-        f"eth80-{name}": partial(eth80, variant=name)
-        for name in ("open", "wide", "joined", "60fps", "idle", "apart")
-    },
+    **{f"eth80-{name}": partial(eth80, variant=name) for name in ("open", "wide", "joined", "60fps", "idle", "apart")},
     "coil-one": partial(coil_one, objects=FIRST_20),
     "coil-half": partial(coil_one, objects=FIRST_20, labelled=FIRST_20[::2]),
     "coil-pan": partial(coil_one, objects=FIRST_20, labelled=FIRST_20[::2], pan=True),
@@ -203,9 +195,7 @@ PROTOCOLS: dict[str, Callable[[Layout], None]] = {
     "orl-dev": partial(orl, labelled=[10], people=range(21, 41)),
     "coil-dev": partial(coil_one, objects=COIL_DEV),
     "coil-dev-pan": partial(coil_one, objects=COIL_DEV, labelled=COIL_DEV[::2], pan=True),
-    "coil-dev-other": partial(
-        coil_grey, objects=COIL_DEV[2:], filmed=[n for n in ALL[30:] if n not in COIL_DEV]
-    ),
+    "coil-dev-other": partial(coil_grey, objects=COIL_DEV[2:], filmed=[n for n in ALL[30:] if n not in COIL_DEV]),
     "coil-dev-backdrop": partial(coil_backdrop, objects=COIL_DEV, scenes="ketch"),
     "coil-dev-shaky": partial(coil_backdrop, objects=COIL_DEV, scenes="ketch", shake=True),
 }

@@ -37,18 +37,14 @@ def tck_command(*arguments: object) -> list[str]:
 def timed(command: Sequence[str], environment: Mapping[str, str] | None = None) -> Finished:
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         start = time.monotonic()
-        process = subprocess.Popen(
-            command, stdout=output, stderr=errors, env={**os.environ, **(environment or {})}
-        )
+        process = subprocess.Popen(command, stdout=output, stderr=errors, env={**os.environ, **(environment or {})})
         _, status, usage = os.wait4(process.pid, 0)
         seconds, process.returncode = time.monotonic() - start, status
         output.seek(0)
         errors.seek(0)
         if status:
             raise click.ClickException(f"{' '.join(command)} failed:\n{errors.read()[-2000:]}")
-        return Finished(
-            output.read(), seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-        )
+        return Finished(output.read(), seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
 
 
 def run_tck(*arguments: object) -> Finished:
@@ -66,6 +62,4 @@ def remembered(work: Path, name: str, measure: Callable[[], dict[str, Any]]) -> 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     for row in (headings, ["---"] * len(headings), *rows):
-        click.echo(
-            "| " + " | ".join(f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in row) + " |"
-        )
+        click.echo("| " + " | ".join(f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in row) + " |")

@@ -17,9 +17,7 @@ from tools import datasets
 from tools.runs import work_option
 
 
-def _settings(
-    features: list[str], layers: list[dict[str, Any]], codebook: int = 1024, **more: Any
-) -> dict[str, Any]:
+def _settings(features: list[str], layers: list[dict[str, Any]], codebook: int = 1024, **more: Any) -> dict[str, Any]:
     return {
         "features": features,
         "descriptors": {"codebook": codebook},
@@ -68,8 +66,7 @@ def tables(name: str, root: Path, folder: Path) -> tuple[Path, Path]:
     elif name == "voc2007":
         listed = (datasets.voc(root, split) for split in ("trainval", "test"))
         splits = [
-            [(path, label) for label, flags in s.items() for path, flag in flags.items() if flag > 0]
-            for s in listed
+            [(path, label) for label, flags in s.items() for path, flag in flags.items() if flag > 0] for s in listed
         ]
     else:
         chosen = datasets.caltech(root, *((30, 50) if name == "caltech-101" else (60, 100)))
@@ -87,9 +84,7 @@ def voc_score(model: Path, root: Path) -> float:
         judged = [path for path, flag in marks.items() if flag]
         truth = np.array([marks[path] > 0 for path in judged])
         if truth.any():
-            precisions.append(
-                average_precision(np.array([scores[path].get(label, 0) for path in judged]), truth)
-            )
+            precisions.append(average_precision(np.array([scores[path].get(label, 0) for path in judged]), truth))
     return float(np.mean(precisions))
 
 
@@ -110,9 +105,7 @@ def main(name: str, defaults: bool, work: Path) -> None:
         click.echo(json.dumps({"mean_average_precision": voc_score(model, root)}))
     else:
         click.echo(
-            json.dumps(
-                {key: value for key, value in tck.evaluate(model, test).items() if key.endswith("accuracy")}
-            )
+            json.dumps({key: value for key, value in tck.evaluate(model, test).items() if key.endswith("accuracy")})
         )
 
 

@@ -42,9 +42,7 @@ def main(mode: str, work: Path) -> None:
     root, result = lay_out("eth80-open", work), measure("eth80-open", mode, 0, work)["tests"]["test"]
     model = model_folder("eth80-open", mode, 0, work)
     known = set(result["per_class"])
-    records = [
-        record for record in tck.predict(model, root / "test") if Path(record["path"]).parent.name in known
-    ]
+    records = [record for record in tck.predict(model, root / "test") if Path(record["path"]).parent.name in known]
     best = np.array([record["label"] == Path(record["path"]).parent.name for record in records])
     accepted = np.array([record["label"] is not None for record in records])
     confidence = np.array([record["confidence"] for record in records])
@@ -68,14 +66,12 @@ def main(mode: str, work: Path) -> None:
         )
         rows.append(
             [
-                f"after adding {folder}: all (old, new), %",
-                f"{100 * after['accuracy']:.1f} ({100 * np.mean(old):.1f}, {100 * np.mean(new):.1f}) in {seconds:.0f} s",
+                f"after adding {folder}: all (old, new)",
+                f"{after['accuracy']:.1%} ({np.mean(old):.1%}, {np.mean(new):.1%}) in {seconds:.0f} s",
             ]
         )
     images = media_under(root / "test")
-    rows.append(
-        [f"scripts' labels that differ from tck predict, of {2 * len(images)}", disagreements(grown, images)]
-    )
+    rows.append([f"scripts' labels that differ from tck predict, of {2 * len(images)}", disagreements(grown, images)])
     print_table(["eth80-open", mode], rows)
 
 

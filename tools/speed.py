@@ -64,9 +64,7 @@ def serving(work: Path) -> None:
         points = unit(voter.points[picks] + rng.normal(0, 0.02, (count, voter.points.shape[1])))
         add_vote(
             graph,
-            dataclasses.replace(
-                voter, points=points, labels=voter.labels[picks], discounts=voter.discounts[picks]
-            ),
+            dataclasses.replace(voter, points=points, labels=voter.labels[picks], discounts=voter.discounts[picks]),
         )
         with tempfile.TemporaryDirectory() as scratch:
             onnx.save(graph, Path(scratch, "model.onnx"))
@@ -89,9 +87,7 @@ def report(work: Path) -> None:
         images, rows = media_under(test), []
         for copy in range(10):
             Path(scratch, str(copy)).symlink_to(test.resolve())
-        lines = [
-            f"{copy}/{image.relative_to(test)},{image.parent.name}" for copy in range(10) for image in images
-        ]
+        lines = [f"{copy}/{image.relative_to(test)},{image.parent.name}" for copy in range(10) for image in images]
         Path(scratch, "many.csv").write_text("\n".join(["path,label", *lines]))
         for labelled, count in ((test, len(images)), (Path(scratch, "many.csv"), len(lines))):
             run = run_tck("report", model, labelled, "-o", work / "report.html")

@@ -42,9 +42,7 @@ def calibrate(
         scored = score(recogniser, Path(labelled), parse_crop(crop), None, progress)
         known, evidence = scored.known, scored.votes.evidence
         if not known.any():
-            raise TckError(
-                f"{labelled}: shows none of the model's classes. Name its folders as tck info does."
-            )
+            raise TckError(f"{labelled}: shows none of the model's classes. Name its folders as tck info does.")
         if 0 < share * known.sum() < 1:
             log.warning(
                 "%d photos are too few to place a %g%% threshold; give %d or more.",
@@ -52,19 +50,13 @@ def calibrate(
                 100 * share,
                 np.ceil(1 / share),
             )
-        hidden = stranger_evidence(
-            recogniser.voter, scored.embedding[known], scored.truth[known].argmax(axis=1)
-        )
+        hidden = stranger_evidence(recogniser.voter, scored.embedding[known], scored.truth[known].argmax(axis=1))
         calibration = fit_calibration(
             evidence[known], scored.right[known], np.concatenate([evidence[~known], hidden]), share
         )
         accepted = calibration.confidence(evidence[known]) >= calibration.threshold
-        result.update(
-            threshold=calibration.threshold, count=int(known.sum()), coverage=float(accepted.mean())
-        )
-        return dataclasses.replace(
-            loaded.gallery, calibration=dataclasses.replace(calibration, from_service=True)
-        )
+        result.update(threshold=calibration.threshold, count=int(known.sum()), coverage=float(accepted.mean()))
+        return dataclasses.replace(loaded.gallery, calibration=dataclasses.replace(calibration, from_service=True))
 
     edit_gallery(model, change)
     return result

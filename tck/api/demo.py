@@ -21,9 +21,7 @@ STEPS = 400
 MARKER = ".tck-demo"
 
 
-def demo(
-    output: PathLike = "tck-demo", *, steps: int | None = None, progress: Progress = silent
-) -> dict[str, Any]:
+def demo(output: PathLike = "tck-demo", *, steps: int | None = None, progress: Progress = silent) -> dict[str, Any]:
     folder, config = Path(output), Config.load(steps=steps or STEPS)
     if folder.exists() and not (folder / MARKER).exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise TckError(f"{folder}: holds files that are not the demo's. Choose another folder.")

@@ -3,7 +3,7 @@
 import dataclasses
 import logging
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +17,7 @@ from tck.files import PathLike
 from tck.gallery.gallery import Gallery
 from tck.gallery.samples import Samples, bounded_sample
 from tck.gallery.spread import spread_matrix
-from tck.media.cache import Cache
-from tck.media.images import THUMBNAIL_SIZE
-from tck.media.labels import Item, class_names, read_labelled
+from tck.media.labels import class_names, read_labelled
 from tck.media.tables import class_name
 from tck.model import Model, edit_gallery
 from tck.progress import Progress, silent
@@ -29,9 +27,7 @@ from tck.survey import embed_items
 log = logging.getLogger(__name__)
 
 
-def add(
-    model: PathLike, labelled: PathLike, *, device: Device = "auto", progress: Progress = silent
-) -> dict[str, Any]:
+def add(model: PathLike, labelled: PathLike, *, device: Device = "auto", progress: Progress = silent) -> dict[str, Any]:
     """Enrols new classes, or more of old ones, and spreads them over the model's footage. Returns its `info`."""
 
     def change(loaded: Model) -> Gallery:
@@ -90,9 +86,7 @@ def remove(model: PathLike, classes: str | Iterable[str]) -> dict[str, Any]:
         staying = np.array([name not in names for name in old.classes], bool)
         if staying.sum() < 2:
             raise TckError(f"{model}: would be left with fewer than two classes. Add others first.")
-        number = np.append(
-            np.where(staying, np.cumsum(staying) - 1, -1), -1
-        )  # the last entry maps the padding
+        number = np.append(np.where(staying, np.cumsum(staying) - 1, -1), -1)  # the last entry maps the padding
 
         def renumbered(labels: np.ndarray) -> np.ndarray:
             return -np.sort(-number[labels], axis=1).astype(np.int32)

@@ -34,25 +34,19 @@ def export(
         raise TckError(f"There is no format {format!r}. Choose onnx or saved-model.")
     loaded, region = load_model(model), parse_crop(crop)
     if region and loaded.config.features:
-        raise TckError(
-            f"{model}: its graph takes features, not pixels, so it cannot hold a crop. Crop beforehand."
-        )
+        raise TckError(f"{model}: its graph takes features, not pixels, so it cannot hold a crop. Crop beforehand.")
     if not embedder_only:
         loaded.require_classes()
     beside = loaded.folder if loaded.folder.name not in ("", "..") else loaded.folder.resolve()
     target = (
-        Path(output)
-        if output
-        else beside.with_name(beside.name + (".onnx" if format == "onnx" else ".savedmodel"))
+        Path(output) if output else beside.with_name(beside.name + (".onnx" if format == "onnx" else ".savedmodel"))
     )
     if target.resolve().parent == loaded.folder.resolve() and target.name in (
         "manifest.json",
         *loaded.manifest["files"],
     ):
         raise TckError(f"{target}: is one of the model's own files. Choose another name.")
-    if target.is_dir() and (
-        format == "onnx" or (any(target.iterdir()) and not (target / "saved_model.pb").exists())
-    ):
+    if target.is_dir() and (format == "onnx" or (any(target.iterdir()) and not (target / "saved_model.pb").exists())):
         raise TckError(f"{target}: is a folder that an export did not make. Choose another name.")
     check_writable(target)
 
@@ -65,9 +59,7 @@ def export(
         with replacing(gallery) as draft:
             np.savez(draft, **graphs.gallery_arrays(voter, loaded.gallery.classes))  # type: ignore[arg-type]
     if loaded.config.features:
-        log.warning(
-            "This graph's input is 'features', not an image. Compute them with tck.features(model, images)."
-        )
+        log.warning("This graph's input is 'features', not an image. Compute them with tck.features(model, images).")
     return {
         "path": str(target),
         "gallery": gallery and str(gallery),

@@ -48,7 +48,7 @@ def inspect(
             with skipping(on_error):
                 files, rows = _contents(path)
                 clips = read_clips([file for file in files if not is_image(file)], side, False, progress)
-                labels, digests, stills = _labels_by_file(rows), {}, defaultdict(list)
+                labels, digests, stills = _labels_by_file(rows), {}, defaultdict[str, list[np.ndarray]](list)
                 for file in files:
                     with skipping(on_error):
                         if file in clips:

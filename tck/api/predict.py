@@ -90,9 +90,7 @@ def stream_predictions(
     inputs = _expand(paths, on_error)
     videos = [entry.source for entry in inputs if entry.is_video]
     if annotate and (len(videos) != 1 or Path(str(videos[0])).resolve() == Path(annotate).resolve()):
-        raise TckError(
-            f"{annotate}: an annotated copy needs exactly one video, and a name other than that video's."
-        )
+        raise TckError(f"{annotate}: an annotated copy needs exactly one video, and a name other than that video's.")
     for output in filter(None, (annotate, embeddings)):
         check_writable(Path(output))
 
@@ -163,9 +161,7 @@ def _batches(
         while chunk := list(islice(group, 1 if videos else CHUNK)):
             with skipping(on_error):
                 batch = (
-                    _video(recogniser, chunk[0], fps, crop)
-                    if videos
-                    else _images(recogniser, chunk, crop, on_error)
+                    _video(recogniser, chunk[0], fps, crop) if videos else _images(recogniser, chunk, crop, on_error)
                 )
                 if batch.inputs:
                     yield batch

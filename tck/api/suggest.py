@@ -42,18 +42,12 @@ def suggest(
     folder = Path(output)
     if n < 1:
         raise TckError(f"n is {n}, but must be 1 or more.")
-    if folder.exists() and (
-        not folder.is_dir() or any(not is_stray(entry.name) for entry in folder.iterdir())
-    ):
-        raise TckError(
-            f"{folder}: is not empty, and may hold labels that someone filled in. Choose a new folder."
-        )
+    if folder.exists() and (not folder.is_dir() or any(not is_stray(entry.name) for entry in folder.iterdir())):
+        raise TckError(f"{folder}: is not empty, and may hold labels that someone filled in. Choose a new folder.")
     check_writable(folder)
     recogniser = Recogniser(load_model(model), device)
     classes = recogniser.model.gallery.classes
-    samples, labels = survey(
-        recogniser, [clip for path in as_paths(video) for clip in clips_under(path)], progress
-    )
+    samples, labels = survey(recogniser, [clip for path in as_paths(video) for clip in clips_under(path)], progress)
     votes = recogniser.voter.vote(samples.embedding) if classes and len(samples) else None
 
     sharpness, looks = np.zeros(len(samples)), np.zeros((len(samples), 16 * 16 * 3), np.float32)

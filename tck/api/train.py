@@ -38,14 +38,9 @@ def train(
     """
     config, target = resolved(config or Config()), Path(output)
     assert config.size is not None
-    sources = (
-        [video] if isinstance(video, str | os.PathLike) or hasattr(video, "element_spec") else list(video)
-    )
+    sources = [video] if isinstance(video, str | os.PathLike) or hasattr(video, "element_spec") else list(video)
     footage = [
-        clip
-        for source in sources
-        if isinstance(source, str | os.PathLike)
-        for clip in clips_under(Path(source))
+        clip for source in sources if isinstance(source, str | os.PathLike) for clip in clips_under(Path(source))
     ]
     datasets = [source for source in sources if not isinstance(source, str | os.PathLike)]
     items = read_labelled(Path(labelled), config.multi_label) if labelled is not None else []
@@ -57,9 +52,7 @@ def train(
     cache = Cache()
     try:
         size = THUMBNAIL_SIZE if config.features else config.size
-        corpus = gather(
-            items, class_names(items), footage, size, progress, config.footage.every_frame, datasets
-        )
+        corpus = gather(items, class_names(items), footage, size, progress, config.footage.every_frame, datasets)
         if not items and len(set(corpus.store.span.tolist())) == len(corpus.store):
             raise TckError(
                 "The footage has no two distinct frames in one shot, and there are no labels. Film things moving."
@@ -97,9 +90,7 @@ def _check_target(target: Path, force: bool) -> None:
         if not force:
             raise TckError(f"{target}: a model is already there. Add --force to replace it.")
     elif target.exists() and (not target.is_dir() or any(target.iterdir())):
-        raise TckError(
-            f"{target}: exists and is not a tck model, so it is never replaced. Choose another name."
-        )
+        raise TckError(f"{target}: exists and is not a tck model, so it is never replaced. Choose another name.")
 
 
 def _fit_and_save(corpus: Corpus, config: Config, target: Path, resume: bool, progress: Progress) -> bool:

@@ -30,9 +30,7 @@ def _preset(name: str) -> str:
     if Path(name).is_dir() or name.startswith("hf://"):
         return name
     if not re.fullmatch(r"\w[\w.-]*/[\w.-]+", name):
-        raise TckError(
-            f"The backbone {name!r} is neither a folder nor a hub name such as facebook/dinov2-small."
-        )
+        raise TckError(f"The backbone {name!r} is neither a folder nor a hub name such as facebook/dinov2-small.")
     return f"hf://{name}"
 
 
@@ -50,9 +48,7 @@ def load_backbone(name: str, size: int) -> keras.Model:
             scale, offset = _normalisation(keras_hub, preset)
         image = layers.Input((size, size, 3), name="pixels")
         standard = layers.Rescaling(scale, offset)(image)
-        features = backbone(
-            dict.fromkeys(backbone.input, standard) if isinstance(backbone.input, dict) else standard
-        )
+        features = backbone(dict.fromkeys(backbone.input, standard) if isinstance(backbone.input, dict) else standard)
         if len(features.shape) == 3:
             features = layers.Flatten()(layers.Cropping1D((0, features.shape[1] - 1))(features))
         elif len(features.shape) == 4:

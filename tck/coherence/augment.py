@@ -10,8 +10,8 @@ SWAP_SHARE = 0.6
 TINT_SHARE = 0.15  # a shade of colour is often all that tells two things apart
 TILT = np.radians(25)
 SHIFT = 0.13
-ZOOM = (0.62, 1.25)
-GAIN = (0.52, 1.45)
+LOG_ZOOM = (np.log(0.62), np.log(1.25))
+LOG_GAIN = (np.log(0.52), np.log(1.45))
 GREY = np.full((3, 3), 1 / 3)
 
 
@@ -29,8 +29,8 @@ def augment(frames: np.ndarray, config: AugmentConfig, rng: np.random.Generator)
     )
     fills = np.maximum(rng.uniform(-128, 255, count), 0)
     blurs = np.where((rng.random(count) < 0.25) & config.blur, rng.uniform(0.3, 1.0, count) * size / 64, 0)
-    cutoffs = rng.choice([64, 192], count).tolist()  # keep the subject's whole hull, or only what moved
-    donors, orders = rng.integers(count, size=count), rng.permuted(np.tile([0, 1, 2], (count, 1)), axis=1)
+    cutoffs = rng.choice(np.array([64, 192]), count).tolist()  # keep the subject's whole hull, or only what moved
+    donors, orders = rng.integers(count, size=(count,)), rng.permuted(np.tile([0, 1, 2], (count, 1)), axis=1)
 
     images = np.empty((count, size, size, 3), np.uint8)
     for at, frame in enumerate(frames):
@@ -64,7 +64,7 @@ def _about_centre(angle: np.ndarray, zoom: np.ndarray, shift: np.ndarray, size: 
 
 def _warps(strength: np.ndarray, size: int, config: AugmentConfig, rng: np.random.Generator) -> np.ndarray:
     count, amount = len(strength), strength[:, None] * config.geometry
-    zoom = np.exp((rng.uniform(*np.log(ZOOM), (count, 1)) + rng.uniform(-0.07, 0.07, (count, 2))) * amount)
+    zoom = np.exp((rng.uniform(*LOG_ZOOM, (count, 1)) + rng.uniform(-0.07, 0.07, (count, 2))) * amount)
     zoom[:, 0] *= np.where((rng.random(count) < 0.5) & config.mirror, -1, 1)
     angle = rng.uniform(-TILT, TILT, count) * amount[:, 0]
     return _about_centre(angle, zoom, rng.uniform(-SHIFT, SHIFT, (count, 2)) * amount, size)
@@ -84,7 +84,7 @@ def _tints(strength: np.ndarray, config: AugmentConfig, rng: np.random.Generator
         strength[:, None, None] * config.exposure,
         (rng.random((count, 1, 1)) < TINT_SHARE) * config.colour,
     )
-    gain = np.exp(rng.uniform(*np.log(GAIN), (count, 1, 1)) * light)
+    gain = np.exp(rng.uniform(*LOG_GAIN, (count, 1, 1)) * light)
     balance = 1 + rng.uniform(-0.05, 0.05, (count, 3, 1)) * colour
     saturation = 1 + rng.uniform(-0.12, 0.12, (count, 1, 1)) * colour
     offset = np.repeat(rng.uniform(-10, 10, (count, 1, 1)) * light, 3, axis=1)

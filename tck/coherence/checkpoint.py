@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
@@ -30,7 +31,7 @@ class Checkpoint:
     run: str  # a fingerprint of the data and the settings
 
     def save(self, state: RunState, weights: Sequence[np.ndarray]) -> None:
-        arrays = {name: value for name, value in vars(state).items() if isinstance(value, np.ndarray)}
+        arrays: dict[str, Any] = {name: value for name, value in vars(state).items() if isinstance(value, np.ndarray)}
         rest = json.dumps({**vars(state), **dict.fromkeys(arrays), "run": self.run})
         with replacing(self.file) as draft:
             np.savez(draft, *weights, rest=rest, **arrays)
@@ -44,7 +45,5 @@ class Checkpoint:
         except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
             raise TckError(f"{self.file}: is damaged. Train again without --resume.") from error
         if rest.pop("run") != self.run:
-            raise TckError(
-                f"{self.file}: is from other data or settings. Use the same ones, or drop --resume."
-            )
+            raise TckError(f"{self.file}: is from other data or settings. Use the same ones, or drop --resume.")
         return RunState(**{**rest, **arrays}), weights

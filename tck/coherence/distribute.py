@@ -18,9 +18,7 @@ def _cluster() -> tuple[dict[str, list[str]], str, int]:
         if not 0 <= index < len(cluster[kind]):
             raise ValueError(f"there is no {kind} {index}")
     except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise TckError(
-            f"TF_CONFIG needs JSON with a cluster and a task in it ({first_line(error)})."
-        ) from error
+        raise TckError(f"TF_CONFIG needs JSON with a cluster and a task in it ({first_line(error)}).") from error
     return cluster, kind, index
 
 

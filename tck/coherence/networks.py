@@ -33,11 +33,7 @@ def has_fast_bfloat16() -> bool:
     """Whether convolutions will run on a CPU that multiplies bfloat16 natively, through oneDNN."""
     cpu = Path("/proc/cpuinfo")
     native = cpu.exists() and "avx512_bf16" in cpu.read_text()
-    return (
-        native
-        and os.environ.get("TF_ENABLE_ONEDNN_OPTS") == "1"
-        and not tf.config.list_physical_devices("GPU")
-    )
+    return native and os.environ.get("TF_ENABLE_ONEDNN_OPTS") == "1" and not tf.config.list_physical_devices("GPU")
 
 
 def build_encoder(config: NetworkConfig, size: int, for_training: bool = False) -> keras.Model:

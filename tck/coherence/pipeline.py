@@ -24,12 +24,7 @@ def batches(
     example = make(np.array(0))
 
     def batch(number: tf.Tensor) -> dict[str, tf.Tensor]:
-        parts = tf.numpy_function(
-            make, [number], [tf.as_dtype(part.dtype) for part in example], stateful=False
-        )
-        return {
-            key: tf.ensure_shape(part, like.shape)
-            for key, part, like in zip(KEYS, parts, example, strict=True)
-        }
+        parts = tf.numpy_function(make, [number], [tf.as_dtype(part.dtype) for part in example], stateful=False)
+        return {key: tf.ensure_shape(part, like.shape) for key, part, like in zip(KEYS, parts, example, strict=True)}
 
     return tf.data.Dataset.counter(first_step * local_replicas).map(batch).prefetch(2 * local_replicas)

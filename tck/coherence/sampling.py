@@ -59,9 +59,7 @@ class Sampler:
         self.members = [np.flatnonzero(self.labels == number) for number in self.classes]
 
         pairs = config.training.pairs if len(self.footage) else 0
-        labelled = (
-            config.training.labelled if pairs or config.training.alternate else 3 * config.training.labelled
-        )
+        labelled = config.training.labelled if pairs or config.training.alternate else 3 * config.training.labelled
         pairs, labelled = -(-pairs // replicas), -(-labelled // replicas) * bool(len(self.classes))
         self.shape = BatchShape(labelled, pairs, pairs if config.loss.kind == "margin" else 0)
 

@@ -42,9 +42,9 @@ class Lesson:
 
 
 def default_steps(frames: int, photos: int, alternate: bool) -> int:
-    """Grows with the root of the data, resting at 3,200 for a few minutes of footage, up to 30,000."""
+    """Grows with the root of the data, resting at 2,400 for a few minutes of footage, up to 30,000."""
     root = math.sqrt(frames + photos)
-    steps = max(min(62 * root, 3200), 35 * root) if frames else 45 * root
+    steps = max(min(48 * root, 2400), 26 * root) if frames else 45 * root
     # The paper's small alternating updates are cheaper than joint ones, and learn less.
     return int(np.clip(steps * (2 if alternate and frames else 1), 300, 30_000))
 
@@ -104,9 +104,7 @@ class Trainer:
                 source = self._batches()
             rate = learning_rate(self.config.training.learning_rate, share)
             try:
-                result = step(
-                    next(source), np.array(rate, "f4"), np.array(time.monotonic() - started, "f4")
-                ).numpy()
+                result = step(next(source), np.array(rate, "f4"), np.array(time.monotonic() - started, "f4")).numpy()
             except tf.errors.OpError as error:
                 raise TckError(f"Training stopped at step {state.step}: {_cause(error)}") from error
             state.step, state.seconds = state.step + 1, float(result[0])
@@ -116,11 +114,7 @@ class Trainer:
             if state.step % REPORT_EVERY == 0 or self._share() >= 1:
                 self._report(np.mean(recent, axis=0), progress)
                 recent = []
-            if (
-                checkpoint
-                and distribute.is_chief()
-                and (state.step % SAVE_EVERY == 0 or state.step == REPORT_EVERY)
-            ):
+            if checkpoint and distribute.is_chief() and (state.step % SAVE_EVERY == 0 or state.step == REPORT_EVERY):
                 checkpoint.save(state, [variable.numpy() for variable in self._variables])
 
     def _share(self) -> float:

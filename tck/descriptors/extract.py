@@ -23,9 +23,7 @@ CODEBOOK_VECTORS = 100_000
 SMALLEST_SIDE = 16
 
 
-def _on_all_cores(
-    work: Callable[[np.ndarray], np.ndarray], images: Iterable[np.ndarray]
-) -> Iterator[np.ndarray]:
+def _on_all_cores(work: Callable[[np.ndarray], np.ndarray], images: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
     """In order, holding only a few images at a time."""
     cores, pending = os.cpu_count() or 1, deque[Future[np.ndarray]]()
     with threadpool_limits(1), ThreadPoolExecutor(cores) as pool:
@@ -51,9 +49,7 @@ class Extractor:
     def _prepare(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The grey picture to describe, and each pixel's weight."""
         image = shrink(image, self.size)
-        image = np.pad(
-            image, [*[(0, max(0, SMALLEST_SIDE - side)) for side in image.shape[:2]], (0, 0)], mode="edge"
-        )
+        image = np.pad(image, [*[(0, max(0, SMALLEST_SIDE - side)) for side in image.shape[:2]], (0, 0)], mode="edge")
         grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
         if not self.config.saliency:
             return grey, np.ones(grey.shape, np.float32)

@@ -10,9 +10,7 @@ CENTRIST_LEVELS = 3
 def normalised(histogram: np.ndarray) -> np.ndarray:
     """Sums to 1. With no votes at all, every bin is as likely."""
     total = histogram.sum()
-    return (histogram / total if total > 0 else np.full(len(histogram), 1 / len(histogram))).astype(
-        np.float32
-    )
+    return (histogram / total if total > 0 else np.full(len(histogram), 1 / len(histogram))).astype(np.float32)
 
 
 def _pyramid(bins: np.ndarray, votes: np.ndarray, count: int, levels: int) -> np.ndarray:
@@ -23,9 +21,7 @@ def _pyramid(bins: np.ndarray, votes: np.ndarray, count: int, levels: int) -> np
     finest = np.bincount(index.ravel(), votes.ravel(), side * side * count)
     return np.concatenate(
         [
-            finest.reshape(cells, side // cells, cells, side // cells, count)
-            .sum(axis=(1, 3))
-            .reshape(-1, count)
+            finest.reshape(cells, side // cells, cells, side // cells, count).sum(axis=(1, 3)).reshape(-1, count)
             for cells in 2 ** np.arange(levels)
         ]
     )

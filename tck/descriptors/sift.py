@@ -25,12 +25,8 @@ def learn_codebook(vectors: Sequence[np.ndarray], words: int, seed: int) -> np.n
     from sklearn.cluster import MiniBatchKMeans
 
     pooled = np.concatenate(vectors)
-    pooled = np.resize(
-        pooled, (max(len(pooled), words), pooled.shape[1])
-    )  # repeats them if there are too few
-    clusters = MiniBatchKMeans(
-        words, init="random", batch_size=4096, max_iter=10, n_init=1, random_state=seed
-    )
+    pooled = np.resize(pooled, (max(len(pooled), words), pooled.shape[1]))  # repeats them if there are too few
+    clusters = MiniBatchKMeans(words, init="random", batch_size=4096, max_iter=10, n_init=1, random_state=seed)
     return clusters.fit(pooled).cluster_centers_.astype(np.float32)
 
 

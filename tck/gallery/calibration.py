@@ -61,16 +61,12 @@ def stranger_evidence(voter: Voter, embeddings: np.ndarray, labels: np.ndarray) 
     return np.concatenate(found)
 
 
-def fit_calibration(
-    known: np.ndarray, right: np.ndarray, strangers: np.ndarray, reject: float
-) -> Calibration:
+def fit_calibration(known: np.ndarray, right: np.ndarray, strangers: np.ndarray, reject: float) -> Calibration:
     """Logistic regression, held near the default where trials are few, and never rising with distance."""
     from scipy.optimize import minimize
 
     evidence = np.concatenate([known, strangers]).astype(np.float64)
-    centre = np.array(
-        [evidence[:, 0].mean(), 1.0]
-    )  # so that the prior does not depend on the embedding's scale
+    centre = np.array([evidence[:, 0].mean(), 1.0])  # so that the prior does not depend on the embedding's scale
     design = np.column_stack([evidence - centre, np.ones(len(evidence))])
     sign = np.concatenate([np.where(right, 1, -1), -np.ones(len(strangers))])
     weight = np.concatenate([np.ones(len(known)), np.full(len(strangers), STRANGER_WEIGHT)])

@@ -49,6 +49,4 @@ def find_doubts(samples: Samples, labels: np.ndarray) -> list[Doubt]:
     now, rivals = _leanings(samples.embedding, labels, rows)
     strength = np.maximum(now, samples.suspicion[rows])
     order = np.argsort(-strength, kind="stable")
-    return [
-        Doubt(int(rows[at]), int(rivals[at]), float(strength[at])) for at in order if strength[at] > DOUBTFUL
-    ]
+    return [Doubt(int(rows[at]), int(rivals[at]), float(strength[at])) for at in order if strength[at] > DOUBTFUL]

@@ -66,8 +66,6 @@ def bounded_sample(span: np.ndarray, is_frame: np.ndarray, limit: int) -> np.nda
     while quota > 1 and np.minimum(lengths, quota).sum() > limit:
         quota = min(quota - 1, int(quota * 0.97))
     picked = [
-        group[((np.arange(n) + 0.5) * len(group) / n).astype(int)]
-        for group in groups
-        for n in [min(len(group), quota)]
+        group[((np.arange(n) + 0.5) * len(group) / n).astype(int)] for group in groups for n in [min(len(group), quota)]
     ]
     return np.sort(np.concatenate([np.flatnonzero(~is_frame), *picked]))

@@ -36,9 +36,7 @@ def spread_labels(samples: Samples, cautious: bool = False) -> np.ndarray:
     return labels
 
 
-def _anchors(
-    samples: Samples, points: np.ndarray, labels: np.ndarray, cautious: bool
-) -> tuple[np.ndarray, np.ndarray]:
+def _anchors(samples: Samples, points: np.ndarray, labels: np.ndarray, cautious: bool) -> tuple[np.ndarray, np.ndarray]:
     """The label, and the distance, of the photo that claims each frame as its closest."""
     anchor, distance = np.full(len(points), -1), np.full(len(points), np.inf)
     photos, frames = np.flatnonzero((samples.clip < 0) & (labels >= 0)), np.flatnonzero(samples.clip >= 0)
@@ -47,9 +45,7 @@ def _anchors(
     nearest = frames[Index(points[frames]).nearest(points[photos])[1][:, 0]]
     rivals = photos[Index(points[photos]).nearest(points[nearest])[1][:, 0]]
     to_spans = class_distances(points[photos], points[frames], samples.span[frames])[1]
-    gaps, runners_up = np.partition(np.pad(to_spans, ((0, 0), (0, 1)), constant_values=np.inf), 1, axis=1)[
-        :, :2
-    ].T
+    gaps, runners_up = np.partition(np.pad(to_spans, ((0, 0), (0, 1)), constant_values=np.inf), 1, axis=1)[:, :2].T
     convincing = (gaps < np.minimum(REACH, CLEAR_LEAD * runners_up)) | ((gaps < CLOSE) & (not cautious))
     for at in np.argsort(-gaps, kind="stable"):
         if convincing[at] and labels[rivals[at]] == labels[photos[at]]:
@@ -69,9 +65,7 @@ def _along_span(points: np.ndarray, anchor: np.ndarray, distance: np.ndarray, se
     return labels
 
 
-def class_distances(
-    queries: np.ndarray, points: np.ndarray, labels: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def class_distances(queries: np.ndarray, points: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The classes among `labels`, and each query's squared distance to the nearest point of each."""
     order = np.flatnonzero(labels >= 0)
     order = order[np.argsort(labels[order], kind="stable")]
@@ -84,9 +78,7 @@ def class_distances(
     return classes, np.concatenate(parts)
 
 
-def _grow(
-    samples: Samples, points: np.ndarray, labels: np.ndarray, spans: list[np.ndarray], cautious: bool
-) -> bool:
+def _grow(samples: Samples, points: np.ndarray, labels: np.ndarray, spans: list[np.ndarray], cautious: bool) -> bool:
     """Labels the spans that clearly look like one class, or plausibly continue a clip about one."""
     waiting = np.concatenate(spans)
     classes, to_classes = class_distances(points[waiting], points, labels)

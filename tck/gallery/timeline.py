@@ -9,16 +9,10 @@ import numpy as np
 from tck.gallery.vote import Votes
 
 
-def smooth(
-    votes: Votes, times: np.ndarray, shots: np.ndarray, seconds: float
-) -> tuple[np.ndarray, np.ndarray]:
+def smooth(votes: Votes, times: np.ndarray, shots: np.ndarray, seconds: float) -> tuple[np.ndarray, np.ndarray]:
     """Each frame's best class over a window of `seconds`, and the median confidence of the frames that agree."""
-    first = np.maximum(
-        np.searchsorted(times, times - seconds / 2, "left"), np.searchsorted(shots, shots, "left")
-    )
-    last = np.minimum(
-        np.searchsorted(times, times + seconds / 2, "right"), np.searchsorted(shots, shots, "right")
-    )
+    first = np.maximum(np.searchsorted(times, times - seconds / 2, "left"), np.searchsorted(shots, shots, "left"))
+    last = np.minimum(np.searchsorted(times, times + seconds / 2, "right"), np.searchsorted(shots, shots, "right"))
     best, confidence = votes.best.copy(), votes.confidence.copy()
     for at, window in enumerate(map(slice, first, last)):
         best[at] = votes.scores[window].sum(axis=0).argmax()

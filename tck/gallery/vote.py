@@ -83,12 +83,8 @@ class Voter:
             distances, nearest = smallest(np.where(hidden, 1e9, distances), self.neighbours)
         if self.softmax is None:
             weights = _softmax(-distances / self.temperature)
-            scores = np.zeros(
-                (len(embeddings), self.classes + 1), np.float32
-            )  # the last column takes the padding
-            np.add.at(
-                scores, (np.arange(len(embeddings))[:, None, None], self.labels[nearest]), weights[..., None]
-            )
+            scores = np.zeros((len(embeddings), self.classes + 1), np.float32)  # the last column takes the padding
+            np.add.at(scores, (np.arange(len(embeddings))[:, None, None], self.labels[nearest]), weights[..., None])
             scores = scores[:, :-1]
         else:
             scores = _softmax(embeddings @ self.softmax[:-1] + self.softmax[-1])

@@ -26,14 +26,10 @@ class Builder:
         return name
 
     def __getattr__(self, operator: str) -> Any:
-        def add(
-            *inputs: Any, output: str | None = None, outputs: int = 1, **attributes: Any
-        ) -> str | list[str]:
+        def add(*inputs: Any, output: str | None = None, outputs: int = 1, **attributes: Any) -> str | list[str]:
             name = f"{self.prefix}/{operator}_{len(self.nodes)}"
             names = [output] if output else [f"{name}:{number}" for number in range(outputs)]
-            self.nodes.append(
-                helper.make_node(operator, [*map(self._name, inputs)], names, name, **attributes)
-            )
+            self.nodes.append(helper.make_node(operator, [*map(self._name, inputs)], names, name, **attributes))
             return names[0] if outputs == 1 else names
 
         return add

@@ -32,9 +32,7 @@ def embedder_to_onnx(embedder: keras.Model) -> onnx.ModelProto:
     if takes_pixels:
         _fit_image(graph, shape[0])
     else:
-        graph.input[0].CopyFrom(
-            helper.make_tensor_value_info("features", TensorProto.FLOAT, ["batch", *shape])
-        )
+        graph.input[0].CopyFrom(helper.make_tensor_value_info("features", TensorProto.FLOAT, ["batch", *shape]))
     # tf2onnx declares a domain that no node uses, and that lean runtimes lack.
     del model.opset_import[:]
     model.opset_import.append(helper.make_opsetid("", OPSET))
@@ -69,6 +67,4 @@ def _fit_image(graph: onnx.GraphProto, size: int) -> None:
     # A fixed shape lets onnxruntime choose its fast convolution layout.
     build.Reshape(padded, [-1, 3, size, size], output=graph.input[0].name)
     build.prepend()
-    graph.input[0].CopyFrom(
-        helper.make_tensor_value_info("image", TensorProto.UINT8, ["batch", "height", "width", 3])
-    )
+    graph.input[0].CopyFrom(helper.make_tensor_value_info("image", TensorProto.UINT8, ["batch", "height", "width", 3]))

@@ -19,9 +19,7 @@ VOTE = 5e-3
 
 def session_runner(session: onnxruntime.InferenceSession) -> Run:
     names = [output.name for output in session.get_outputs()]
-    return lambda inputs: dict(
-        zip(names, session.run(names, {session.get_inputs()[0].name: inputs}), strict=True)
-    )
+    return lambda inputs: dict(zip(names, session.run(names, {session.get_inputs()[0].name: inputs}), strict=True))
 
 
 def save_reference(path: Path, inputs: Sequence[np.ndarray], embeddings: np.ndarray) -> None:
@@ -36,9 +34,7 @@ def check_parity(run: Run, reference: Path, size: int, voter: Voter | None = Non
     outputs = run(np.stack([fit(image, size) for image in inputs] if takes_pixels else inputs))
     worst = _compare(outputs["embedding"], expected, EXACT, "embeddings")
     if takes_pixels:
-        _compare(
-            np.concatenate([run(image[None])["embedding"] for image in inputs]), expected, RESIZED, "resizing"
-        )
+        _compare(np.concatenate([run(image[None])["embedding"] for image in inputs]), expected, RESIZED, "resizing")
     if voter:
         _check_vote(outputs, voter)
     return worst
@@ -48,9 +44,7 @@ def check_crop(cropping: Run, plain: Run, reference: Path, crop: tuple[int, int,
     """The graph with a crop, on a frame, must give what the graph without gives on that region."""
     x, y, width, height = crop
     picture = _load_reference(reference)[0][0]
-    frame = picture[np.arange(y + height + 3) % picture.shape[0]][
-        :, np.arange(x + width + 3) % picture.shape[1]
-    ]
+    frame = picture[np.arange(y + height + 3) % picture.shape[0]][:, np.arange(x + width + 3) % picture.shape[1]]
     region = np.ascontiguousarray(frame[None, y : y + height, x : x + width])
     _compare(cropping(frame[None])["embedding"], plain(region)["embedding"], EXACT, "crop")
 

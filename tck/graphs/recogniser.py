@@ -29,9 +29,7 @@ def add_vote(model: onnx.ModelProto, voter: Voter) -> None:
     build, calibration = Builder(model.graph, "vote"), voter.calibration
     products = build.Gemm("embedding", -2 * voter.points.T, np.sum(voter.points**2, axis=1))
     squared = build.Relu(build.Add(products, build.ReduceSumSquare("embedding", [1])))
-    distances, nearest = build.TopK(
-        build.Mul(squared, voter.discounts), [voter.neighbours], largest=0, outputs=2
-    )
+    distances, nearest = build.TopK(build.Mul(squared, voter.discounts), [voter.neighbours], largest=0, outputs=2)
     if voter.softmax is None:
         weights = build.Unsqueeze(build.Softmax(build.Div(distances, -voter.temperature)), [1])
         labels = build.Unsqueeze(build.Gather(voter.labels, nearest), [3])
@@ -61,8 +59,7 @@ def gallery_arrays(voter: Voter, classes: Sequence[str]) -> dict[str, np.ndarray
     """What a program needs to hold the vote itself, beside an embedder-only file."""
     calibration = voter.calibration
     numbers = {
-        name: getattr(voter, name)
-        for name in ("points", "labels", "neighbours", "temperature", "discounts", "floor")
+        name: getattr(voter, name) for name in ("points", "labels", "neighbours", "temperature", "discounts", "floor")
     }
     numbers |= {name: getattr(calibration, name) for name in ("by_distance", "by_score", "bias", "threshold")}
     if voter.softmax is not None:

@@ -32,13 +32,9 @@ def _vote(embedding: tf.Tensor, voter: Voter) -> dict[str, tf.Tensor]:
     else:
         scores = tf.nn.softmax(tf.matmul(embedding, voter.softmax[:-1]) + voter.softmax[-1])
     distance = voter.floor - best[:, 0]
-    odds = calibration.by_distance * tf.math.log(distance) + calibration.by_score * tf.reduce_max(
-        scores, axis=1
-    )
+    odds = calibration.by_distance * tf.math.log(distance) + calibration.by_score * tf.reduce_max(scores, axis=1)
     confidence = tf.sigmoid(odds + calibration.bias)
-    label = tf.where(
-        confidence >= calibration.threshold, tf.argmax(scores, axis=1), tf.constant(UNKNOWN, tf.int64)
-    )
+    label = tf.where(confidence >= calibration.threshold, tf.argmax(scores, axis=1), tf.constant(UNKNOWN, tf.int64))
     return {"scores": scores, "confidence": confidence, "label": label}
 
 

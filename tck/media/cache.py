@@ -55,9 +55,7 @@ class Cache:
         clip = self._stored_clip(name, frames, facts, size)
         if clip is None:
             with replacing(frames) as draft:
-                clip = dataclasses.replace(
-                    ingest(Reader(source, name), draft, size, every_frame), file=frames
-                )
+                clip = dataclasses.replace(ingest(Reader(source, name), draft, size, every_frame), file=frames)
             rest = {key: value for key, value in vars(clip).items() if key not in ("name", "file", "kept")}
             with replacing(facts) as draft:
                 np.savez(draft, kept=clip.kept, rest=json.dumps(rest))

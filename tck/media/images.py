@@ -32,9 +32,7 @@ def read_image(path: Path) -> np.ndarray:
     except UnidentifiedImageError as error:
         raise TckError(f"{path}: is not a readable image. Replace or remove it.") from error
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
-        raise TckError(
-            f"{path}: is not a readable image ({first_line(error)}). Replace or remove it."
-        ) from error
+        raise TckError(f"{path}: is not a readable image ({first_line(error)}). Replace or remove it.") from error
 
 
 def _known_formats() -> list[str]:
@@ -58,7 +56,8 @@ def fitted_shape(height: int, width: int, size: int) -> tuple[int, int]:
 
 def shrink(image: np.ndarray, size: int, shape: tuple[int, int] | None = None) -> np.ndarray:
     """Resizes to a longer side of `size`; `shape` is the displayed height and width, if not the array's."""
-    height, width = fitted_shape(*(shape or image.shape[:2]), size)
+    height, width = shape or image.shape[:2]
+    height, width = fitted_shape(height, width, size)
     return np.asarray(Image.fromarray(image).resize((width, height), Image.Resampling.BILINEAR))
 
 

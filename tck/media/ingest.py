@@ -1,5 +1,6 @@
 """One clip, decoded once: the frames worth training on go to a file, and what is known of them to a `Clip`."""
 
+import itertools
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -44,9 +45,7 @@ class Scan:
     index: list[int] = field(default_factory=list)
     time: list[float] = field(default_factory=list)
     onset: list[int] = field(default_factory=list)  # the frame since the last one written that changed most
-    pause: list[float] = field(
-        default_factory=list
-    )  # the longest wait for a frame since the last one written
+    pause: list[float] = field(default_factory=list)  # the longest wait for a frame since the last one written
     blank: list[bool] = field(default_factory=list)
     differences: shots.Differences = field(default_factory=shots.Differences)
     dropped: Counter[str] = field(default_factory=Counter)
@@ -59,9 +58,7 @@ def ingest(reader: Reader, file: Path, size: int, every_frame: bool) -> Clip:
     with file.open("w+b") as output:
         scan = _scan(reader, output, size, every_frame)
         if reader.decoded < 2:
-            raise TckError(
-                f"{reader.name}: has only one frame. Give footage of two or more, or use it as a photo."
-            )
+            raise TckError(f"{reader.name}: has only one frame. Give footage of two or more, or use it as a photo.")
         facts = np.zeros(len(scan.index), FRAME_FACTS)
         facts["slot"], facts["index"], facts["time"] = np.arange(len(facts)), scan.index, scan.time
         cuts: list[int] = []
@@ -70,14 +67,10 @@ def ingest(reader: Reader, file: Path, size: int, every_frame: bool) -> Clip:
             _follow_motion(facts, output, size)
     warnings = reader.warnings()
     if len(np.unique(facts["span"])) == len(facts):
-        warnings.append(
-            "shows nothing moving within a shot, so teaches nothing by coherence; film things turning"
-        )
+        warnings.append("shows nothing moving within a shot, so teaches nothing by coherence; film things turning")
     height, width = scan.shape
     dropped = {reason: count for reason, count in scan.dropped.items() if count}
-    return Clip(
-        reader.name, file, facts, width, height, reader.decoded, scan.seconds, cuts, dropped, warnings
-    )
+    return Clip(reader.name, file, facts, width, height, reader.decoded, scan.seconds, cuts, dropped, warnings)
 
 
 def _scan(reader: Reader, output: BinaryIO, size: int, every_frame: bool) -> Scan:
@@ -103,7 +96,7 @@ def _scan(reader: Reader, output: BinaryIO, size: int, every_frame: bool) -> Sca
             scan.differences.add(current)
             if since and previous is not None and shots.may_be_cut(scan.differences):
                 run = [previous, *(shots.small(passed.fitted(shots.SIDE)) for passed in since), current]
-                jumps = [cv2.norm(before, after) for before, after in zip(run, run[1:], strict=False)]
+                jumps = [cv2.norm(before, after) for before, after in itertools.pairwise(run)]
                 onset = [*since, frame][int(np.argmax(jumps))].index
             scan.blank.append(shots.is_blank(current))
             written = previous = current
@@ -131,9 +124,9 @@ def _split_into_shots(facts: np.ndarray, scan: Scan) -> tuple[np.ndarray, list[i
         held = shot[keep[shot]]
         # A moment's "shot" that touches a fade is more of that fade.
         if 0 < len(held) <= 4 and not keep[max(held[0] - 1, 0) : held[-1] + 2].all():
-            keep[held] = facts["time"][min(held[-1] + 1, len(facts) - 1)] - facts["time"][
-                held[0]
-            ] > 0.4 or held[-1] + 1 == len(facts)
+            keep[held] = facts["time"][min(held[-1] + 1, len(facts) - 1)] - facts["time"][held[0]] > 0.4 or held[
+                -1
+            ] + 1 == len(facts)
     scan.dropped.update(blank=int(blank.sum()), fade=int((~keep & ~blank).sum()))
     facts = facts[keep]
     _, firsts, facts["shot"] = np.unique(facts["shot"], return_index=True, return_inverse=True)
@@ -160,9 +153,7 @@ def _follow_motion(facts: np.ndarray, file: BinaryIO, size: int) -> None:
         if not continues or np.abs(slid).max() > PAN:
             span, slid = span + 1, np.zeros(2)
         facts["span"][row] = span
-        near = [
-            row + lag for lag in MASK_LAGS if 0 <= row + lag < len(facts) and shot[row + lag] == shot[row]
-        ]
+        near = [row + lag for lag in MASK_LAGS if 0 <= row + lag < len(facts) and shot[row + lag] == shot[row]]
         mask = motion.subject_mask(working, [load(other)[1] for other in near])
         file.seek(slots[row] * length)
         file.write(np.dstack([frame[..., :3], cv2.resize(mask, (size, size))]).tobytes())

@@ -66,12 +66,8 @@ def group_rows(rows: Iterable[Row]) -> list[Item]:
     labels: dict[tuple[Path, float | None], set[str]] = defaultdict(set)
     for row in rows:
         labels[row.path, row.time].add(row.label)
-    items = [
-        Item(path, tuple(sorted(names, key=natural_key)), time) for (path, time), names in labels.items()
-    ]
-    return sorted(
-        items, key=lambda item: (natural_key(item.labels[0]), natural_key(item.path), item.time or 0)
-    )
+    items = [Item(path, tuple(sorted(names, key=natural_key)), time) for (path, time), names in labels.items()]
+    return sorted(items, key=lambda item: (natural_key(item.labels[0]), natural_key(item.path), item.time or 0))
 
 
 def read_labelled(path: Path, multi_label: bool = False) -> list[Item]:

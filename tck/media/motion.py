@@ -58,16 +58,12 @@ def _changed(frame: np.ndarray, other: np.ndarray, contrast: np.ndarray) -> np.n
     if changed[_RIM].mean() < 0.01:
         return changed
     points, moved = _track(frame, other, _GRID[_ON_RIM])
-    matrix = (
-        cv2.estimateAffinePartial2D(points, moved, ransacReprojThreshold=0.4)[0] if len(points) > 3 else None
-    )
+    matrix = cv2.estimateAffinePartial2D(points, moved, ransacReprojThreshold=0.4)[0] if len(points) > 3 else None
     if matrix is None or np.abs(matrix[:, :2] - np.eye(2)).max() > 0.1:  # more than a hand's shake
         return changed
     # Resampling blurs edges, so they may differ more; what slid in from outside says nothing.
     seen = cv2.warpAffine(np.ones_like(contrast), matrix, (SIDE, SIDE), flags=cv2.WARP_INVERSE_MAP)
-    steadied = (_difference(frame, _warp(other, matrix)) > CHANGE + contrast // 4) & (
-        cv2.erode(seen, _SQUARE) > 0
-    )
+    steadied = (_difference(frame, _warp(other, matrix)) > CHANGE + contrast // 4) & (cv2.erode(seen, _SQUARE) > 0)
     return steadied if steadied[_RIM].sum() < changed[_RIM].sum() else changed
 
 

@@ -58,18 +58,14 @@ def media_under(folder: Path) -> list[Path]:
     for parent, folders, names in os.walk(folder, followlinks=True):
         visited.add(os.path.realpath(parent))
         folders[:] = [
-            name
-            for name in folders
-            if not is_stray(name) and os.path.realpath(Path(parent, name)) not in visited
+            name for name in folders if not is_stray(name) and os.path.realpath(Path(parent, name)) not in visited
         ]
         found += (Path(parent, name) for name in names if not is_stray(name))
     return sorted((path for path in found if is_image(path) or is_video(path)), key=natural_key)
 
 
 def frames_in(folder: Path) -> list[Path]:
-    return sorted(
-        (path for path in folder.iterdir() if is_image(path) and not is_stray(path.name)), key=natural_key
-    )
+    return sorted((path for path in folder.iterdir() if is_image(path) and not is_stray(path.name)), key=natural_key)
 
 
 def clips_under(path: Path) -> list[Path]:
@@ -81,7 +77,5 @@ def clips_under(path: Path) -> list[Path]:
     # Images that sit beside videos are their posters, not footage.
     frame_folders = {file.parent for file in files} - {video.parent for video in videos}
     if not files:
-        raise TckError(
-            f"{path}: holds no videos or frames. Give a video, or a folder of videos or of frames."
-        )
+        raise TckError(f"{path}: holds no videos or frames. Give a video, or a folder of videos or of frames.")
     return sorted([*videos, *frame_folders], key=natural_key)

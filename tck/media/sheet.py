@@ -23,9 +23,7 @@ def write_sheet(path: Path, rows: Sequence[tuple[str, Sequence[np.ndarray]]]) ->
     if len(rows) > MOST_ROWS:
         log.warning("%s: shows the first %d of %d rows.", path, MOST_ROWS, len(rows))
     rows = rows[:MOST_ROWS]
-    sheet = Image.new(
-        "RGB", (CELL * max(6, *(len(row[1]) for row in rows)), (CELL + CAPTION) * len(rows)), "white"
-    )
+    sheet = Image.new("RGB", (CELL * max(6, *(len(row[1]) for row in rows)), (CELL + CAPTION) * len(rows)), "white")
     draw, font = ImageDraw.Draw(sheet), typeface(13)
     for number, (caption, pictures) in enumerate(rows):
         top = number * (CELL + CAPTION)

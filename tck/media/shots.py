@@ -44,9 +44,7 @@ def _signatures(frame: np.ndarray) -> list[np.ndarray]:
     bins = (colours >> 4) @ np.array([256, 16, 1])
     palette = np.bincount(bins.ravel(), _CENTRE_WEIGHT, 4096).astype(np.float32).reshape(16, 16, 16)
     palette = _SOFTEN @ (_SOFTEN @ palette @ _SOFTEN).reshape(16, 256)
-    bands = (
-        np.bincount((_BAND_OFFSET + (colours[..., 0] >> 3)).ravel(), minlength=128).reshape(4, 32) / SIDE**2
-    )
+    bands = np.bincount((_BAND_OFFSET + (colours[..., 0] >> 3)).ravel(), minlength=128).reshape(4, 32) / SIDE**2
     grey = colours[..., 0].astype(np.float32) / 255
     edges = cv2.Laplacian(cv2.GaussianBlur(grey, (3, 3), 0), cv2.CV_32F)
     signatures = [
@@ -69,9 +67,7 @@ class Differences:
 
     def add(self, frame: np.ndarray) -> None:
         signatures, count = _signatures(frame), len(self.rows)
-        self.recent = self.recent or [
-            np.zeros((LAGS, len(signature)), np.float32) for signature in signatures
-        ]
+        self.recent = self.recent or [np.zeros((LAGS, len(signature)), np.float32) for signature in signatures]
         newest_first = (count - 1 - np.arange(LAGS)) % LAGS
         row = np.empty((len(signatures), LAGS), np.float16)
         for kind, (ring, signature) in enumerate(zip(self.recent, signatures, strict=True)):
@@ -90,9 +86,7 @@ class Differences:
 def may_be_cut(differences: Differences) -> bool:
     """Whether the newest frame stands out enough that the exact frame of the change is worth finding."""
     steps = np.array([row[:3, 0] for row in differences.rows[-WINDOW - 1 :]], np.float32)
-    return (
-        bool(_ratio(steps[-1:], np.minimum(steps[:-1].min(axis=0), MOTION))[0] > 0.8 * CUT) or len(steps) < 4
-    )
+    return bool(_ratio(steps[-1:], np.minimum(steps[:-1].min(axis=0), MOTION))[0] > 0.8 * CUT) or len(steps) < 4
 
 
 def _ratio(gap: np.ndarray, usual: np.ndarray) -> np.ndarray:
@@ -110,12 +104,12 @@ def seam_strength(table: np.ndarray) -> np.ndarray:
         return np.zeros(count, np.float32)
     gap = np.full((count, 3), np.inf, np.float32)
     for ahead in range(min(WINDOW, count)):
-        gap[: count - ahead] = np.minimum(
-            gap[: count - ahead], table[ahead:, :3, ahead : ahead + WINDOW].min(2)
-        )
+        gap[: count - ahead] = np.minimum(gap[: count - ahead], table[ahead:, :3, ahead : ahead + WINDOW].min(2))
     nearby = sliding_window_view(np.pad(gap[1:], ((6, 6), (0, 0)), mode="reflect"), 13, axis=0)
     usual = np.minimum(np.median(nearby, axis=2), MOTION)
-    return np.concatenate([[0], _ratio(gap[1:], usual)]).astype(np.float32)
+    # Two things can share their colours, so a leap in layout counts even alone.
+    strength = np.maximum(_ratio(gap[1:], usual), 0.9 * (gap[1:] / (usual + NOISE))[:, LAYOUT])
+    return np.concatenate([[0], strength]).astype(np.float32)
 
 
 def find_cuts(table: np.ndarray, seam: np.ndarray) -> np.ndarray:
@@ -143,9 +137,7 @@ def find_fades(differences: Differences) -> np.ndarray:
         off = first / whole - along**2
         before, after = brightness[ends - 2 * half], brightness[ends]
         dimmed = np.minimum(before, after) < 0.35 * np.maximum(before, after)
-        unrelated = (table[ends, LAYOUT, 2 * half - 1] > 0.07) & (
-            dimmed | (table[ends, EDGES, 2 * half - 1] > 1.1)
-        )
+        unrelated = (table[ends, LAYOUT, 2 * half - 1] > 0.07) & (dimmed | (table[ends, EDGES, 2 * half - 1] > 1.1))
         # Things that move during a dissolve take it off the line, but a blend still has fainter edges than its ends.
         faint = detail[ends - half] < 0.34 * (detail[ends - 2 * half] + detail[ends])
         halfway = (np.abs(along - 0.5) < 0.16) & (table[ends, PALETTE, 2 * half - 1] > 0.65)

@@ -26,9 +26,7 @@ class FrameStore:
         self.photos, self.photo_names, self.clips = photos, photo_names, clips
         self.size = photos.shape[1]
         count = len(photos)
-        self.clip = np.concatenate(
-            [np.full(count, -1), *(np.full(len(c.kept), at) for at, c in enumerate(clips))]
-        )
+        self.clip = np.concatenate([np.full(count, -1), *(np.full(len(c.kept), at) for at, c in enumerate(clips))])
         self.time = self._column("time", np.full(count, np.nan))
         self.seam = self._column("seam", np.zeros(count, np.float32))
         self._slot = self._column("slot", np.arange(count))
@@ -50,9 +48,7 @@ class FrameStore:
     def read(self, indices: np.ndarray) -> np.ndarray:
         """uint8 [n, size, size, 4]: RGB, and a mask that is 0 on backdrop."""
         frames = np.empty((len(indices), self.size, self.size, CHANNELS), np.uint8)
-        for frame, clip, slot in zip(
-            frames, self.clip[indices].tolist(), self._slot[indices].tolist(), strict=True
-        ):
+        for frame, clip, slot in zip(frames, self.clip[indices].tolist(), self._slot[indices].tolist(), strict=True):
             if clip < 0:
                 frame[..., :3], frame[..., 3] = self.photos[slot], 255
                 continue

@@ -58,9 +58,7 @@ def read_table(table: Path) -> list[Row]:
         if not any(cells) or _columns(cells) == columns.named:
             continue
         if any(cells[columns.count :]):
-            raise TckError(
-                f"{table}, line {line}: has more cells than columns. Quote cells that hold {separator!r}."
-            )
+            raise TckError(f"{table}, line {line}: has more cells than columns. Quote cells that hold {separator!r}.")
         path, label, time = (cells[at] if at < len(cells) else "" for at in columns.order)
         if not label:
             unlabelled += not path.startswith("#")
@@ -78,9 +76,7 @@ def read_table(table: Path) -> list[Row]:
             )
         )
     if unlabelled:
-        log.warning(
-            "%s: skipped %d %s with no label.", table, unlabelled, "row" if unlabelled == 1 else "rows"
-        )
+        log.warning("%s: skipped %d %s with no label.", table, unlabelled, "row" if unlabelled == 1 else "rows")
     return rows
 
 

@@ -1,5 +1,6 @@
 """A tiny renderer of painted blocks on a turntable, for the demo and the tests."""
 
+import itertools
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -9,9 +10,7 @@ from PIL import Image
 
 from tck.media.encode import writing_video
 
-PAINTS = np.array(
-    [(214, 69, 56), (240, 190, 60), (70, 160, 90), (60, 120, 210), (235, 235, 230), (140, 80, 170)]
-)
+PAINTS = np.array([(214, 69, 56), (240, 190, 60), (70, 160, 90), (60, 120, 210), (235, 235, 230), (140, 80, 170)])
 LIGHT = np.array([-0.4, 0.6, 0.7])
 TILT = 0.35
 OVERSAMPLE = 2
@@ -25,13 +24,10 @@ class Block:
         sides = int(rng.integers(4, 7))
         angles = np.arange(sides) * 2 * np.pi / sides
         outline = np.column_stack([np.cos(angles), np.zeros(sides), np.sin(angles) * rng.uniform(0.6, 1)])
-        rings = [
-            outline * rng.uniform(0.5, 0.8) + [0, height, 0]
-            for height in (-0.65, rng.uniform(-0.2, 0.2), 0.65)
-        ]
+        rings = [outline * rng.uniform(0.5, 0.8) + [0, height, 0] for height in (-0.65, rng.uniform(-0.2, 0.2), 0.65)]
         self.faces = [
             np.array([low[at - 1], high[at - 1], high[at], low[at]])
-            for low, high in zip(rings, rings[1:], strict=False)
+            for low, high in itertools.pairwise(rings)
             for at in range(sides)
         ] + [rings[-1][::-1]]
         self.paints = PAINTS[[*rng.integers(len(PAINTS), size=len(self.faces) - 1), 4]]

@@ -177,9 +177,7 @@ def _promised_seconds(container: av.container.InputContainer, stream: av.VideoSt
             hours, minutes, seconds = map(float, stream.metadata["DURATION"].split(":"))
         except ValueError:
             return 0.0
-        return (
-            hours * 3600 + minutes * 60 + seconds - float((stream.start_time or 0) * (stream.time_base or 0))
-        )
+        return hours * 3600 + minutes * 60 + seconds - float((stream.start_time or 0) * (stream.time_base or 0))
     return 0.0
 
 
@@ -189,14 +187,14 @@ class Clock:
     def __init__(self, rate: float = RATE) -> None:
         self.interval = 1 / rate
         self.due = 0.0
+        self.previous = -np.inf
 
     def takes(self, time: float) -> bool:
-        # The slack absorbs stamps that were rounded to milliseconds.
-        if time < self.due - min(0.004, self.interval / 10):
+        # The slack absorbs stamps that were rounded to milliseconds, or that jitter.
+        slow_already, self.previous = time - self.previous > 0.9 * self.interval, time
+        if time < self.due - min(0.004, self.interval / 10) and not slow_already:
             return False
-        self.due = (
-            self.due + self.interval if time < self.due + self.interval / 2 else time + self.interval * 0.75
-        )
+        self.due = time + self.interval if slow_already else self.due + self.interval
         return True
 
 

@@ -23,9 +23,7 @@ def lay_out(embedding: np.ndarray, preferred: np.ndarray) -> Layout:
         places = np.stack([np.cos(np.arange(len(embedding))), np.sin(np.arange(len(embedding)))], axis=1)
     else:
         reduced = PCA(min(50, *embedding.shape), random_state=0).fit_transform(embedding)
-        places = TSNE(
-            perplexity=min(30, (len(embedding) - 1) / 3), max_iter=400, random_state=0
-        ).fit_transform(reduced)
+        places = TSNE(perplexity=min(30, (len(embedding) - 1) / 3), max_iter=400, random_state=0).fit_transform(reduced)
     places = TILE + (places - places.min(axis=0)) / (np.ptp(places, axis=0) + 1e-9) * (SIDE - 2 * TILE)
     tiles: list[int] = []
     for point in np.argsort(~preferred, kind="stable").tolist():

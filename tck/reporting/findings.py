@@ -47,9 +47,7 @@ def next_steps(
         steps.append(Advice("Check labels", f"{doubts} of them look wrong; they are shown below."))
     if unreached > 0.1:
         steps.append(
-            Advice(
-                "Label more footage", f"No label reaches {unreached:.0%} of it. tck suggest picks the frames."
-            )
+            Advice("Label more footage", f"No label reaches {unreached:.0%} of it. tck suggest picks the frames.")
         )
     accuracy = {name: entry["accuracy"] for name, entry in summary["per_class"].items()} if summary else {}
     weak = sorted((name for name in accuracy if accuracy[name] < WEAK_CLASS), key=accuracy.__getitem__)
@@ -62,12 +60,10 @@ def next_steps(
         reason = "No footage shows these. Film each turning right round, then train again."
         steps.append(Advice("Film", reason, sorted(unfilmed, key=lambda name: accuracy.get(name, 1))))
     if summary and summary["coverage"] is not None and summary["coverage"] < 0.85:
-        reason = f"{1 - summary['coverage']:.0%} of known things come out unknown. Run tck calibrate on photos like these."
+        reason = (
+            f"{1 - summary['coverage']:.0%} of known things come out unknown. Run tck calibrate on photos like these."
+        )
         steps.append(Advice("Calibrate", reason))
     if frames_a_class and not summary:
-        steps.append(
-            Advice("Test it", "Take new photos of each class, on another day, and give them to tck report.")
-        )
-    return steps or [
-        Advice("Export it", "Nothing here needs mending. tck export --onnx writes the file to deploy.")
-    ]
+        steps.append(Advice("Test it", "Take new photos of each class, on another day, and give them to tck report."))
+    return steps or [Advice("Export it", "Nothing here needs mending. tck export --onnx writes the file to deploy.")]

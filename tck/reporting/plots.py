@@ -2,13 +2,14 @@
 
 import io
 from collections.abc import Mapping
+from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
 ACCENT, MUTED, WARNING = "#1f6feb", "#6e7781", "#cf222e"
-STYLE = {
+STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "font.size": 10,
@@ -66,7 +67,8 @@ def confusion_plot(truth: np.ndarray, predicted: np.ndarray, classes: int) -> by
     axes = figure.subplots()
     area = np.minimum(400, (260 / classes) ** 2) * share + np.where(wrong, 10, 1)
     axes.scatter(
-        *(pairs[:, ::-1].T + 1),
+        pairs[:, 1] + 1,
+        pairs[:, 0] + 1,
         area,
         np.where(wrong, WARNING, ACCENT),
         linewidths=0,

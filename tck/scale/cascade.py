@@ -54,9 +54,7 @@ def fit_layer(
     from tck.scale.energy import descend
 
     room_for_classes = int(np.clip(labels.max() + 1, 8, 512))
-    width = config.width or (
-        max(1, round(points.shape[1] * config.shrink)) if config.shrink else room_for_classes
-    )
+    width = config.width or (max(1, round(points.shape[1] * config.shrink)) if config.shrink else room_for_classes)
     graph = build_neighbourhoods(
         points, labels, min(config.neighbours or NEIGHBOURS, len(points) - 1), config.classmates
     )
@@ -84,9 +82,7 @@ def fit_cascade(
     """`labels` is [samples, labels a sample], padded with -1."""
     check_neighbours(config.layers, len(points))
     rng = np.random.default_rng(seed)
-    depth, held_out = (
-        _useful_depth(points, labels, config, rng, progress) if config.check else (len(config.layers), [])
-    )
+    depth, held_out = _useful_depth(points, labels, config, rng, progress) if config.check else (len(config.layers), [])
     mappings = []
     for number, layer in enumerate(config.layers[:depth], 1):
         mappings.append(fit_layer(points, labels, layer, rng, progress, f"Fitting SCaLE layer {number}"))

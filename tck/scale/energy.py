@@ -11,9 +11,7 @@ from tck.scale.graph import Neighbourhoods
 STEP = 0.15  # how far a point moves in the first iterations, in margins
 
 
-def energies(
-    own: tf.Tensor, around: tf.Tensor, heat: tf.Tensor, same: tf.Tensor, other: tf.Tensor
-) -> tf.Tensor:
+def energies(own: tf.Tensor, around: tf.Tensor, heat: tf.Tensor, same: tf.Tensor, other: tf.Tensor) -> tf.Tensor:
     """[pull, push, inner] for samples at `own` [n, width] whose neighbours are at `around` [n, slots, width]."""
     squared = tf.reduce_sum(tf.square(around - own[:, None]), axis=2)
     hinge = tf.nn.relu(1 + squared[:, :, None] - squared[:, None, :])

@@ -64,9 +64,7 @@ class _Scale(BaseEstimator):
             value = getattr(self, name)
             values = value if isinstance(value, list | tuple | np.ndarray) else [value] * self.depth
             if len(values) != self.depth:
-                raise RangeError(
-                    f"{name} has {len(values)} values, but must have one, or one a layer ({self.depth})."
-                )
+                raise RangeError(f"{name} has {len(values)} values, but must have one, or one a layer ({self.depth}).")
             for layer, each in zip(layers, values, strict=True):
                 layer[name] = each.item() if isinstance(each, np.generic) else each
         try:
@@ -77,9 +75,7 @@ class _Scale(BaseEstimator):
     def _fit(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
         """Returns the checked samples, and a [samples, classes] table of which has which."""
         config = self._config()
-        X, y = validate_data(
-            self, X, y, multi_output=True, ensure_min_samples=2, dtype=[np.float64, np.float32]
-        )
+        X, y = validate_data(self, X, y, multi_output=True, ensure_min_samples=2, dtype=[np.float64, np.float32])
         check_classification_targets(y)
         self.multi_label_ = type_of_target(y) == "multilabel-indicator"
         if self.multi_label_:

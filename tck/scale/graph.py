@@ -20,9 +20,7 @@ class Neighbourhoods:
     def adjacency(self) -> sparse.csr_matrix:
         count, slots = self.index.shape
         rows = np.repeat(np.arange(count), slots)
-        directed = sparse.csr_matrix(
-            (self.heat.ravel().astype(float), (rows, self.index.ravel())), (count, count)
-        )
+        directed = sparse.csr_matrix((self.heat.ravel().astype(float), (rows, self.index.ravel())), (count, count))
         directed.eliminate_zeros()
         return directed.maximum(directed.T)
 
@@ -32,9 +30,7 @@ def share_a_label(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return ((first[..., :, None] == second[..., None, :]) & (first[..., :, None] >= 0)).any(axis=(-2, -1))
 
 
-def build_neighbourhoods(
-    points: np.ndarray, labels: np.ndarray, neighbours: int, classmates: int
-) -> Neighbourhoods:
+def build_neighbourhoods(points: np.ndarray, labels: np.ndarray, neighbours: int, classmates: int) -> Neighbourhoods:
     """The `neighbours` nearest samples and, beyond the paper, the `classmates` nearest of the sample's class.
 
     On hard data most nearest neighbours are of other classes, and without classmates a class stays in pieces.

@@ -37,11 +37,9 @@ def append_cascade(embedder: keras.Model, mappings: Sequence[Mapping]) -> keras.
     inputs = keras.Input(embedder.input_shape[1:])
     outputs = embedder(inputs)
     for mapping in mappings:
-        layer = GaussianRBF(*mapping.weights.shape, mapping.sigma)
+        layer = GaussianRBF(len(mapping.centres), mapping.weights.shape[1], mapping.sigma)
         outputs = layer(outputs)
-        layer.set_weights(
-            [mapping.origin, mapping.centres.T, np.sum(mapping.centres**2, axis=1), mapping.weights]
-        )
+        layer.set_weights([mapping.origin, mapping.centres.T, np.sum(mapping.centres**2, axis=1), mapping.weights])
         if mapping.normalise:
             outputs = keras.layers.UnitNormalization()(outputs)
     return keras.Model(inputs, outputs, name="cascade")

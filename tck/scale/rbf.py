@@ -38,9 +38,7 @@ def _kernel(points: np.ndarray, centres: np.ndarray, sigma: float) -> np.ndarray
     return np.exp(values, out=values)
 
 
-def _solve(
-    points: np.ndarray, targets: np.ndarray, centres: np.ndarray, sigma: float, ridge: float
-) -> np.ndarray:
+def _solve(points: np.ndarray, targets: np.ndarray, centres: np.ndarray, sigma: float, ridge: float) -> np.ndarray:
     """Least squares plus `ridge` times the function's roughness θᵀKθ."""
     system = _kernel(centres, centres, sigma)
     if centres is points:  # then the normal equations reduce to these, which are far better conditioned
@@ -77,15 +75,11 @@ def _best_by_trial(
     return max(trials)[1:]
 
 
-def fit_mapping(
-    points: np.ndarray, targets: np.ndarray, config: LayerConfig, rng: np.random.Generator
-) -> Mapping:
+def fit_mapping(points: np.ndarray, targets: np.ndarray, config: LayerConfig, rng: np.random.Generator) -> Mapping:
     origin = points.mean(axis=0).astype(np.float32)
     points = (points - origin).astype(np.float32)
     count = config.kernels or MOST_KERNELS
-    centres = (
-        points if count >= len(points) else points[np.sort(rng.choice(len(points), count, replace=False))]
-    )
+    centres = points if count >= len(points) else points[np.sort(rng.choice(len(points), count, replace=False))]
     spread = 2 * float(points.var(axis=0).sum()) or 1.0
     if config.kernel_width == "auto":
         sigmas = [float(np.sqrt(spread * multiple / 2)) for multiple in WIDTHS]
@@ -94,7 +88,5 @@ def fit_mapping(
         sigmas = [max(float(closest), 1e-3 * spread**0.5)]
     else:
         sigmas = [config.kernel_width]
-    sigma, ridge = _best_by_trial(
-        points, targets, sigmas, RIDGES if config.ridge == "auto" else [config.ridge], rng
-    )
+    sigma, ridge = _best_by_trial(points, targets, sigmas, RIDGES if config.ridge == "auto" else [config.ridge], rng)
     return Mapping(origin, centres, sigma, _solve(points, targets, centres, sigma, ridge), config.whiten)

@@ -30,9 +30,7 @@ def fit_descriptors(corpus: Corpus, config: Config, progress: Progress) -> tuple
 
     probed = np.sort(rng.permutation(len(rows))[:PROBES])
     squares = (fit(image, config.size) for image in corpus.pictures(rows[probed], full_size=True))
-    changes = config.augment.model_copy(
-        update={"backdrop": False, "mirror": False}
-    )  # descriptors see a mirror as new
+    changes = config.augment.model_copy(update={"backdrop": False, "mirror": False})  # descriptors see a mirror as new
     changed = (augment(np.dstack([square, square[..., :1]])[None], changes, rng)[0] for square in squares)
     probes = np.stack(list(extractor.describe_all(changed)))
 

@@ -90,9 +90,7 @@ def _add_cascade(
     from tck.scale.layers import append_cascade
 
     samples, entries = gallery.samples, gallery.entries
-    cascade = fit_cascade(
-        samples.embedding[entries], gallery.labels[entries], config.cascade, config.seed, progress
-    )
+    cascade = fit_cascade(samples.embedding[entries], gallery.labels[entries], config.cascade, config.seed, progress)
     if not cascade.mappings:
         return fitted.embedder, gallery, 0
     samples = dataclasses.replace(samples, embedding=cascade(samples.embedding).astype(np.float32))
@@ -110,16 +108,12 @@ def _reference_inputs(fitted: Fitted, corpus: Corpus, size: int) -> list[np.ndar
     # Photos where there are any: their own sizes and shapes put the graph's resizing to the test.
     count = len(corpus.stills) or len(corpus.store)
     rows = np.unique(np.linspace(0, count - 1, REFERENCE_IMAGES).astype(int))
-    return [
-        shrink(image, min(2 * size, max(image.shape))) for image in corpus.pictures(rows, bool(corpus.stills))
-    ]
+    return [shrink(image, min(2 * size, max(image.shape))) for image in corpus.pictures(rows, bool(corpus.stills))]
 
 
 def _write_curves(folder: Path, curves: list[list[float]]) -> None:
     with (folder / files.CURVES).open("w", newline="") as file:
-        csv.writer(file).writerows(
-            [CURVES, *([int(row[0]), *(f"{value:.5g}" for value in row[1:])] for row in curves)]
-        )
+        csv.writer(file).writerows([CURVES, *([int(row[0]), *(f"{value:.5g}" for value in row[1:])] for row in curves)])
     # tf.summary.scalar needs TensorBoard installed; the event file itself does not.
     event = tf.compat.v1.Event
     (folder / files.TENSORBOARD).mkdir()
@@ -127,13 +121,8 @@ def _write_curves(folder: Path, curves: list[list[float]]) -> None:
         with tf.io.TFRecordWriter(str(folder / files.TENSORBOARD / "events.out.tfevents.0.tck")) as writer:
             writer.write(event(file_version="brain.Event:2").SerializeToString())
             for step, seconds, *values in curves:
-                scalars = [
-                    {"tag": name, "simple_value": value}
-                    for name, value in zip(CURVES[2:], values, strict=True)
-                ]
-                writer.write(
-                    event(step=int(step), wall_time=seconds, summary={"value": scalars}).SerializeToString()
-                )
+                scalars = [{"tag": name, "simple_value": value} for name, value in zip(CURVES[2:], values, strict=True)]
+                writer.write(event(step=int(step), wall_time=seconds, summary={"value": scalars}).SerializeToString())
     except tf.errors.OpError as error:
         raise TckError(f"{folder.parent}: cannot write ({first_line(error)}). Free some space.") from error
 

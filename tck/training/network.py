@@ -49,9 +49,7 @@ class Run:
 
 def fit_convnet(run: Run) -> Fitted:
     store, config = run.corpus.store, run.config
-    steps = config.steps or default_steps(
-        int((store.clip >= 0).sum()), len(store.photos), config.training.alternate
-    )
+    steps = config.steps or default_steps(int((store.clip >= 0).sum()), len(store.photos), config.training.alternate)
     build = partial(build_encoder, config.network, store.size)
     trained = _train(run, partial(build, for_training=True), run.changed, run.plain, steps)
     encoder = build()

@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+
+from tck.coherence.augment import augment
+from tck.coherence.losses import DIFFERENT, SAME
+from tck.coherence.pipeline import batches
+from tck.coherence.sampling import FAR, NEAR, Sampler
+from tck.config import AugmentConfig, Config
+
+OFF = dict.fromkeys(AugmentConfig.model_fields, False)
+
+
+def footage(seed):
+    lengths = [1, 1, *np.random.default_rng(seed).integers(1, 60, 8)]
+    span = np.repeat(np.arange(10), lengths)
+    return span, np.where(span < 2, span, -1)[:, None]
+
+
+def pairs_of(sampler, draw):
+    return draw.indices[sampler.shape.labelled :][: 2 * sampler.shape.pairs].reshape(2, -1)
+
+
+@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize(
+    ("preset", "spread", "reach"), [("paper", False, 1), ("default", False, NEAR), ("default", True, FAR)]
+)
+def test_a_pair_is_two_frames_of_one_span(seed, preset, spread, reach):
+    span, given = footage(seed)
+    sampler = Sampler(span, given, given[:, 0] if spread else None, Config.load(preset=preset))
+    first, second = pairs_of(sampler, sampler.draw(np.random.default_rng(seed)))
+    assert (span[first] == span[second]).all()
+    assert np.abs(first - second).min() >= 1
+    assert reach / 3 < np.abs(first - second).max() <= reach
+
+
+def test_frames_of_one_thing_are_never_pushed_apart():
+    span, given = footage(0)
+    labels = np.where(span < 8, span % 2, -1)
+    draw = Sampler(span, given, labels, Config()).draw(np.random.default_rng(0))
+    spans, known = span[draw.indices], draw.labels[:, None] >= 0
+    assert (draw.relation[spans[:, None] == spans] != DIFFERENT).all()
+    assert (
+        draw.relation[known & (draw.labels[:, None] == draw.labels) & ~np.eye(len(spans), dtype=bool)] == SAME
+    ).all()
+    assert (draw.relation[known & known.T & (draw.labels[:, None] != draw.labels)] == DIFFERENT).all()
+
+
+def test_a_batch_depends_only_on_seed_step_and_worker():
+    span, given = footage(0)
+    sampler = Sampler(span, given, None, Config())
+
+    def inputs(skip=0, **options):
+        return next(iter(batches(sampler, lambda indices, _: indices, 0, **options).skip(skip)))["inputs"].numpy()
+
+    assert (inputs(skip=3) == inputs(first_step=3)).all()
+    assert (inputs() != inputs(worker=1)).any()
+
+
+def test_a_kind_of_augmentation_that_is_off_does_nothing():
+    frames = np.full((64, 32, 32, 4), (200, 100, 50, 0), np.uint8)
+    frames[:, 8:24, 4:14] = (20, 20, 20, 255)
+
+    def changed(**on):
+        return augment(frames, AugmentConfig(**{**OFF, **on}), np.random.default_rng(0))
+
+    assert (changed() == frames[..., :3]).all()
+    assert 20 < (changed(mirror=True)[:, 16, 8, 0] == 20).sum() < 44
+    assert (changed(exposure=True, blur=True)[:, 16, 8, 0] < 50).all()
+    assert (
+        np.ptp(changed(exposure=True)[:, 16, 8], axis=1).max()
+        == 0
+        < np.ptp(changed(colour=True)[:, 16, 8], axis=1).max()
+    )
+    swapped = changed(backdrop=True)
+    assert (swapped[:, 8:24, 4:14] == 20).all()
+    assert (swapped[:, 0, 31] != (200, 100, 50)).any(axis=1).mean() > 0.3

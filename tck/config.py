@@ -125,6 +125,8 @@ class Config(Section):
     def _parts_fit(self) -> Self:
         if self.backbone and self.features:
             raise ValueError("backbone and features are two kinds of embedder; choose one")
+        if self.training.alternate and self.loss.kind != "margin":
+            raise ValueError("training.alternate updates on pairs of each kind, so it needs loss.kind = 'margin'")
         if self.network.kind == "paper" and (self.size or PAPER_SIZE) < PAPER_SIZE:
             raise ValueError(f"size is {self.size}, but the paper's network needs at least {PAPER_SIZE}")
         if self.gallery.classifier == "softmax" and (self.scale or self.features or self.multi_label):

@@ -67,7 +67,7 @@ def _check_vote(outputs: Mapping[str, np.ndarray], voter: Voter) -> None:
     votes = voter.vote(outputs["embedding"])
     # Where the last neighbour ties with the next, either may rightly be chosen.
     gaps = voter.nearest(outputs["embedding"], voter.neighbours + 1)[0]
-    settled = (gaps.shape[1] == voter.neighbours) | (gaps[:, -1] - gaps[:, -2] > 1e-3 * voter.floor)
+    settled = (gaps.shape[1] == voter.neighbours) | (np.ptp(gaps[:, -2:], axis=1) > 1e-3 * voter.floor)
     for name, expected in (("scores", votes.scores), ("confidence", votes.confidence)):
         if not np.allclose(outputs[name][settled], expected[settled], rtol=0, atol=VOTE):
             raise _disagrees(name)

@@ -73,8 +73,9 @@ def group_rows(rows: Iterable[Row]) -> list[Item]:
 def read_labelled(path: Path, multi_label: bool = False) -> list[Item]:
     rows = read_rows(path)
     first: dict[tuple[Path, float | None], Row] = {}
-    for row in rows:
-        earlier = first.setdefault((row.path, row.time), row)
+    for row in sorted(rows, key=lambda row: row.time is not None):
+        # A row without a time labels the whole file, and so each moment of it too.
+        earlier = first.get((row.path, None)) or first.setdefault((row.path, row.time), row)
         if earlier.label != row.label and not multi_label:
             raise TckError(
                 f"{path}, line {row.line}: labels {row.path.name} {row.label!r}, but line {earlier.line} says "

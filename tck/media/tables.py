@@ -46,8 +46,8 @@ def _from_cell(cell: str) -> str:
 
 
 def class_name(text: str) -> str:
-    """One spelling for accents, since macOS decomposes them in folder names."""
-    return unicodedata.normalize("NFC", text.strip())
+    """One spelling for accents, which macOS decomposes, and for spaces, which pasted text makes non-breaking."""
+    return unicodedata.normalize("NFC", text.replace("\xa0", " ").strip("\0").strip())
 
 
 def read_table(table: Path) -> list[Row]:

@@ -136,7 +136,8 @@ class ScaleClassifier(ClassifierMixin, _Scale):
         points = self._map(X)
         distances, nearest = self.index_.nearest(points, self.voters)
         weights = 1 / (distances + 1e-9)
-        return np.einsum("nk,nkc->nc", weights / weights.sum(axis=1, keepdims=True), self.member_[nearest])
+        shares = np.einsum("nk,nkc->nc", weights / weights.sum(axis=1, keepdims=True), self.member_[nearest])
+        return shares.clip(1e-6, 1 - 1e-6) if self.multi_label_ else shares  # scikit-learn wants these inside (0, 1)
 
     def predict(self, X: Any) -> np.ndarray:
         shares = self.predict_proba(X)

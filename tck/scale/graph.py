@@ -49,6 +49,8 @@ def build_neighbourhoods(points: np.ndarray, labels: np.ndarray, neighbours: int
             first = labels[members, 0] == number
             mate_index[members[first], : gaps.shape[1]] = members[mates[first]]
             mate_distances[members[first], : gaps.shape[1]] = gaps[first]
+        else:  # a class of one is its own classmate, or nothing would push its neighbours away
+            mate_index[members, 0], mate_distances[members, 0] = members, 0
     mate_distances[(mate_index[:, :, None] == index[:, None, :]).any(axis=2)] = np.inf
     index, distances = np.hstack([index, mate_index]), np.hstack([distances, mate_distances])
     filled, same = np.isfinite(distances), share_a_label(labels[:, None], labels[index])

@@ -50,6 +50,7 @@ def test_times_as_people_write_them(read, time):
         ('path,label\np/a.jpg,"x\np/b.jpg,y', "line 2: .*quotes"),
         ("path;label;time\np/v.mp4;x;1,234", "line 2: .*decimal or thousands"),
         ("path,label,time\np/v.mp4,x,-1", "line 2: the time '-1'"),
+        ("path,label,time\np/v.mp4,x,1\np/v.mp4,y,", "line 2: .* line 3 says 'y'"),
         ("path,label,label\n", "line 1: has two 'label' columns"),
         ("one,two\n", "no header"),
     ],
@@ -64,6 +65,10 @@ def test_other_encodings_and_too_many_rows_are_refused(read):
         read("path,label\np/a.jpg,é", "cp1252")
     with pytest.raises(TckError, match="more than 1,000,000 rows"):
         read("path,label\n" + "p/a.jpg,x\n" * 1_000_001)
+
+
+def test_a_pasted_non_breaking_space_makes_no_second_class(read):
+    assert {item.labels for item in read("path,label\np/a.jpg,M8\xa0bolt\np/b.jpg,M8 bolt")} == {("M8 bolt",)}
 
 
 def test_multi_label_rows_merge(read):

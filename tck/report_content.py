@@ -118,7 +118,8 @@ def doubted_labels(gallery: Gallery, scored: Scored | None) -> list[Content]:
     ]
     if scored:
         votes, named = scored.votes, {doubt["query"]["source"] for doubt in doubts}
-        sure = (votes.label != UNKNOWN) & (votes.scores.max(axis=1) > PLAINLY_ANOTHER)
+        usual = np.quantile(votes.confidence[scored.right], 0.05) if scored.right.any() else 0
+        sure = (votes.label != UNKNOWN) & (votes.scores.max(axis=1) > PLAINLY_ANOTHER) & (votes.confidence >= usual)
         for row in np.flatnonzero(scored.known & ~scored.right & sure).tolist():
             if scored.items[row].name not in named:
                 doubts.append(

@@ -195,7 +195,7 @@ PROTOCOLS: dict[str, Callable[[Layout], None]] = {
     "orl-dev": partial(orl, labelled=[10], people=range(21, 41)),
     "coil-dev": partial(coil_one, objects=COIL_DEV),
     "coil-dev-pan": partial(coil_one, objects=COIL_DEV, labelled=COIL_DEV[::2], pan=True),
-    "coil-dev-other": partial(coil_grey, objects=COIL_DEV[2:], filmed=[n for n in ALL[30:] if n not in COIL_DEV]),
+    "coil-dev-other": partial(coil_grey, objects=ALL[70:], filmed=ALL[30:70]),
     "coil-dev-backdrop": partial(coil_backdrop, objects=COIL_DEV, scenes="ketch"),
     "coil-dev-shaky": partial(coil_backdrop, objects=COIL_DEV, scenes="ketch", shake=True),
 }

@@ -24,9 +24,7 @@ def augment(frames: np.ndarray, config: AugmentConfig, rng: np.random.Generator)
     warps, tints = _warps(strength, size, config, rng), _tints(strength, config, rng)
     backdrops = _backdrop_warps(count, size, rng)
     swap = (rng.random(count) < SWAP_SHARE) & (frames[..., 3].min(axis=(1, 2)) == 0) & config.backdrop
-    borders = rng.choice(
-        [cv2.BORDER_REPLICATE, cv2.BORDER_REFLECT, cv2.BORDER_CONSTANT], count, p=[0.65, 0.15, 0.2]
-    )
+    borders = rng.choice([cv2.BORDER_REPLICATE, cv2.BORDER_REFLECT, cv2.BORDER_CONSTANT], count, p=[0.65, 0.15, 0.2])
     fills = np.maximum(rng.uniform(-128, 255, count), 0)
     blurs = np.where((rng.random(count) < 0.25) & config.blur, rng.uniform(0.3, 1.0, count) * size / 64, 0)
     cutoffs = rng.choice(np.array([64, 192]), count).tolist()  # keep the subject's whole hull, or only what moved

@@ -11,6 +11,8 @@ NEAR = 2  # frames between the two of a near pair, at most
 FAR = 24  # and of a far pair, unless a label vouches for the whole span
 DOUBT = 3 * FAR  # unlabelled frames of one span are pushed apart only beyond this
 GIVEN_SHARE = 0.3  # of a class's labelled examples, once labels have spread to its frames
+GIVEN_SHARE_UNREACHED = 0.8
+MOVED = 0.5  # of the pairs, whose places in a batch then go to labelled examples
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,12 @@ class Sampler:
 
         pairs = config.training.pairs if len(self.footage) else 0
         labelled = config.training.labelled if pairs or config.training.alternate else 3 * config.training.labelled
+        # Footage that labels hardly reach is of other things, so the photos must do more of the teaching.
+        self.given_share = GIVEN_SHARE
+        if spread is not None and pairs and len(self.classes) and (self.labels[self.footage] >= 0).mean() < 0.4:
+            self.given_share = GIVEN_SHARE_UNREACHED
+            if config.loss.kind == "infonce":  # the margin loss needs batches of one shape
+                pairs, labelled = pairs - int(pairs * MOVED), labelled + 2 * int(pairs * MOVED)
         pairs, labelled = -(-pairs // replicas), -(-labelled // replicas) * bool(len(self.classes))
         self.shape = BatchShape(labelled, pairs, pairs if config.loss.kind == "margin" else 0)
 
@@ -78,7 +86,7 @@ class Sampler:
         picks = rng.integers(max(len(self.classes), 1), size=self.shape.labelled)
         indices = np.empty(len(picks), np.int64)
         for at, (pick, coin, place) in enumerate(zip(picks, *rng.random((2, len(picks))), strict=True)):
-            spread = len(self.members[pick]) > len(self.given[pick]) and coin > GIVEN_SHARE
+            spread = len(self.members[pick]) > len(self.given[pick]) and coin > self.given_share
             pool = self.members[pick] if spread else self.given[pick]
             indices[at] = pool[int(place * len(pool))]
         return indices, self.classes[picks]

@@ -44,7 +44,7 @@ def next_steps(
 ) -> list[Advice]:
     steps = []
     if doubts:
-        steps.append(Advice("Check labels", f"{doubts} of them look wrong; they are shown below."))
+        steps.append(Advice("Check labels", f"{doubts} may be wrong; see 'Labels that look wrong' below."))
     if unreached > 0.1:
         steps.append(
             Advice("Label more footage", f"No label reaches {unreached:.0%} of it. tck suggest picks the frames.")

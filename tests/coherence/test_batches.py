@@ -45,6 +45,12 @@ def test_frames_of_one_thing_are_never_pushed_apart():
     assert (draw.relation[known & known.T & (draw.labels[:, None] != draw.labels)] == DIFFERENT).all()
 
 
+def test_photos_take_more_of_a_batch_when_the_footage_is_of_other_things():
+    span, given = footage(0)
+    reached, unreached = (Sampler(span, given, labels, Config()).shape for labels in (span % 2, given[:, 0]))
+    assert (reached.labelled, reached.pairs, unreached.labelled, unreached.pairs) == (24, 36, 60, 18)
+
+
 def test_a_batch_depends_only_on_seed_step_and_worker():
     span, given = footage(0)
     sampler = Sampler(span, given, None, Config())

@@ -14,6 +14,10 @@ def first_line(error: BaseException) -> str:
     return text.splitlines()[0][:200].rstrip(".")
 
 
+class WriteError(TckError):
+    """The fault is the disk's, not the input's, so no other file would fare better."""
+
+
 class RangeError(TckError, ValueError):
     """A value outside what is allowed. Also a ValueError, which is what scikit-learn's users catch."""
 
@@ -27,6 +31,6 @@ def skipping(on_error: OnError) -> Iterator[None]:
     try:
         yield
     except TckError as error:
-        if on_error is None:
+        if on_error is None or isinstance(error, WriteError):
             raise
         on_error(error)

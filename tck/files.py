@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from tck.errors import TckError, first_line
+from tck.errors import WriteError, first_line
 
 PathLike = str | os.PathLike[str]
 
@@ -44,8 +44,8 @@ def _swap_folders(draft: Path, target: Path) -> None:
     shutil.rmtree(old, ignore_errors=True)
 
 
-def cannot_write(path: Path, error: OSError) -> TckError:
-    return TckError(f"{path}: cannot write ({first_line(error)}). Free some space or choose another place.")
+def cannot_write(path: Path, error: OSError) -> WriteError:
+    return WriteError(f"{path}: cannot write ({first_line(error)}). Free some space or choose another place.")
 
 
 def check_writable(target: Path) -> None:

@@ -21,6 +21,7 @@ from tools.protocols import lay_out
 from tools.runs import print_table, remembered, run_tck, work_option
 
 COUNTS = (25, 50, 75, 100, 150)
+TITLES = {"eth80": "A clip an object", "eth80-joined": "Unequal clips joined into one file"}
 Moment = tuple[Path, float]
 
 
@@ -80,17 +81,19 @@ def main() -> None:
 
 
 @main.command()
+@click.argument("protocols", nargs=-1, required=True, type=click.Choice(list(TITLES)))
 @click.option("--plot", type=click.Path(path_type=Path), default="docs/images/suggest.png", show_default=True)
 @work_option
-def suggest(plot: Path, work: Path) -> None:
+def suggest(protocols: tuple[str, ...], plot: Path, work: Path) -> None:
     """Accuracy against the number of labels, from a model trained with none."""
-    figure, rows = Figure((8, 3.2), layout="constrained"), []
-    titles = {"eth80": "A clip an object", "eth80-joined": "Unequal clips joined into one file"}
-    for axes, (protocol, title) in zip(figure.subplots(1, 2, sharey=True), titles.items(), strict=True):
+    figure, rows = Figure((1 + 4 * len(protocols), 3.2), layout="constrained"), []
+    for axes, protocol in zip(
+        figure.subplots(1, len(protocols), sharey=True, squeeze=False)[0], protocols, strict=True
+    ):
         for name, points in remembered(work, f"{protocol}.suggest", partial(curves, protocol, work)).items():
             axes.plot(COUNTS, [accuracy for _, accuracy in points.values()], "o-", label=name)
             rows.append([protocol, name, *points["100"]])
-        axes.set(title=title, xlabel="Frames labelled", ylim=(0, 100))
+        axes.set(title=TITLES[protocol], xlabel="Frames labelled", ylim=(0, 100))
         axes.spines[["top", "right"]].set_visible(False)
     figure.axes[0].set_ylabel("Accuracy on 80 objects, %")
     figure.axes[0].legend(frameon=False)

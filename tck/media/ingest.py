@@ -12,10 +12,11 @@ import numpy as np
 
 from tck.errors import TckError
 from tck.media import motion, shots
-from tck.media.video import Clock, Reader
+from tck.media.video import Clock, Frame, Reader
 
 CHANNELS = 4  # RGB, and the mask of what moves
 PAN = 0.4  # of the frame: once the view has slid this far, it may show another thing
+FADE_REMNANT = 0.4  # seconds: a "shot" this short that touches a fade is more of that fade
 MASK_LAGS = (-3, -1, 1, 3)
 
 # A span is the part of a shot over which the camera stays on one thing.
@@ -76,7 +77,7 @@ def ingest(reader: Reader, file: Path, size: int, every_frame: bool) -> Clip:
 def _scan(reader: Reader, output: BinaryIO, size: int, every_frame: bool) -> Scan:
     scan, clock = Scan(), Clock()
     written = previous = None
-    since: list = []  # frames that the clock passed over, looked at only if a cut may lie among them
+    since: list[Frame] = []  # frames that the clock passed over, looked at only if a cut may lie among them
     pause, last_time, waits = 0.0, 0.0, Counter[float]()
     for frame in reader:
         scan.shape = scan.shape if frame.index else frame.shape
@@ -122,12 +123,12 @@ def _split_into_shots(facts: np.ndarray, scan: Scan) -> tuple[np.ndarray, list[i
     facts["shot"] = np.cumsum(starts)
     for shot in np.split(np.arange(len(facts)), np.flatnonzero(starts)):
         held = shot[keep[shot]]
-        # A moment's "shot" that touches a fade is more of that fade.
-        if 0 < len(held) <= 4 and not keep[max(held[0] - 1, 0) : held[-1] + 2].all():
-            keep[held] = facts["time"][min(held[-1] + 1, len(facts) - 1)] - facts["time"][held[0]] > 0.4 or held[
-                -1
-            ] + 1 == len(facts)
-    scan.dropped.update(blank=int(blank.sum()), fade=int((~keep & ~blank).sum()))
+        if 0 < len(held) <= 4 and held[-1] + 1 < len(facts):
+            brief = facts["time"][held[-1] + 1] - facts["time"][held[0]] <= FADE_REMNANT
+            touches_fade = not keep[max(held[0] - 1, 0) : held[-1] + 2].all()
+            keep[held] = not (brief and touches_fade)
+    keep[0] |= not keep.any()  # a clip of darkness can still be a "nothing there" class
+    scan.dropped.update(blank=int((~keep & blank).sum()), fade=int((~keep & ~blank).sum()))
     facts = facts[keep]
     _, firsts, facts["shot"] = np.unique(facts["shot"], return_index=True, return_inverse=True)
     return facts, [scan.onset[slot] for slot in facts["slot"][firsts[1:]]]

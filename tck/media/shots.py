@@ -29,8 +29,9 @@ def _cells(frame: np.ndarray, side: int) -> np.ndarray:
 
 
 def is_blank(frame: np.ndarray) -> bool:
+    """All black or all white. Any other flat colour may be a bare surface that is worth knowing."""
     cells = _cells(frame, SIDE // 2)
-    return bool(np.ptp(cells, axis=(0, 1)).max() < 4)
+    return bool(np.ptp(cells) < 6 and not 20 < cells.mean() < 235)
 
 
 def is_distinct(frame: np.ndarray, other: np.ndarray) -> bool:
@@ -116,7 +117,8 @@ def find_cuts(table: np.ndarray, seam: np.ndarray) -> np.ndarray:
     """True at the first frame after each hard cut."""
     peak = seam >= sliding_window_view(np.pad(seam, 2), 5).max(axis=1)
     # Shots of a frame or two have no neighbours to compare with, but differ more than any motion does.
-    abrupt = _ratio(table[:, :3, 0].astype(np.float32), MOTION) > 1.15 * CUT
+    steps = table[:, :3, 0].astype(np.float32)
+    abrupt = (_ratio(steps, MOTION) > 1.15 * CUT) | ((steps[:, LAYOUT] > 0.2) & (steps[:, PALETTE] > 1.25))
     cuts = (peak & (seam > CUT)) | abrupt
     cuts[0] = False
     return cuts

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tck.errors import TckError
+from tck.errors import TckError, WriteError
 from tck.media.cache import Cache
 from tck.media.ingest import CHANNELS, Clip
 from tck.progress import Progress
@@ -74,9 +74,9 @@ def read_clips(
     def read(path: Path) -> Clip | TckError:
         try:
             return cache.clip(path, str(path), size, every_frame)
+        except WriteError:
+            raise
         except TckError as error:
-            if isinstance(error.__cause__, OSError) and not str(error).startswith(str(path)):
-                raise  # the cache's fault, such as a full disk, not this clip's
             return error
 
     results: dict[Path, Clip | TckError] = {}

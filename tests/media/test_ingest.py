@@ -35,6 +35,13 @@ def test_cuts_are_found_to_the_frame_at_any_rate(tmp_path):
     assert len(clip.kept) == pytest.approx(40, abs=2)
 
 
+def test_still_shots_and_a_dark_clip_keep_a_frame_each(tmp_path):
+    colours = np.repeat([(200, 30, 30), (30, 200, 30), (128, 128, 128)], 20, axis=0)
+    clip = clip_of([np.full((32, 32, 3), colour) for colour in colours], tmp_path, rate=25)
+    assert (clip.cuts, len(clip.kept)) == ([20, 40], 3)
+    assert len(clip_of(np.zeros((9, 32, 32, 3)), tmp_path).kept) == 1
+
+
 def test_a_flash_is_no_cut_but_a_gap_is(tmp_path):
     frames = turn(1)
     frames[9] = np.minimum(frames[9] * 1.3, 255)

@@ -1,14 +1,17 @@
 """From the Keras embedder to ONNX, with resizing and padding in front of it."""
 
 import logging
+import math
 
 import keras
 import onnx
 import tensorflow as tf
 import tf2onnx
-from onnx import TensorProto, helper
+from onnx import TensorProto, helper, numpy_helper
 
 from tck.graphs.builder import OPSET, Builder, rename
+
+LARGE = 1_000_000  # values
 
 
 def embedder_to_onnx(embedder: keras.Model) -> onnx.ModelProto:
@@ -16,14 +19,24 @@ def embedder_to_onnx(embedder: keras.Model) -> onnx.ModelProto:
     shape = embedder.input_shape[1:]
     takes_pixels = len(shape) == 3
     signature = [tf.TensorSpec((None, *shape), tf.float32, "pixels" if takes_pixels else "features")]
+    # tf2onnx holds dozens of copies of each constant, so large matrices pass through it as inputs.
+    large = [weight for weight in embedder.weights if len(weight.shape) == 2 and math.prod(weight.shape) > LARGE]
+    signature += [tf.TensorSpec(weight.shape, tf.float32, f"matrix_{at}") for at, weight in enumerate(large)]
+
+    def forward(inputs: tf.Tensor, *matrices: tf.Tensor) -> tf.Tensor:
+        with keras.StatelessScope(state_mapping=list(zip(large, matrices, strict=True))):
+            return embedder(inputs, training=False)
+
     logging.getLogger("tf2onnx").setLevel(logging.CRITICAL)  # it complains of Erfc, which is mended below
     model, _ = tf2onnx.convert.from_function(
-        tf.function(lambda inputs: embedder(inputs, training=False), autograph=False),
+        tf.function(forward, autograph=False),
         signature,
         opset=OPSET,
         inputs_as_nchw=["pixels:0"] if takes_pixels else None,
     )
     graph = model.graph
+    graph.initializer.extend(numpy_helper.from_array(weight.numpy(), f"matrix_{at}") for at, weight in enumerate(large))
+    del graph.input[1:]
     _replace_erfc(graph)
     rename(graph, graph.output[0].name, "embedding")
     width = embedder.output_shape[-1]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from scipy import linalg
@@ -11,8 +12,8 @@ from tck.neighbours import blocks, neighbour_graph, squared_distances, unit
 
 MOST_KERNELS = 4096
 TRIAL_SAMPLES = 2000
-WIDTHS = (0.05, 0.25, 1.0, 2.0)  # 2σ², as multiples of the mean squared distance between samples
-RIDGES = (3e-3, 3e-2, 0.3)
+WIDTHS = (0.05, 0.3, 1.0, 2.5)  # 2σ², as multiples of the mean squared distance between samples
+RIDGES = (0.02, 0.2)
 
 
 @dataclass(frozen=True)
@@ -61,17 +62,21 @@ def _best_by_trial(
     ridges: Sequence[float],
     rng: np.random.Generator,
 ) -> tuple[float, float]:
-    """The pair whose predictions for a held-out fifth point most nearly the right way."""
-    order = rng.permutation(len(points))[:TRIAL_SAMPLES]
-    if len(sigmas) * len(ridges) == 1 or len(order) < 10:
+    """The pair for which a sample, left out, lands nearest to others with a target like its own.
+
+    Judging by squared error or angle instead picks kernels that are too narrow to classify well.
+    """
+    rows = rng.permutation(len(points))[:TRIAL_SAMPLES]
+    if len(sigmas) * len(ridges) == 1 or len(rows) < 10:
         return sigmas[len(sigmas) // 2], ridges[len(ridges) // 2]
-    held, kept = order[: len(order) // 5], order[len(order) // 5 :]
-    centres, trials = points[kept], []
-    for sigma in sigmas:
-        across = _kernel(points[held], centres, sigma)
-        for ridge in ridges:
-            guess = across @ _solve(centres, targets[kept], centres, sigma, ridge)
-            trials.append((np.sum(unit(guess) * unit(targets[held])), sigma, ridge))
+    squared, wanted = squared_distances(points[rows], points[rows]).astype(np.float64), targets[rows]
+    directions, trials = unit(wanted), []
+    for sigma, ridge in product(sigmas, ridges):
+        inverse = np.linalg.inv(np.exp(squared / (-2 * sigma**2)) + (ridge + 1e-6) * np.eye(len(rows)))
+        left_out = wanted - inverse @ wanted / np.diag(inverse)[:, None]  # exact, for kernel ridge regression
+        likeness = left_out @ directions.T
+        np.fill_diagonal(likeness, -np.inf)
+        trials.append((np.sum(directions * directions[likeness.argmax(axis=1)]), sigma, ridge))
     return max(trials)[1:]
 
 

@@ -59,6 +59,14 @@ def test_the_graph_resizes_any_shape_as_training_does():
         assert np.abs(run(image[None])["embedding"].reshape(32, 32, 3) - fit(image, 32)).max() <= 2, shape
 
 
+def test_a_large_matrix_ends_up_inside_the_graph():
+    features, values = keras.Input((700,)), np.random.default_rng(0).normal(size=(2, 700)).astype(np.float32)
+    network = keras.Model(features, keras.layers.Dense(600)(keras.layers.Dense(1800)(features)))
+    session = open_session(embedder_to_onnx(network).SerializeToString())
+    assert [entry.name for entry in session.get_inputs()] == ["features"]
+    assert np.allclose(session_runner(session)(values)["embedding"], network(values), atol=1e-4)
+
+
 def test_exact_gelu_converts():
     features, values = keras.Input((5,)), np.linspace(-2, 2, 5, dtype=np.float32)[None]
     network = keras.Model(features, keras.layers.Activation("gelu")(features))

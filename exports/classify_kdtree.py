@@ -44,7 +44,7 @@ class Gallery:
                 scores = softmax(np.append(embedding, 1) @ gallery["softmax"])
             else:
                 ballots = (gallery["labels"][entries, :, None] == np.arange(len(gallery["classes"]))).any(axis=1)
-                scores = softmax(-squared / gallery["temperature"]) @ ballots
+                scores = softmax(-squared / gallery["temperature"] - gallery["crowding"][entries]) @ ballots
             distance = squared[0] + gallery["floor"]
             confidence = expit(
                 gallery["by_distance"] * np.log(distance) + gallery["by_score"] * scores.max() + gallery["bias"]

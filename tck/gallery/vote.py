@@ -61,6 +61,12 @@ class Voter:
     search: Search = "auto"
 
     @cached_property
+    def crowding(self) -> np.ndarray:
+        """For each entry, the log of how many votes its class could cast, which its own vote is divided by."""
+        sizes = np.bincount(self.labels[self.labels >= 0])[self.labels[:, 0]]
+        return np.log(np.minimum(sizes, self.neighbours)).astype(np.float32)
+
+    @cached_property
     def _indices(self) -> list[tuple[np.ndarray, Index]]:
         """One for each discount, since a kd-tree knows only plain distances."""
         groups = [np.flatnonzero(self.discounts == discount) for discount in np.unique(self.discounts)]
@@ -82,7 +88,7 @@ class Voter:
             distances = squared_distances(embeddings, self.points) * self.discounts
             distances, nearest = smallest(np.where(hidden, 1e9, distances), self.neighbours)
         if self.softmax is None:
-            weights = _softmax(-distances / self.temperature)
+            weights = _softmax(-distances / self.temperature - self.crowding[nearest])
             scores = np.zeros((len(embeddings), self.classes + 1), np.float32)  # the last column takes the padding
             np.add.at(scores, (np.arange(len(embeddings))[:, None, None], self.labels[nearest]), weights[..., None])
             scores = scores[:, :-1]

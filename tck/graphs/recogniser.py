@@ -31,7 +31,8 @@ def add_vote(model: onnx.ModelProto, voter: Voter) -> None:
     squared = build.Relu(build.Add(products, build.ReduceSumSquare("embedding", [1])))
     distances, nearest = build.TopK(build.Mul(squared, voter.discounts), [voter.neighbours], largest=0, outputs=2)
     if voter.softmax is None:
-        weights = build.Unsqueeze(build.Softmax(build.Div(distances, -voter.temperature)), [1])
+        logits = build.Sub(build.Div(distances, -voter.temperature), build.Gather(voter.crowding, nearest))
+        weights = build.Unsqueeze(build.Softmax(logits), [1])
         labels = build.Unsqueeze(build.Gather(voter.labels, nearest), [3])
         ballots = build.Cast(build.Equal(labels, np.arange(voter.classes)), to=TensorProto.FLOAT)
         build.Squeeze(build.MatMul(weights, build.ReduceSum(ballots, [2], keepdims=0)), [1], output="scores")
@@ -59,7 +60,8 @@ def gallery_arrays(voter: Voter, classes: Sequence[str]) -> dict[str, np.ndarray
     """What a program needs to hold the vote itself, beside an embedder-only file."""
     calibration = voter.calibration
     numbers = {
-        name: getattr(voter, name) for name in ("points", "labels", "neighbours", "temperature", "discounts", "floor")
+        name: getattr(voter, name)
+        for name in ("points", "labels", "neighbours", "temperature", "discounts", "crowding", "floor")
     }
     numbers |= {name: getattr(calibration, name) for name in ("by_distance", "by_score", "bias", "threshold")}
     if voter.softmax is not None:

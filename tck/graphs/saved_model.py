@@ -28,7 +28,8 @@ def _vote(embedding: tf.Tensor, voter: Voter) -> dict[str, tf.Tensor]:
     best, nearest = tf.math.top_k(-squared * voter.discounts, voter.neighbours)
     if voter.softmax is None:
         ballots = tf.reduce_sum(tf.one_hot(tf.gather(voter.labels, nearest), voter.classes), axis=2)
-        scores = tf.einsum("bk,bkc->bc", tf.nn.softmax(best / voter.temperature), ballots)
+        weights = tf.nn.softmax(best / voter.temperature - tf.gather(voter.crowding, nearest))
+        scores = tf.einsum("bk,bkc->bc", weights, ballots)
     else:
         scores = tf.nn.softmax(tf.matmul(embedding, voter.softmax[:-1]) + voter.softmax[-1])
     distance = voter.floor - best[:, 0]

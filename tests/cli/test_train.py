@@ -11,6 +11,8 @@ import tck
 from tck.media.turntable import Block, film, photograph
 from tools.long_runs import cluster_settings
 
+# A shell's background jobs start with SIGINT ignored.
+HEED_CTRL_C = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
 SMALL = ("--size", 32)
 
 
@@ -70,7 +72,7 @@ def test_labelled_clips_moments_frame_folders_and_datasets_all_train(tmp_path):
 def test_a_killed_run_leaves_the_old_model_and_resumes_to_the_same_result(files, run, own_model, snapshot, tmp_path):
     train = ("train", files / "photos", "--video", files / "video.mp4", *SMALL, "--steps", 120)
     before, checkpoint = snapshot(own_model), tmp_path / "model.checkpoint.npz"
-    process = run.process(*train, "-o", own_model, "--force")
+    process = run.process(*train, "-o", own_model, "--force", before=HEED_CTRL_C)
     while not checkpoint.exists():
         assert process.poll() is None
         time.sleep(0.02)

@@ -12,6 +12,7 @@ from tck.config import Search
 from tck.neighbours import Index, smallest, squared_distances
 
 UNKNOWN = -1
+VIEWS = 4  # a class's entries are taken to be spread over about this many distinct views
 DISTANCE_FLOOR = 0.01  # of the gallery's variance; closer than this is no more reassuring
 
 
@@ -62,9 +63,9 @@ class Voter:
 
     @cached_property
     def crowding(self) -> np.ndarray:
-        """For each entry, the log of how many votes its class could cast, which its own vote is divided by."""
+        """The log of what each entry's vote is divided by: how many of its class lie near any one view."""
         sizes = np.bincount(self.labels[self.labels >= 0])[self.labels[:, 0]]
-        return np.log(np.minimum(sizes, self.neighbours)).astype(np.float32)
+        return np.log(np.clip(sizes / VIEWS, 1, self.neighbours)).astype(np.float32)
 
     @cached_property
     def _indices(self) -> list[tuple[np.ndarray, Index]]:

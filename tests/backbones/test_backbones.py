@@ -12,7 +12,7 @@ from tck.neighbours import unit
 def tiny(kind):
     models = pytest.importorskip("keras_hub", reason="needs the backbones extra").models
     if kind == "resnet":
-        return models.ResNetBackbone([64], [3], [64, 16], [1, 1], [2, 2], "basic_block")
+        return models.ResNetBackbone([64], [3], [64, 16], [1, 1], [1, 2], "basic_block")
     return models.DINOV2Backbone(8, 1, 16, 2, 16, image_shape=(32, 32, 3), position_embedding_shape=(32, 32))
 
 

@@ -84,7 +84,7 @@ def test_the_vote_matches_plain_loops(seed, search):
             (w * sum((query - p) ** 2), label) for p, w, (label,) in zip(points, discounts, labels, strict=True)
         )[:5]
         scores = np.array([sum(np.exp(-d / 0.7) for d, label in near if label == c) for c in range(3)])
-        scores /= np.minimum(np.bincount(labels[:, 0]), 5)
+        scores /= np.clip(np.bincount(labels[:, 0]) / 4, 1, 5)
         scores /= scores.sum()
         confidence = 1 / (1 + np.exp(2 * np.log(near[0][0] + 0.01) - scores.max() - 0.5))
         assert np.allclose([*votes.scores[at], votes.confidence[at]], [*scores, confidence], atol=1e-5)
@@ -101,8 +101,8 @@ def test_the_gallery_stays_small_and_a_class_of_one_is_not_swamped():
 
 
 def test_a_photo_is_not_outvoted_by_a_crowd_beside_it():
-    points, labels = unit(np.vstack([AXES[0] + 0.1 * AXES[1:9], AXES[0]])), np.array([0] * 8 + [1])[:, None]
-    assert Voter(points, np.ones(9), labels, 2, 8, 0.05, 0.01, Calibration()).vote(AXES[:1]).best == [1]
+    points, labels = unit(np.vstack([*[AXES[0] + 0.1 * AXES[1:9]] * 4, AXES[0]])), np.array([0] * 32 + [1])[:, None]
+    assert Voter(points, np.ones(33), labels, 2, 8, 0.05, 0.01, Calibration()).vote(AXES[:1]).best == [1]
 
 
 @pytest.mark.parametrize("reject", [0, 0.05, 0.3])

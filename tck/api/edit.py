@@ -16,7 +16,7 @@ from tck.errors import TckError
 from tck.files import PathLike
 from tck.gallery.gallery import Gallery
 from tck.gallery.samples import Samples, bounded_sample
-from tck.gallery.spread import spread_matrix
+from tck.gallery.spread import keep_settled, spread_matrix
 from tck.media.labels import class_names, read_labelled
 from tck.media.tables import class_name
 from tck.model import Model, edit_gallery
@@ -41,7 +41,7 @@ def add(model: PathLike, labelled: PathLike, *, device: Device = "auto", progres
         if old.classes:
             _warn_of_lookalikes(recogniser, new, classes)
         samples = old.samples.join(_without_repeats(new, old.samples))
-        labels = spread_matrix(samples) if settings.spread else samples.given
+        labels = keep_settled(samples, old.labels[:, 0], spread_matrix(samples)) if settings.spread else samples.given
         gallery = dataclasses.replace(old, classes=classes, samples=samples, labels=labels)
         # Keeps the model bounded however many clips are added, but never takes a class's last frame.
         rows = np.union1d(

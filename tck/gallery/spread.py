@@ -6,12 +6,14 @@ from itertools import pairwise
 import numpy as np
 
 from tck.gallery.samples import Samples, runs
+from tck.media.images import open_thumbnail
 from tck.neighbours import Index, blocks, squared_distances, unit
 
 # Reaches are squared distances between unit embeddings; a lead is the nearest distance over the runner-up's.
 REACH = 0.35  # with a clear lead
 CLOSE = 0.15  # without one, once training is over
 CLEAR_LEAD = 0.35
+SAME_PICTURE = 6.0  # root mean square of grey levels between two thumbnails
 CERTAIN_CUT = 4.0  # seam strength
 ROUNDS = 3
 
@@ -119,3 +121,24 @@ def _clip_subject(samples: Samples, labels: np.ndarray, span: np.ndarray) -> int
 def spread_matrix(samples: Samples) -> np.ndarray:
     """`samples.given` with the spread labels filled in."""
     return np.column_stack([spread_labels(samples), samples.given[:, 1:]])
+
+
+def keep_settled(samples: Samples, before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """Undoes any relabelling of the first `len(before)` samples, except in spans that a new photo is a frame of.
+
+    A trained network can put a stranger right beside what it knows, so nearness cannot prove a claim on
+    footage that is labelled already.
+    """
+    count, labels = len(before), after.copy()
+    moved = np.flatnonzero((before >= 0) & (after[:count, 0] != before))
+    frames, proven = np.flatnonzero(samples.clip[:count] >= 0), []
+    photos = count + np.flatnonzero(samples.clip[count:] < 0)
+    if len(moved) and len(photos):
+        nearest = frames[Index(samples.embedding[frames]).nearest(samples.embedding[photos])[1][:, 0]]
+        for photo, frame in zip(photos, nearest, strict=True):
+            first, second = (open_thumbnail(samples.thumbnail[row]).astype(float) for row in (photo, frame))
+            if np.sqrt(np.mean((first - second) ** 2)) < SAME_PICTURE:
+                proven.append(samples.span[frame])
+    unproven = moved[~np.isin(samples.span[moved], proven)]
+    labels[unproven, 0] = before[unproven]
+    return labels

@@ -10,6 +10,7 @@ import tck
 from tck.devices import CUDA, open_session
 from tck.media.turntable import film, photograph
 from tck.media.video import Reader
+from tck.model import load_model
 
 NO_TENSORFLOW = "import sys; sys.modules['tensorflow'] = sys.modules['keras'] = None"
 
@@ -66,6 +67,7 @@ def test_strangers_are_unknown_until_added_and_again_once_removed(own_model, fil
     entries = tck.add(own_model, files / "new")["gallery"]
     assert [record["label"] for record in tck.predict(own_model, files / "new")] == ["new-5"] * 3 + ["new-6"] * 3
     assert tck.add(own_model, files / "new")["gallery"] == entries
+    assert np.bincount(load_model(own_model).gallery.labels[:, 0]).tolist() == [37, 37, 37, 37, 3, 3]
     assert tck.evaluate(own_model, files / "test")["accuracy"] > 0.95
     run("remove", own_model, "new-5", "plain")
     assert tck.evaluate(own_model, tmp_path / "mixed")["unknown_count"] == 15

@@ -68,9 +68,10 @@ def test_strangers_are_unknown_until_added_and_again_once_removed(own_model, fil
     assert [record["label"] for record in tck.predict(own_model, files / "new")] == ["new-5"] * 3 + ["new-6"] * 3
     assert tck.add(own_model, files / "new")["gallery"] == entries
     assert np.bincount(load_model(own_model).gallery.labels[:, 0]).tolist() == [37, 37, 37, 37, 3, 3]
-    assert tck.evaluate(own_model, files / "test")["accuracy"] > 0.95
-    run("remove", own_model, "new-5", "plain")
-    assert tck.evaluate(own_model, tmp_path / "mixed")["unknown_count"] == 15
+    run("remove", own_model, "new-5", "new-6")
+    assert tck.evaluate(own_model, files / "test")["accuracy"] == result["accuracy"]
+    run("remove", own_model, "plain")
+    assert tck.evaluate(own_model, tmp_path / "mixed")["unknown_count"] == 18
     metadata = open_session(own_model.parent / tck.export(own_model)["path"]).get_modelmeta().custom_metadata_map
     assert json.loads(metadata["classes"]) == tck.info(own_model)["classes"]
 

@@ -24,6 +24,7 @@ class NetworkConfig(Section):
     kind: Literal["convnet", "paper"] = "convnet"
     width: Annotated[int, Field(ge=4, le=512)] = 32
     embedding: Annotated[int, Field(ge=2, le=4096)] = 128
+    detail: bool = True
 
 
 class LossConfig(Section):
@@ -63,13 +64,13 @@ class GalleryConfig(Section):
     per_class: Count | None = None
     neighbours: Count = 8
     temperature: Positive = 0.05
-    discount: Annotated[float, Field(gt=0, le=1)] = 0.38
+    discount: Annotated[float, Field(gt=0, le=1)] | None = None
     search: Search = "auto"
     reject: Annotated[float, Field(ge=0, lt=1)] = 0.05
 
 
 class DescriptorConfig(Section):
-    saliency: bool = False
+    saliency: bool = True
     codebook: Annotated[int, Field(ge=2, le=4096)] = 1024
     square_root: bool = True
 
@@ -204,7 +205,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "scale-paper": {
         "features": ["phog", "sift"],
         "scale": True,
-        "descriptors": {"saliency": True, "square_root": False},
+        "descriptors": {"square_root": False},
         "gallery": {"temperature": 1000.0},
         "cascade": {
             "check": False,
@@ -216,12 +217,18 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 def resolved(config: Config) -> Config:
     """Fills in the settings whose default depends on the kind of embedder, as a model records them."""
-    values = config.model_dump()
     if config.features:  # their distances all lie close together, so a discount would decide every vote
-        values = _merge(values, {"size": config.size or 256, "gallery": {"spread": False, "discount": 1}})
+        size, per_class, discount = 256, None, 1.0
+    elif config.backbone:
+        size, per_class, discount = 140, 32, 0.38
+    elif config.network.kind == "paper":
+        size, per_class, discount = PAPER_SIZE, 32, 0.38
     else:
-        size = 140 if config.backbone else PAPER_SIZE if config.network.kind == "paper" else 64
-        values = _merge(values, {"size": config.size or size, "gallery": {"per_class": config.gallery.per_class or 32}})
-    if config.multi_label:  # spreading carries one label a frame
-        values = _merge(values, {"gallery": {"spread": False}})
-    return Config.model_validate(values)
+        size, per_class, discount = 64, 32, 0.8 if config.network.detail else 0.38
+    gallery = {
+        "per_class": config.gallery.per_class or per_class,
+        "discount": config.gallery.discount or discount,
+        # Spreading needs a learned embedding, and carries one label a frame.
+        "spread": config.gallery.spread and not config.features and not config.multi_label,
+    }
+    return Config.model_validate(_merge(config.model_dump(), {"size": config.size or size, "gallery": gallery}))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,7 @@ class Corpus:
     classes: list[str]
     stills: list[Item]  # the store's photos
 
+    @cached_property
     def sample_rows(self) -> np.ndarray:
         return bounded_sample(self.store.span, self.store.clip >= 0, SAMPLE_FRAMES)
 

@@ -25,7 +25,7 @@ def embed_items(
     by_hand = bool(recogniser.model.config.features)
     try:
         corpus = gather(items, classes, footage, THUMBNAIL_SIZE if by_hand else recogniser.model.size, progress)
-        rows = corpus.sample_rows()
+        rows = corpus.sample_rows
         return corpus.samples(rows, recogniser.embed(corpus.pictures(rows, full_size=by_hand)))
     finally:
         Cache().trim()

@@ -26,6 +26,7 @@ ABLATIONS = {
     "no-backdrop": "augment.backdrop = false",
     "no-augment": "\n".join(f"augment.{kind} = false" for kind in AugmentConfig.model_fields),
     "no-spread": "gallery.spread = false",
+    "no-detail": "network.detail = false",
     "near-pairs": "footage.far_pairs = 0",
     "adamw": "training.optimizer = 'adamw'\ntraining.learning_rate = 0.004",
     "paper-hidden": "loss.layer = 'embedding'",

@@ -193,10 +193,7 @@ def main(part: str, plot: Path, work: Path) -> None:
     print_table(["", *FLAGS], rows)
 
     def saliency() -> dict[str, Any]:
-        tasks = {
-            "without": features_of("default", work),
-            "with": features_of("paper", work, square_root=True),
-        }
+        tasks = {"without": features_of("default", work, saliency=False), "with": features_of("default", work)}
         return {name: [knn(task.validation()), by_depth(task.validation(), {})[0]] for name, task in tasks.items()}
 
     found = remembered(work, "caltech.saliency", saliency)

@@ -80,19 +80,9 @@ def growth(work: Path) -> None:
             ffmpeg("-stream_loop", minutes - 1, "-i", root / "video" / "all.mp4", "-c", "copy", video)
         with tempfile.TemporaryDirectory() as scratch:
             os.environ["TCK_CACHE"] = scratch
-            cold = run_tck("inspect", video)
-            warm = ingest_seconds(video)
+            cold, warm = run_tck("inspect", video), run_tck("inspect", video)
             trained = run_tck("train", root / "labelled", "--video", video, "--steps", 50, "-o", Path(scratch, "model"))
-            rows.append(
-                [
-                    minutes,
-                    cold.seconds,
-                    f"{warm:.3f}",
-                    cold.megabytes,
-                    trained.megabytes,
-                    Cache().size() / 1e6,
-                ]
-            )
+            rows.append([minutes, cold.seconds, warm.seconds, cold.megabytes, trained.megabytes, Cache().size() / 1e6])
     print_table(["minutes", "ingest, s", "from the cache, s", "ingest, MB", "training, MB", "cache, MB"], rows)
 
 

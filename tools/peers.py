@@ -64,7 +64,7 @@ def measure_peer(peer: str, root: Path, tests: Iterable[Path], work: Path) -> di
     gallery, labels = embed(read_stills(items)), np.array([classes.index(item.labels[0]) for item in items])
     if peer.endswith("-spread"):  # tck's own shots and spreading, on the frozen features
         corpus = gather(items, classes, clips_under(root / "video"), PIXELS, silent)
-        rows = corpus.sample_rows()
+        rows = corpus.sample_rows
         gallery = embed(corpus.pictures(rows, full_size=True))
         labels = spread_labels(corpus.samples(rows, gallery, with_pictures=False))
         gallery, labels = gallery[labels >= 0], labels[labels >= 0]

@@ -15,12 +15,14 @@ LOG_GAIN = (np.log(0.52), np.log(1.45))
 GREY = np.full((3, 3), 1 / 3)
 
 
-def augment(frames: np.ndarray, config: AugmentConfig, rng: np.random.Generator) -> np.ndarray:
-    """From the store's [n, size, size, 4] frames and masks to changed RGB images."""
+def augment(
+    frames: np.ndarray, config: AugmentConfig, rng: np.random.Generator, mild: np.ndarray | bool = False
+) -> np.ndarray:
+    """From the store's [n, size, size, 4] frames and masks to changed RGB images; `mild` ones change little."""
     count, size = frames.shape[:2]
     if not any(vars(config).values()):
         return np.ascontiguousarray(frames[..., :3])
-    strength = np.where(rng.random(count) < MILD_SHARE, 0.25, 1.0)
+    strength = np.where((rng.random(count) < MILD_SHARE) | mild, 0.25, 1.0)
     warps, tints = _warps(strength, size, config, rng), _tints(strength, config, rng)
     backdrops = _backdrop_warps(count, size, rng)
     swap = (rng.random(count) < SWAP_SHARE) & (frames[..., 3].min(axis=(1, 2)) == 0) & config.backdrop

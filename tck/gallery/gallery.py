@@ -67,7 +67,7 @@ class Gallery:
     def voter(self, config: GalleryConfig) -> Voter:
         embeddings, labels = self.samples.embedding[self.entries], self.labels[self.entries]
         variance = max(float(embeddings.var(axis=0).sum()), 1e-6)
-        discounts = config.discount ** (np.bincount(labels[labels >= 0])[labels[:, 0]] ** -0.5)
+        discounts = (config.discount or 1.0) ** (np.bincount(labels[labels >= 0])[labels[:, 0]] ** -0.5)
         return Voter(
             points=embeddings,
             discounts=(discounts / discounts.max()).astype(np.float32),

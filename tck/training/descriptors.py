@@ -18,7 +18,7 @@ PROBES = 200
 def fit_descriptors(corpus: Corpus, config: Config, progress: Progress) -> tuple[Fitted, np.ndarray | None]:
     """Also returns the SIFT codebook, if there is one."""
     assert config.size is not None
-    rng, rows = np.random.default_rng(config.seed), corpus.sample_rows()
+    rng, rows = np.random.default_rng(config.seed), corpus.sample_rows
     extractor = Extractor(config.features, config.descriptors, config.size, cache=Cache())
     chosen = np.sort(rng.permutation(len(rows))[:CODEBOOK_IMAGES])
     extractor = extractor.with_codebook(corpus.pictures(rows[chosen], full_size=True), config.seed)
@@ -35,6 +35,5 @@ def fit_descriptors(corpus: Corpus, config: Config, progress: Progress) -> tuple
     probes = np.stack(list(extractor.describe_all(changed)))
 
     inputs = keras.Input(probes.shape[1:], name="features")
-    return Fitted(
-        keras.Model(inputs, keras.layers.Identity()(inputs)), np.stack(features), probes, probed
-    ), extractor.codebook
+    embedder = keras.Model(inputs, keras.layers.Identity()(inputs))
+    return Fitted(embedder, np.stack(features), corpus.given[rows], probes, probed), extractor.codebook

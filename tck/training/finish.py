@@ -15,7 +15,6 @@ from tck.corpus import Corpus
 from tck.devices import open_session
 from tck.errors import TckError, first_line
 from tck.gallery.gallery import Gallery
-from tck.gallery.spread import spread_matrix
 from tck.graphs.convert import embedder_to_onnx
 from tck.graphs.parity import check_parity, save_reference, session_runner
 from tck.media.images import fit, shrink
@@ -45,21 +44,19 @@ def finish(
     progress: Progress,
 ) -> None:
     assert config.size is not None
-    samples = corpus.samples(corpus.sample_rows(), fitted.embedding)
+    samples = corpus.samples(corpus.sample_rows, fitted.embedding)
     if fitted.suspicion is not None:
         samples = dataclasses.replace(samples, suspicion=fitted.suspicion)
     gallery = Gallery(
         corpus.classes,
         samples,
-        spread_matrix(samples) if config.gallery.spread else samples.given,
+        fitted.labels,
         fitted.probes,
         fitted.probe_rows,
         fitted.softmax if config.gallery.classifier == "softmax" else None,
     ).enrolled(config.gallery)
-    embedder, facts = (
-        fitted.embedder,
-        {"steps": int(fitted.curves[-1][0]) if fitted.curves else 0, "scale_layers": 0},
-    )
+    embedder = fitted.embedder
+    facts = {"steps": int(fitted.curves[-1][0]) if fitted.curves else 0, "scale_layers": 0}
     if config.scale:
         embedder, gallery, facts["scale_layers"] = _add_cascade(fitted, gallery, config, progress)
 

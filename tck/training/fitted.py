@@ -14,6 +14,7 @@ PROBES = 2000
 class Fitted:
     embedder: keras.Model
     embedding: np.ndarray  # of the corpus's sample rows
+    labels: np.ndarray  # of the same rows, after any spreading
     probes: np.ndarray  # embeddings of augmented copies of the samples at `probe_rows`
     probe_rows: np.ndarray
     softmax: np.ndarray | None = None
@@ -23,5 +24,5 @@ class Fitted:
 
 def probe_rows(corpus: Corpus, rng: np.random.Generator) -> np.ndarray:
     """Positions among the sample rows, shuffled; a small sample's come several times over."""
-    count = len(corpus.sample_rows())
+    count = len(corpus.sample_rows)
     return np.resize(rng.permutation(count), min(PROBES, 8 * count))

@@ -14,16 +14,17 @@ from tck.coherence.checkpoint import Checkpoint
 from tck.coherence.networks import build_encoder, build_head
 from tck.coherence.pipeline import Loader
 from tck.coherence.trainer import Lesson, Trainer, default_steps
-from tck.config import Config
+from tck.config import AugmentConfig, Config
 from tck.corpus import Corpus
 from tck.gallery.doubts import suspicion
-from tck.gallery.spread import spread_labels
+from tck.gallery.spread import spread_labels, spread_matrix
 from tck.progress import Progress
+from tck.training.detail import add_detail, with_inner_means
 from tck.training.fitted import Fitted, probe_rows
 
 BATCH_PIXELS = 2**19
 HEAD_STEPS = 1000
-CHANGED_VIEWS = 2000  # augmented copies whose backbone features are cached, beside each frame's own
+CHANGED_VIEWS = 2000  # augmented copies that a head or the detail is fitted on, beside the plain samples
 
 
 def run_in_batches(model: Callable, load: Callable[[np.ndarray], np.ndarray], rows: np.ndarray) -> np.ndarray:
@@ -54,11 +55,23 @@ def fit_convnet(run: Run) -> Fitted:
     trained = _train(run, partial(build, for_training=True), run.changed, run.plain, steps)
     encoder = build()
     encoder.set_weights(trained.embedder.get_weights())
-    # Probes are changed in every way that the user allows, even for a preset that trains on none.
-    changes = config.augment if any(vars(config.augment).values()) else type(config.augment)(mirror=False)
-    rng, rows = np.random.default_rng(config.seed), run.corpus.sample_rows()
+    # Samples are changed in every way that the user allows, even for a preset that trains on none.
+    changes = config.augment if any(vars(config.augment).values()) else AugmentConfig(mirror=False)
+    rng, rows = np.random.default_rng(config.seed), run.corpus.sample_rows
+    if config.network.kind == "convnet" and config.network.detail and config.gallery.classifier == "knn":
+        pooling, again = with_inner_means(encoder), np.resize(rng.permutation(len(rows)), CHANGED_VIEWS)
+        plain = run_in_batches(pooling, run.plain, rows)
+        changed = run_in_batches(pooling, lambda indices: augment(store.read(indices), changes, rng), rows[again])
+        things = np.where(trained.labels[:, 0] >= 0, trained.labels[:, 0], -1 - store.span[rows])
+        encoder = add_detail(encoder, np.concatenate([plain, changed]), np.concatenate([things, things[again]]))
+        trained = dataclasses.replace(trained, embedding=run_in_batches(encoder, run.plain, rows))
+
+    def probe(indices: np.ndarray) -> np.ndarray:
+        # A frame is judged with its neighbours hidden, which makes it a new view; a photo has only the changes.
+        return augment(store.read(indices), changes, rng, mild=store.clip[indices] >= 0)
+
     probed = probe_rows(run.corpus, rng)
-    probes = run_in_batches(encoder, lambda indices: augment(store.read(indices), changes, rng), rows[probed])
+    probes = run_in_batches(encoder, probe, rows[probed])
     return dataclasses.replace(trained, embedder=encoder, probes=probes, probe_rows=probed)
 
 
@@ -68,7 +81,7 @@ def fit_head(run: Run, backbone: keras.Model) -> Fitted:
     copies = CHANGED_VIEWS if any(vars(run.config.augment).values()) else 0
     copied = np.resize(rng.permutation(count), min(copies, 8 * count))
     probed = probe_rows(run.corpus, rng)[::4]
-    sources = np.concatenate([np.arange(count), copied, run.corpus.sample_rows()[probed]])
+    sources = np.concatenate([np.arange(count), copied, run.corpus.sample_rows[probed]])
 
     def view(places: np.ndarray) -> np.ndarray:
         run.progress("Running the backbone", int(places[-1]) + 1, len(sources), "")
@@ -100,7 +113,7 @@ def _train(
     plain: Callable[[np.ndarray], np.ndarray],
     steps: int,
 ) -> Fitted:
-    corpus, rows = run.corpus, run.corpus.sample_rows()
+    corpus, rows = run.corpus, run.corpus.sample_rows
 
     def review(encoder: keras.Model) -> tuple[np.ndarray, np.ndarray]:
         if not corpus.classes:
@@ -122,9 +135,11 @@ def _train(
     trainer.run(run.progress, run.checkpoint)
     state, encoder = trainer.state, trainer.model.encoder
     embedding = run_in_batches(encoder, plain, rows)
+    samples = corpus.samples(rows, embedding, with_pictures=False)
     return Fitted(
         encoder,
         embedding,
+        labels=spread_matrix(samples) if run.config.gallery.spread else samples.given,
         probes=embedding[:0],
         probe_rows=rows[:0],
         softmax=trainer.model.softmax_weights(),

@@ -53,21 +53,7 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[
-        train,
-        evaluate,
-        predict,
-        export,
-        add,
-        remove,
-        calibrate,
-        info,
-        inspect,
-        suggest,
-        report,
-        cache,
-        demo,
-    ],
+    commands=[train, evaluate, predict, export, add, remove, calibrate, info, inspect, suggest, report, cache, demo],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="tck")

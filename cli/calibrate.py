@@ -11,10 +11,7 @@ from .console import crop_option, device_option, percent, progress, say
 @click.argument("model")
 @click.argument("labelled")
 @click.option(
-    "--reject",
-    type=float,
-    metavar="SHARE",
-    help="The share of known things that may be rejected.  [default: 0.05]",
+    "--reject", type=float, metavar="SHARE", help="The share of known things that may be rejected.  [default: 0.05]"
 )
 @crop_option
 @device_option

@@ -74,8 +74,7 @@ class Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         close_progress()
         click.echo(
-            ("Warning: " if record.levelno >= logging.WARNING else "") + printable(record.getMessage()),
-            err=True,
+            ("Warning: " if record.levelno >= logging.WARNING else "") + printable(record.getMessage()), err=True
         )
 
 

@@ -19,9 +19,7 @@ def read_clip(path: tf.Tensor) -> tf.Tensor:
     content = tf.io.read_file(path)
     pages = tf.range(tf.shape(tfio.experimental.image.decode_tiff_info(content)[0], tf.int64)[0])
     return tf.map_fn(
-        lambda page: tfio.experimental.image.decode_tiff(content, page)[..., :3],
-        pages,
-        fn_output_signature=tf.uint8,
+        lambda page: tfio.experimental.image.decode_tiff(content, page)[..., :3], pages, fn_output_signature=tf.uint8
     )
 
 

@@ -37,8 +37,7 @@ def main() -> None:
                 seconds = time.monotonic() - start if is_camera else capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
                 name = classes[label] if label >= 0 else None
                 print(
-                    json.dumps({"time": round(seconds, 3), "label": name, "confidence": float(confidence)}),
-                    flush=True,
+                    json.dumps({"time": round(seconds, 3), "label": name, "confidence": float(confidence)}), flush=True
                 )
             count += 1
     if not count:

@@ -173,14 +173,7 @@ def _merge(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
 def paper_layer(shrink: float, pull: float, push: float, neighbours: int, kernels: int) -> dict[str, Any]:
     """A SCaLE layer with none of our departures from Wu et al."""
     literal = {"classmates": 0, "kernel_width": "paper", "ridge": 0.0, "whiten": False}
-    return {
-        "shrink": shrink,
-        "pull": pull,
-        "push": push,
-        "neighbours": neighbours,
-        "kernels": kernels,
-        **literal,
-    }
+    return {"shrink": shrink, "pull": pull, "push": push, "neighbours": neighbours, "kernels": kernels, **literal}
 
 
 PAPER_SIZE = 72

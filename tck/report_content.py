@@ -27,11 +27,7 @@ Content = dict[str, Any]
 
 def _shown(samples: Samples, row: int, label: str) -> Content:
     moment = "" if samples.clip[row] < 0 else f" at {samples.time[row]:.1f} s"
-    return {
-        "image": bytes(samples.thumbnail[row]),
-        "label": label,
-        "source": f"{samples.source[row]}{moment}",
-    }
+    return {"image": bytes(samples.thumbnail[row]), "label": label, "source": f"{samples.source[row]}{moment}"}
 
 
 def _enrolled(gallery: Gallery, row: int) -> Content:
@@ -144,19 +140,11 @@ def map_section(samples: Samples, labels: np.ndarray, classes: Sequence[str]) ->
         "tile": embedding_map.TILE,
         "dots": np.column_stack([layout.places, labels]).tolist(),
         "tiles": [
-            {
-                "x": layout.places[row, 0],
-                "y": layout.places[row, 1],
-                **_shown(samples, row, names[labels[row]]),
-            }
+            {"x": layout.places[row, 0], "y": layout.places[row, 1], **_shown(samples, row, names[labels[row]])}
             for row in layout.tiles
         ],
         "paths": [
-            {
-                "clip": samples.clip[shot[0]],
-                "number": labels[shot[0]],
-                "points": layout.places[shot].ravel().tolist(),
-            }
+            {"clip": samples.clip[shot[0]], "number": labels[shot[0]], "points": layout.places[shot].ravel().tolist()}
             for shot in shots
         ],
         "clips": list({samples.clip[shot[0]]: Path(samples.source[shot[0]]).name for shot in shots}.items()),

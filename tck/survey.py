@@ -16,11 +16,7 @@ from tck.recogniser import Recogniser
 
 
 def embed_items(
-    recogniser: Recogniser,
-    items: Sequence[Item],
-    classes: list[str],
-    footage: Sequence[Path],
-    progress: Progress,
+    recogniser: Recogniser, items: Sequence[Item], classes: list[str], footage: Sequence[Path], progress: Progress
 ) -> Samples:
     by_hand = bool(recogniser.model.config.features)
     try:

@@ -17,11 +17,7 @@ def test_the_paper_preset_uses_nothing_that_the_paper_lacks():
     config = Config.load(preset="paper")
     assert not any(vars(config.augment).values())
     assert (config.size, config.footage.every_frame, config.training.alternate) == (72, True, True)
-    assert (config.gallery.spread, config.gallery.classifier, config.loss.layer) == (
-        False,
-        "softmax",
-        "logits",
-    )
+    assert (config.gallery.spread, config.gallery.classifier, config.loss.layer) == (False, "softmax", "logits")
 
 
 @pytest.mark.parametrize(

@@ -98,10 +98,7 @@ def main(protocols: tuple[str, ...], modes: tuple[str, ...], seeds: tuple[int, .
         ]
         for test in dict.fromkeys(test for runs in results for test in runs[0]["tests"]):
             rows.append(
-                [
-                    protocol + test.removeprefix("test").replace("-", ", ", 1),
-                    *(cell(runs, test) for runs in results),
-                ]
+                [protocol + test.removeprefix("test").replace("-", ", ", 1), *(cell(runs, test) for runs in results)]
             )
         costs = (
             f"{runs[0]['seconds']:.0f} s" + (f", {runs[0]['megabytes']:.0f} MB" if "megabytes" in runs[0] else "")

@@ -93,17 +93,7 @@ def main(plot: Path, only_finished: bool, work: Path) -> None:
             points[name] = (small, best[0], best[1])
         rows.append(row)
     print_table(
-        [
-            "",
-            COLUMNS[0],
-            "eth80, changed",
-            *COLUMNS[1:],
-            "training, s",
-            "128 px, ms",
-            "1080p, ms",
-            "file, MB",
-        ],
-        rows,
+        ["", COLUMNS[0], "eth80, changed", *COLUMNS[1:], "training, s", "128 px, ms", "1080p, ms", "file, MB"], rows
     )
     plot.parent.mkdir(parents=True, exist_ok=True)
     _plot(points, plot)

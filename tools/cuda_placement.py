@@ -32,10 +32,8 @@ onnxruntime.InferenceSession(sys.argv[1], options, providers=["CUDAExecutionProv
 
 def placement_log(file: str) -> str:
     with tempfile.TemporaryDirectory() as scratch:
-        source, library = (
-            "".join(f"int {name}() {{ return 0; }}\n" for name in DEVICE_CALLS),
-            Path(scratch, "device.so"),
-        )
+        source = "".join(f"int {name}() {{ return 0; }}\n" for name in DEVICE_CALLS)
+        library = Path(scratch, "device.so")
         subprocess.run(["cc", "-shared", "-fPIC", "-x", "c", "-", "-o", library], input=source, text=True, check=True)
         environment = {**os.environ, "LD_PRELOAD": str(library)}
         return subprocess.run(

@@ -96,10 +96,7 @@ def eth80(out: Layout, dev: bool = False, variant: str = "") -> None:
             out.video(f"video/{name}", (image for image in clip for _ in range(5)), rate=60)
         elif variant == "idle":
             idle = (np.asarray(clip[-1]) + out.rng.normal(0, 2, (128, 128, 3)) for _ in range(9 * len(clip)))
-            out.video(
-                f"video/{name}",
-                [*clip, *(Image.fromarray(still.clip(0, 255).astype("u1")) for still in idle)],
-            )
+            out.video(f"video/{name}", [*clip, *(Image.fromarray(still.clip(0, 255).astype("u1")) for still in idle)])
         else:
             out.video(f"video/{name}", (changes.widen(i, 16, 9) if variant == "wide" else i for i in clip))
     if joined:
@@ -160,9 +157,7 @@ def coil_backdrop(out: Layout, objects: Sequence[int], scenes: str, shake: bool 
             for at in out.rng.integers(len(unseen), size=36)
         )
         out.photos(
-            "test",
-            number,
-            (_before(other, views[number][angle]) for other, angle in zip(others, UNSEEN, strict=True)),
+            "test", number, (_before(other, views[number][angle]) for other, angle in zip(others, UNSEEN, strict=True))
         )
 
 

@@ -18,19 +18,13 @@ from tools.runs import work_option
 
 
 def _settings(features: list[str], layers: list[dict[str, Any]], codebook: int = 1024, **more: Any) -> dict[str, Any]:
-    return {
-        "features": features,
-        "descriptors": {"codebook": codebook},
-        "cascade": {"layers": layers},
-        **more,
-    }
+    return {"features": features, "descriptors": {"codebook": codebook}, "cascade": {"layers": layers}, **more}
 
 
 PAPER = {
     "caltech-101": _settings(["phog", "sift"], PRESETS["scale-paper"]["cascade"]["layers"]),
     "caltech-256": _settings(
-        ["phog", "sift"],
-        [paper_layer(1 / 2, 0.35, 0.35, 31, 580)] * 4 + [paper_layer(2 / 3, 0.45, 0.45, 31, 580)] * 3,
+        ["phog", "sift"], [paper_layer(1 / 2, 0.35, 0.35, 31, 580)] * 4 + [paper_layer(2 / 3, 0.45, 0.45, 31, 580)] * 3
     ),
     "voc2007": _settings(
         ["phog", "sift"],

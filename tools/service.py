@@ -23,10 +23,8 @@ def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:
 
 
 def disagreements(model: Path, images: list[Path]) -> int:
-    whole, embedder = (
-        tck.export(model)["path"],
-        tck.export(model, f"{model}.embedder.onnx", embedder_only=True)["path"],
-    )
+    whole = tck.export(model)["path"]
+    embedder = tck.export(model, f"{model}.embedder.onnx", embedder_only=True)["path"]
     expected, count = [record["label"] for record in tck.predict(model, images)], 0
     for script, file in (("classify_images.py", whole), ("classify_kdtree.py", embedder)):
         lines = timed([sys.executable, str(SCRIPTS / script), file, *map(str, images)]).output.splitlines()

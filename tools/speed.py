@@ -42,15 +42,9 @@ def main() -> None:
 def serving(work: Path) -> None:
     """Start-up, file size, and latency with large galleries, on the coil100 model."""
     measure("coil100", "default", 0, work)
-    model, image = (
-        model_folder("coil100", "default", 0, work),
-        media_under(lay_out("coil100", work) / "test")[0],
-    )
+    model, image = (model_folder("coil100", "default", 0, work), media_under(lay_out("coil100", work) / "test")[0])
     rows: list[list[object]] = [
-        [
-            "tck predict, one image, s",
-            f"{min(run_tck('predict', model, image).seconds for _ in range(3)):.2f}",
-        ],
+        ["tck predict, one image, s", f"{min(run_tck('predict', model, image).seconds for _ in range(3)):.2f}"],
         [
             "import tensorflow, s",
             f"{min(timed([sys.executable, '-c', 'import tensorflow']).seconds for _ in range(3)):.2f}",
@@ -69,10 +63,7 @@ def serving(work: Path) -> None:
         with tempfile.TemporaryDirectory() as scratch:
             onnx.save(graph, Path(scratch, "model.onnx"))
             rows.append(
-                [
-                    f"latency with {count:,} entries, ms",
-                    f"{latency(Path(scratch, 'model.onnx'), (128, 128)):.2f}",
-                ]
+                [f"latency with {count:,} entries, ms", f"{latency(Path(scratch, 'model.onnx'), (128, 128)):.2f}"]
             )
     print_table(["", ""], rows)
 

@@ -130,11 +130,7 @@ def _sum_up(rows: Sequence[Row], digests: dict[Path, bytes]) -> dict[str, Any]:
     same: dict[object, list[Row]] = defaultdict(list)
     for row in rows:
         same[digests.get(row.path, (row.path, row.time))].append(row)
-    summary: dict[str, Any] = {
-        "counts": dict(Counter(row.label for row in rows)),
-        "duplicates": [],
-        "conflicts": [],
-    }
+    summary: dict[str, Any] = {"counts": dict(Counter(row.label for row in rows)), "duplicates": [], "conflicts": []}
     for group in same.values():
         if len(group) > 1:
             kind = "conflicts" if len({row.label for row in group}) > 1 else "duplicates"

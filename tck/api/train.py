@@ -107,11 +107,7 @@ def _fit_and_save(corpus: Corpus, config: Config, target: Path, resume: bool, pr
         fitted, codebook = fit_descriptors(corpus, config, progress)
     else:
         distribute.strategy()
-        data = (
-            store.photos.tobytes()[::97],
-            [clip.kept.tobytes() for clip in store.clips],
-            corpus.given.tobytes(),
-        )
+        data = (store.photos.tobytes()[::97], [clip.kept.tobytes() for clip in store.clips], corpus.given.tobytes())
         checkpoint = Checkpoint(file, fingerprint(data, config.model_dump(exclude={"time_limit"})))
         run = Run(corpus, config, progress, checkpoint, resume and file.exists())
         if config.backbone:

@@ -40,11 +40,7 @@ def augment(
         image = cv2.cvtColor(warped, cv2.COLOR_RGBA2RGB)
         if swap[at]:
             scene = cv2.warpAffine(
-                frames[donors[at]],
-                backdrops[at],
-                (size, size),
-                flags=cv2.INTER_NEAREST,
-                borderMode=cv2.BORDER_REFLECT,
+                frames[donors[at]], backdrops[at], (size, size), flags=cv2.INTER_NEAREST, borderMode=cv2.BORDER_REFLECT
             )
             scene = cv2.transform(cv2.cvtColor(scene, cv2.COLOR_RGBA2RGB), np.eye(3)[orders[at]])
             image = cv2.copyTo(scene, (warped[..., 3] < cutoffs[at]).view(np.uint8), image)
@@ -80,10 +76,8 @@ def _backdrop_warps(count: int, size: int, rng: np.random.Generator) -> np.ndarr
 def _tints(strength: np.ndarray, config: AugmentConfig, rng: np.random.Generator) -> np.ndarray:
     """[n, 3, 4] affine maps of colour."""
     count = len(strength)
-    light, colour = (
-        strength[:, None, None] * config.exposure,
-        (rng.random((count, 1, 1)) < TINT_SHARE) * config.colour,
-    )
+    light = strength[:, None, None] * config.exposure
+    colour = (rng.random((count, 1, 1)) < TINT_SHARE) * config.colour
     gain = np.exp(rng.uniform(*LOG_GAIN, (count, 1, 1)) * light)
     balance = 1 + rng.uniform(-0.05, 0.05, (count, 3, 1)) * colour
     saturation = 1 + rng.uniform(-0.12, 0.12, (count, 1, 1)) * colour

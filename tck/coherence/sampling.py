@@ -36,12 +36,7 @@ class Sampler:
     """`span` numbers runs of consecutive frames; `given` is [n, labels an item], `spread` is [n] or None."""
 
     def __init__(
-        self,
-        span: np.ndarray,
-        given: np.ndarray,
-        spread: np.ndarray | None,
-        config: Config,
-        replicas: int = 1,
+        self, span: np.ndarray, given: np.ndarray, spread: np.ndarray | None, config: Config, replicas: int = 1
     ) -> None:
         self.every_frame = config.footage.every_frame
         self.labels = given[:, 0] if spread is None else spread

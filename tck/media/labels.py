@@ -86,10 +86,7 @@ def read_labelled(path: Path, multi_label: bool = False) -> list[Item]:
     for name in class_names(items):
         if spellings.setdefault(name.casefold(), name) != name:
             log.warning(
-                "%s: %r and %r differ only in case, but are two classes.",
-                path,
-                spellings[name.casefold()],
-                name,
+                "%s: %r and %r differ only in case, but are two classes.", path, spellings[name.casefold()], name
             )
     return items
 

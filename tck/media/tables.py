@@ -68,12 +68,7 @@ def read_table(table: Path) -> list[Row]:
             raise TckError(f"{where}: has the label {label!r} but no path. Fill it in or delete the row.")
         found = _locate(path, table.parent, where)
         rows.append(
-            Row(
-                found,
-                class_name(label),
-                _seconds(time, where) if time and not is_image(found) else None,
-                line,
-            )
+            Row(found, class_name(label), _seconds(time, where) if time and not is_image(found) else None, line)
         )
     if unlabelled:
         log.warning("%s: skipped %d %s with no label.", table, unlabelled, "row" if unlabelled == 1 else "rows")

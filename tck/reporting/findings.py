@@ -26,10 +26,7 @@ def verdict(classes: int, summary: Mapping[str, Any] | None, pixel_accuracy: flo
     accuracy = summary["accuracy"]
     figure = f"it names {accuracy:.1%} of {summary['count']:,} test images rightly"
     if accuracy >= 0.95 and summary["coverage"] < 0.8:
-        return (
-            "fair",
-            f"This model is right but unsure: {figure}, yet answers for only {summary['coverage']:.0%}.",
-        )
+        return ("fair", f"This model is right but unsure: {figure}, yet answers for only {summary['coverage']:.0%}.")
     if accuracy >= 0.95:
         return "good", f"This model works well: {figure}."
     if pixel_accuracy is not None and accuracy <= pixel_accuracy:

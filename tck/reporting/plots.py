@@ -74,11 +74,6 @@ def confusion_plot(truth: np.ndarray, predicted: np.ndarray, classes: int) -> by
         linewidths=0,
         rasterized=len(pairs) > 2000,
     )
-    axes.set(
-        xlabel="Taken for class number",
-        ylabel="True class number",
-        xlim=(0, classes + 1),
-        ylim=(classes + 1, 0),
-    )
+    axes.set(xlabel="Taken for class number", ylabel="True class number", xlim=(0, classes + 1), ylim=(classes + 1, 0))
     axes.locator_params(integer=True)
     return _svg(figure)

@@ -91,11 +91,7 @@ def fit_cascade(
 
 
 def _useful_depth(
-    points: np.ndarray,
-    labels: np.ndarray,
-    config: CascadeConfig,
-    rng: np.random.Generator,
-    progress: Progress,
+    points: np.ndarray, labels: np.ndarray, config: CascadeConfig, rng: np.random.Generator, progress: Progress
 ) -> tuple[int, list[float]]:
     held = np.zeros(len(points), bool)
     for number in np.unique(labels[:, 0]):

@@ -23,15 +23,7 @@ _MATRIX, _INDEX = tf.TensorSpec((None, None)), tf.TensorSpec((None, None), tf.in
 
 
 @tf.function(
-    input_signature=[
-        _MATRIX,
-        tf.TensorSpec((None,), tf.int32),
-        _INDEX,
-        _MATRIX,
-        _MATRIX,
-        _MATRIX,
-        tf.TensorSpec((3,)),
-    ],
+    input_signature=[_MATRIX, tf.TensorSpec((None,), tf.int32), _INDEX, _MATRIX, _MATRIX, _MATRIX, tf.TensorSpec((3,))],
     autograph=False,
 )
 def _block(
@@ -56,10 +48,7 @@ def energy_and_gradient(
     points: np.ndarray, graph: Neighbourhoods, pull: float, push: float
 ) -> tuple[float, np.ndarray]:
     """Equation 1, summed over blocks of samples so that memory does not grow with their number."""
-    tensor, weights = (
-        tf.constant(points, tf.float32),
-        np.array([pull, push, max(1 - pull - push, 0)], np.float32),
-    )
+    tensor, weights = (tf.constant(points, tf.float32), np.array([pull, push, max(1 - pull - push, 0)], np.float32))
     slots, numbers = graph.index.shape[1], np.arange(len(points), dtype=np.int32)
     total, gradient = 0.0, np.zeros(points.shape, np.float32)
     for rows in blocks(len(points), slots * max(slots, points.shape[1])):
@@ -71,12 +60,7 @@ def energy_and_gradient(
 
 
 def descend(
-    start: np.ndarray,
-    graph: Neighbourhoods,
-    pull: float,
-    push: float,
-    iterations: int,
-    tick: Callable[[int], None],
+    start: np.ndarray, graph: Neighbourhoods, pull: float, push: float, iterations: int, tick: Callable[[int], None]
 ) -> np.ndarray:
     """With momentum, and each point's step set by its own gradient's size: hubs get far larger ones."""
     points, velocity, size = start.copy(), np.zeros_like(start), np.zeros((len(start), 1), np.float32)

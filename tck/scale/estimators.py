@@ -108,7 +108,7 @@ class ScaleTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Scale
     Each setting of a layer takes one value, or a list with one a layer; docs/scale.md describes them.
     With `check`, layers that do not help on held-out samples are left out, and `n_layers_` may be 0.
 
-        make_pipeline(ScaleTransformer(), KNeighborsClassifier()).fit(features, labels)
+    For example: make_pipeline(ScaleTransformer(), KNeighborsClassifier()).fit(features, labels)
     """
 
     def fit(self, X: Any, y: Any) -> Self:
@@ -122,7 +122,7 @@ class ScaleTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Scale
 class ScaleClassifier(ClassifierMixin, _Scale):
     """The cascade, then a vote of the `voters` nearest training samples. `y` may be a multi-label indicator.
 
-    ScaleClassifier(depth=1, neighbours=16).fit(features, labels).predict(new_features)
+    For example: ScaleClassifier(depth=1, neighbours=16).fit(features, labels).predict(new_features)
     """
 
     def fit(self, X: Any, y: Any) -> Self:

@@ -56,11 +56,7 @@ def _solve(points: np.ndarray, targets: np.ndarray, centres: np.ndarray, sigma: 
 
 
 def _best_by_trial(
-    points: np.ndarray,
-    targets: np.ndarray,
-    sigmas: Sequence[float],
-    ridges: Sequence[float],
-    rng: np.random.Generator,
+    points: np.ndarray, targets: np.ndarray, sigmas: Sequence[float], ridges: Sequence[float], rng: np.random.Generator
 ) -> tuple[float, float]:
     """The pair for which a sample, left out, lands nearest to others with a target like its own.
 

@@ -22,26 +22,11 @@ from tck.progress import Progress
 from tck.training.fitted import Fitted
 
 REFERENCE_IMAGES = 12
-LIBRARIES = (
-    "tck",
-    "tensorflow",
-    "keras",
-    "keras-hub",
-    "tf2onnx",
-    "onnx",
-    "onnxruntime",
-    "onnxruntime-gpu",
-    "numpy",
-)
+LIBRARIES = ("tck", "tensorflow", "keras", "keras-hub", "tf2onnx", "onnx", "onnxruntime", "onnxruntime-gpu", "numpy")
 
 
 def finish(
-    fitted: Fitted,
-    codebook: np.ndarray | None,
-    corpus: Corpus,
-    config: Config,
-    target: Path,
-    progress: Progress,
+    fitted: Fitted, codebook: np.ndarray | None, corpus: Corpus, config: Config, target: Path, progress: Progress
 ) -> None:
     assert config.size is not None
     samples = corpus.samples(corpus.sample_rows, fitted.embedding)
@@ -69,9 +54,7 @@ def finish(
         with tf.device("CPU"):  # a GPU's TF32 arithmetic is too coarse to be the reference
             save_reference(folder / files.REFERENCE, inputs, embedder(batch.astype(np.float32)).numpy())
         check_parity(
-            session_runner(open_session(folder / files.ONNX_EMBEDDER, "cpu")),
-            folder / files.REFERENCE,
-            config.size,
+            session_runner(open_session(folder / files.ONNX_EMBEDDER, "cpu")), folder / files.REFERENCE, config.size
         )
         if codebook is not None:
             np.save(folder / files.CODEBOOK, codebook)
@@ -92,11 +75,7 @@ def _add_cascade(
         return fitted.embedder, gallery, 0
     samples = dataclasses.replace(samples, embedding=cascade(samples.embedding).astype(np.float32))
     gallery = dataclasses.replace(gallery, samples=samples, probes=cascade(gallery.probes).astype(np.float32))
-    return (
-        append_cascade(fitted.embedder, cascade.mappings),
-        gallery.enrolled(config.gallery),
-        len(cascade.mappings),
-    )
+    return (append_cascade(fitted.embedder, cascade.mappings), gallery.enrolled(config.gallery), len(cascade.mappings))
 
 
 def _reference_inputs(fitted: Fitted, corpus: Corpus, size: int) -> list[np.ndarray]:

@@ -107,11 +107,7 @@ def fit_head(run: Run, backbone: keras.Model) -> Fitted:
 
 
 def _train(
-    run: Run,
-    build: Callable[[], keras.Model],
-    load: Loader,
-    plain: Callable[[np.ndarray], np.ndarray],
-    steps: int,
+    run: Run, build: Callable[[], keras.Model], load: Loader, plain: Callable[[np.ndarray], np.ndarray], steps: int
 ) -> Fitted:
     corpus, rows = run.corpus, run.corpus.sample_rows
 
@@ -123,11 +119,7 @@ def _train(
         return corpus.for_every_frame(rows, labels), suspicion(samples, labels)
 
     lesson = Lesson(
-        corpus.store.span,
-        corpus.given,
-        len(corpus.classes),
-        load,
-        review if run.config.gallery.spread else None,
+        corpus.store.span, corpus.given, len(corpus.classes), load, review if run.config.gallery.spread else None
     )
     trainer = Trainer(build, lesson, run.config, steps)
     if run.checkpoint and run.resume:

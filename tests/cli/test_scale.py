@@ -25,10 +25,7 @@ def test_both_exports_carry_the_cascade(files, run, tmp_path, flags):
     assert ("input is 'features'" in run("export", model, "--onnx").stdout) == by_hand
     run("export", model, "--saved-model")
     inputs = tck.features(model, photos) if by_hand else np.stack([*map(read_image, photos)])
-    for graph in (
-        session_runner(open_session(tmp_path / "m.onnx")),
-        load_saved_model(tmp_path / "m.savedmodel"),
-    ):
+    for graph in (session_runner(open_session(tmp_path / "m.onnx")), load_saved_model(tmp_path / "m.savedmodel")):
         assert [facts["classes"][best] for best in graph(inputs)["scores"].argmax(axis=1)] == [
             p.parent.name for p in photos
         ]

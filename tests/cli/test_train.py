@@ -61,11 +61,7 @@ def test_labelled_clips_moments_frame_folders_and_datasets_all_train(tmp_path):
     config = tck.Config.load(steps=60, size=32)
     facts = tck.train(tmp_path / "t.csv", video=[tmp_path / "frames", dataset], output=tmp_path / "m", config=config)
     assert (facts["classes"], facts["photos"], facts["frames"]) == (["a", "b", "c"], 2, 36 + 72 + 20 + 10)
-    assert [r["label"] for r in tck.predict(tmp_path / "m", [Block(n).view(180) for n in (1, 2, 3)])] == [
-        "a",
-        "b",
-        "c",
-    ]
+    assert [r["label"] for r in tck.predict(tmp_path / "m", [Block(n).view(180) for n in (1, 2, 3)])] == ["a", "b", "c"]
     assert tck.evaluate(tmp_path / "m", tmp_path / "t.csv")["count"] == 38
 
 

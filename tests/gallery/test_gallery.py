@@ -32,16 +32,7 @@ def samples_of(photos, labels, spans, clips=None, seams=()):
     given = np.array([*labels, *[-1] * (len(span) - len(labels))])[:, None]
     time, blank = np.where(clip < 0, np.nan, np.arange(len(span)) / 12), np.zeros(len(span))
     return Samples(
-        np.vstack([*photos, *spans]),
-        given,
-        blank.astype(str),
-        clip,
-        span,
-        span,
-        time,
-        seam,
-        blank.astype(bytes),
-        blank,
+        np.vstack([*photos, *spans]), given, blank.astype(str), clip, span, span, time, seam, blank.astype(bytes), blank
     )
 
 

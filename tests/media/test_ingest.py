@@ -16,9 +16,7 @@ def turn(number, count=36, step=10):
 
 def scene(seed, side=96):
     return cv2.resize(
-        np.random.default_rng(seed).integers(0, 256, (12, 12, 3), np.uint8),
-        (side, side),
-        interpolation=cv2.INTER_CUBIC,
+        np.random.default_rng(seed).integers(0, 256, (12, 12, 3), np.uint8), (side, side), interpolation=cv2.INTER_CUBIC
     )
 
 

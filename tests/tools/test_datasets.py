@@ -46,10 +46,7 @@ def test_official_layouts(tmp_path):
     touch(tmp_path, "eth/cow2/cow2-090-022.png", "eth/cow2/maps/cow2-090-022-map.png", "orl/s3/10.pgm")
     assert datasets.eth80(tmp_path) == {"cow2": {(90, 22): tmp_path / "eth/cow2/cow2-090-022.png"}}
     assert list(datasets.orl(tmp_path)[3]) == [10]
-    touch(
-        tmp_path,
-        *(f"c/256_ObjectCategories/{n:03}.thing/{n:03}_{at:04}.jpg" for n in (1, 2) for at in range(80)),
-    )
+    touch(tmp_path, *(f"c/256_ObjectCategories/{n:03}.thing/{n:03}_{at:04}.jpg" for n in (1, 2) for at in range(80)))
     train, test = (read_labelled(table) for table in scale_paper.tables("caltech-256", tmp_path / "c", tmp_path))
     assert (len(train), len(test), train[0].labels) == (120, 40, ("001.thing",))
     assert not {item.path for item in train} & {item.path for item in test}
@@ -78,6 +75,16 @@ def test_voc_lists(tmp_path):
             (tmp_path / f"VOCdevkit/VOC2007/ImageSets/Main/{name}_{split}.txt").write_text(lines)
     items = read_labelled(scale_paper.tables("voc2007", tmp_path, tmp_path)[0], multi_label=True)
     assert [item.labels for item in items] == [("cat", "dog"), ("dog",)]
+
+
+def test_voc_scoring_leaves_out_difficult_images(tmp_path, monkeypatch):
+    lists = tmp_path / "ImageSets/Main"
+    lists.mkdir(parents=True)
+    (lists / "cat_test.txt").write_text("a 0\nb 1\nc -1\n")
+    (lists / "dog_test.txt").write_text("a -1\nb -1\nc 1\n")
+    scores = [{"cat": 0.9, "dog": 0.9}, {"cat": 0.5, "dog": 0.1}, {"cat": 0.1, "dog": 0.5}]
+    monkeypatch.setattr(scale_paper.tck, "predict", lambda model, paths: [{"scores": row} for row in scores])
+    assert scale_paper.voc_score(tmp_path, tmp_path) == pytest.approx((1 + 1 / 2) / 2)
 
 
 def test_the_papers_settings_are_valid():

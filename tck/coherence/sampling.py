@@ -41,7 +41,8 @@ class Sampler:
         self.every_frame = config.footage.every_frame
         self.labels = given[:, 0] if spread is None else spread
         # Until labels have spread, a span may still hide a missed cut, so only near frames pair up.
-        self.far_pairs = 0.0 if spread is None and config.gallery.spread else config.footage.far_pairs
+        waiting = spread is None and config.gallery.spread
+        self.far_pairs = 0.0 if waiting else config.footage.far_pairs
         changes = (np.diff(span, prepend=-1) != 0) | (np.diff(self.labels, prepend=-2) != 0)
         self.run = np.cumsum(changes) - 1
         self.starts = np.flatnonzero(changes)
@@ -59,7 +60,7 @@ class Sampler:
         labelled = config.training.labelled if pairs or config.training.alternate else 3 * config.training.labelled
         # Footage that labels hardly reach is of other things, so the photos must do more of the teaching.
         self.given_share = GIVEN_SHARE
-        if spread is not None and pairs and len(self.classes) and (self.labels[self.footage] >= 0).mean() < 0.4:
+        if not waiting and pairs and len(self.classes) and (self.labels[self.footage] >= 0).mean() < 0.4:
             self.given_share = GIVEN_SHARE_UNREACHED
             if config.loss.kind == "infonce":  # the margin loss needs batches of one shape
                 pairs, labelled = pairs - int(pairs * MOVED), labelled + 2 * int(pairs * MOVED)

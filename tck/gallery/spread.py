@@ -45,12 +45,15 @@ def _anchors(samples: Samples, points: np.ndarray, labels: np.ndarray, cautious:
     if not len(photos):
         return anchor, distance
     nearest = frames[Index(points[frames]).nearest(points[photos])[1][:, 0]]
-    rivals = photos[Index(points[photos]).nearest(points[nearest])[1][:, 0]]
     to_spans = class_distances(points[photos], points[frames], samples.span[frames])[1]
     gaps, runners_up = np.partition(np.pad(to_spans, ((0, 0), (0, 1)), constant_values=np.inf), 1, axis=1)[:, :2].T
     convincing = (gaps < np.minimum(REACH, CLEAR_LEAD * runners_up)) | ((gaps < CLOSE) & (not cautious))
+    # The frame must prefer the photo's class too: a stranger that resembles two classes would blur them.
+    classes, to_classes = class_distances(points[nearest], points[photos], labels[photos])
+    own = classes == labels[photos, None]
+    convincing &= to_classes[own] <= (CLEAR_LEAD if cautious else 1) * np.where(own, np.inf, to_classes).min(axis=1)
     for at in np.argsort(-gaps, kind="stable"):
-        if convincing[at] and labels[rivals[at]] == labels[photos[at]]:
+        if convincing[at]:
             anchor[nearest[at]], distance[nearest[at]] = labels[photos[at]], gaps[at]
     return anchor, distance
 

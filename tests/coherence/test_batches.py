@@ -49,6 +49,7 @@ def test_photos_take_more_of_a_batch_when_the_footage_is_of_other_things():
     span, given = footage(0)
     reached, unreached = (Sampler(span, given, labels, Config()).shape for labels in (span % 2, given[:, 0]))
     assert (reached.labelled, reached.pairs, unreached.labelled, unreached.pairs) == (24, 36, 60, 18)
+    assert Sampler(span, given, None, Config.load(gallery={"spread": False})).shape == unreached
 
 
 def test_a_batch_depends_only_on_seed_step_and_worker():

@@ -75,7 +75,7 @@ def test_a_paper_step_is_algorithm_1(layer):
 @pytest.mark.parametrize("kind", ["infonce", "margin"])
 def test_the_model_also_trains_through_keras_fit(kind):
     config = Config.load(loss={"kind": kind}, network=SMALL["network"], training={"labelled": 8, "pairs": 8})
-    model, data = (trainer_for(config).model, batches(Sampler(SPAN, LESSON.given, None, config), LESSON.load, 0))
+    model, data = trainer_for(config).model, batches(Sampler(SPAN, LESSON.given, None, config), LESSON.load, 0)
     history = model.fit(data.take(1).repeat(), epochs=10, steps_per_epoch=1, verbose=0, shuffle=False).history
     assert history["coherence"][-1] < history["coherence"][0]
 

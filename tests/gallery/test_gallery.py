@@ -56,6 +56,13 @@ def test_training_does_not_act_on_a_toss_up():
     assert (spread_labels(samples)[2:22] == 0).all()
 
 
+def test_training_leaves_footage_that_resembles_two_classes():
+    photos = [unit(AXES[0] + 0.2 * AXES[5]), unit(AXES[0] + 0.25 * AXES[6])]
+    samples = samples_of(photos, [0, 1], [arc(0, 1), arc(2, 3)])
+    assert (spread_labels(samples, cautious=True)[2:] == -1).all()
+    assert (spread_labels(samples)[2:22] == 0).all()
+
+
 @pytest.mark.parametrize(("seam", "label"), [(2.5, 0), (6.0, -1)])
 def test_a_label_crosses_only_a_doubtful_cut_in_its_own_clip(seam, label):
     top_view = unit(arc(5, 6) + 0.5 * AXES[1])

@@ -16,7 +16,9 @@ def _reframe(
     side = image.width
     canvas = Image.fromarray(np.pad(np.asarray(image), ((side, side), (side, side), (0, 0)), mode="edge"))
     canvas = canvas.rotate(degrees, Image.Resampling.BICUBIC)
-    x, y, half = (1.5 * side + offset[0] * side / scale, 1.5 * side + offset[1] * side / scale, side / 2 / scale)
+    x = 1.5 * side + offset[0] * side / scale
+    y = 1.5 * side + offset[1] * side / scale
+    half = side / 2 / scale
     return canvas.resize(image.size, Image.Resampling.LANCZOS, box=(x - half, y - half, x + half, y + half))
 
 

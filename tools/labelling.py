@@ -107,7 +107,9 @@ def suggest(protocols: tuple[str, ...], plot: Path, work: Path) -> None:
 @work_option
 def swaps(protocol: str, video: bool, work: Path) -> None:
     """Swap 5% of PROTOCOL's labels, train, and count the swaps that the report doubts."""
-    root, folder, rng = (lay_out(protocol, work), work / "swapped" / f"{protocol}.{video}", np.random.default_rng(0))
+    root = lay_out(protocol, work)
+    folder = work / "swapped" / f"{protocol}.{video}"
+    rng = np.random.default_rng(0)
     shutil.rmtree(folder, ignore_errors=True)
     photos = media_under(Path(shutil.copytree(root / "labelled", folder / "labelled")))
     classes, swapped = sorted({photo.parent for photo in photos}), set()

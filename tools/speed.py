@@ -42,7 +42,8 @@ def main() -> None:
 def serving(work: Path) -> None:
     """Start-up, file size, and latency with large galleries, on the coil100 model."""
     measure("coil100", "default", 0, work)
-    model, image = (model_folder("coil100", "default", 0, work), media_under(lay_out("coil100", work) / "test")[0])
+    model = model_folder("coil100", "default", 0, work)
+    image = media_under(lay_out("coil100", work) / "test")[0]
     rows: list[list[object]] = [
         ["tck predict, one image, s", f"{min(run_tck('predict', model, image).seconds for _ in range(3)):.2f}"],
         [

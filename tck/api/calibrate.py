@@ -35,7 +35,8 @@ def calibrate(
     result: dict[str, Any] = {}
 
     def change(loaded: Model) -> Gallery:
-        recogniser, share = (Recogniser(loaded, device), loaded.config.gallery.reject if reject is None else reject)
+        recogniser = Recogniser(loaded, device)
+        share = loaded.config.gallery.reject if reject is None else reject
         scored = score(recogniser, Path(labelled), parse_crop(crop), None, progress)
         known, evidence = scored.known, scored.votes.evidence
         if not known.any():

@@ -48,7 +48,8 @@ def energy_and_gradient(
     points: np.ndarray, graph: Neighbourhoods, pull: float, push: float
 ) -> tuple[float, np.ndarray]:
     """Equation 1, summed over blocks of samples so that memory does not grow with their number."""
-    tensor, weights = (tf.constant(points, tf.float32), np.array([pull, push, max(1 - pull - push, 0)], np.float32))
+    tensor = tf.constant(points, tf.float32)
+    weights = np.array([pull, push, max(1 - pull - push, 0)], np.float32)
     slots, numbers = graph.index.shape[1], np.arange(len(points), dtype=np.int32)
     total, gradient = 0.0, np.zeros(points.shape, np.float32)
     for rows in blocks(len(points), slots * max(slots, points.shape[1])):

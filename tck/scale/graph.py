@@ -38,7 +38,8 @@ def build_neighbourhoods(points: np.ndarray, labels: np.ndarray, neighbours: int
     points = (points - points.mean(axis=0)).astype(np.float32)
     distances, index = neighbour_graph(points, neighbours)
     temperature = max(float(distances.mean()), 1e-12)
-    mate_index, mate_distances = (np.zeros((len(points), classmates), int), np.full((len(points), classmates), np.inf))
+    mate_index = np.zeros((len(points), classmates), int)
+    mate_distances = np.full((len(points), classmates), np.inf)
     for number in np.unique(labels[:, 0]) if classmates else ():
         members = np.flatnonzero((labels == number).any(axis=1))
         if len(members) > 1:

@@ -18,7 +18,8 @@ def test_margin_loss_is_equation_4(seed):
 @pytest.mark.parametrize("seed", range(4))
 def test_infonce_matches_plain_loops(seed):
     rng = np.random.default_rng(seed)
-    points, relation = (rng.normal(size=(8, 5)).astype(np.float32), rng.choice([SAME, DIFFERENT, UNSURE], (8, 8)))
+    points = rng.normal(size=(8, 5)).astype(np.float32)
+    relation = rng.choice([SAME, DIFFERENT, UNSURE], (8, 8))
     relation[0] = UNSURE
     rows = []
     for i in range(8):

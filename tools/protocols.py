@@ -186,7 +186,7 @@ PROTOCOLS: dict[str, Callable[[Layout], None]] = {
     "three-cows": partial(few_classes, kinds=["cow1", "cow2", "cow3"]),
     # Development splits: settings are chosen on these alone.
     "eth80-dev": partial(eth80, dev=True),
-    **{f"eth80-dev-{name}": partial(eth80, dev=True, variant=name) for name in ("open", "apart")},
+    **{f"eth80-dev-{name}": partial(eth80, dev=True, variant=name) for name in ("open", "apart", "joined")},
     "orl-dev": partial(orl, labelled=[10], people=range(21, 41)),
     "coil-dev": partial(coil_one, objects=COIL_DEV),
     "coil-dev-pan": partial(coil_one, objects=COIL_DEV, labelled=COIL_DEV[::2], pan=True),

@@ -142,6 +142,15 @@ def test_suggestions_cover_unreached_spans_first_with_sharp_distinct_frames():
     assert len(set(rows)) == len(rows) < 60
 
 
+def test_a_thing_behind_a_missed_cut_is_suggested_before_more_of_a_known_one():
+    hiding = np.concatenate([arc(0, 1, 30), arc(2, 3, 30)])
+    samples = samples_of([], [], [hiding, arc(4, 5, 30), arc(4, 5, 30), arc(4, 5, 30)])
+    looks = np.random.default_rng(0).uniform(0, 255, (150, 8))
+    rows = list(choose_frames(samples, np.zeros(150, bool), np.zeros(150), np.ones(150), looks))
+    assert {min(row // 30, 2) for row in rows[:3]} == {0, 1, 2}
+    assert sorted(rows) == list(range(150))
+
+
 def test_smoothing_mends_a_flicker_but_never_crosses_a_cut():
     truth = np.array([0] * 10 + [1] * 2)
     voter = Voter(AXES[:2], np.ones(2), np.arange(2)[:, None], 2, 1, 1, 0.01, Calibration())

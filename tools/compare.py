@@ -52,18 +52,18 @@ def _plot(points: dict[str, tuple[float, float, float]], file: Path) -> None:
         for name, (milliseconds, *accuracy) in points.items():
             colour = "#1f6feb" if name.startswith("tck") else "#6e7781"
             axes.plot(milliseconds, accuracy[column], "o", color=colour)
-            slow = milliseconds > 30
-            offset = (-6 if slow else 6, -3)
+            left = "backbone" in name  # these crowd the frozen networks that they are built on
             axes.annotate(
                 name,
                 (milliseconds, accuracy[column]),
-                offset,
+                (-6 if left else 6, -3),
                 textcoords="offset points",
                 color=colour,
                 fontsize=8,
-                ha="right" if slow else "left",
+                ha="right" if left else "left",
             )
-        axes.set(xscale="log", xlabel="Milliseconds an image, 2 CPU cores", title=title, ylim=(None, 102))
+        axes.set(xscale="log", xlabel="Milliseconds an image, 2 CPU cores", title=title, ylim=(0, 104))
+        axes.set_xlim(right=25 * max(point[0] for point in points.values()))
         axes.xaxis.set_major_formatter("{x:g}")
         axes.spines[["top", "right"]].set_visible(False)
     figure.axes[0].set_ylabel("Accuracy on 80 objects, one photo each, %")

@@ -1,11 +1,12 @@
-"""Labels that look wrong: photos that sit nearer to another class than to the rest of their own."""
+"""Labels that look wrong: photos that sit with another class, in the embedding or in the footage."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from tck.gallery.samples import Samples
-from tck.neighbours import blocks, squared_distances
+from tck.gallery.spread import CLOSE
+from tck.neighbours import Index, blocks, squared_distances, unit
 
 DOUBTFUL = 0.1
 
@@ -32,6 +33,25 @@ def _leanings(points: np.ndarray, labels: np.ndarray, rows: np.ndarray) -> tuple
     return leaning, rival
 
 
+def _outvoted(samples: Samples, rows: np.ndarray) -> dict[int, int]:
+    """The places in `rows` of photos alone of their class in a span where others agree, each with one of those others.
+
+    A wrong label spreads to the frames around its photo, which then vouch for it; other photos do not.
+    """
+    frames = np.flatnonzero(samples.clip >= 0)
+    if not len(frames) or not len(rows):
+        return {}
+    distance, nearest = Index(unit(samples.embedding[frames])).nearest(unit(samples.embedding[rows]))
+    home = np.where(distance[:, 0] < CLOSE, samples.span[frames[nearest[:, 0]]], -1)
+    rivals: dict[int, int] = {}
+    for span in np.unique(home[home >= 0]):
+        places = np.flatnonzero(home == span)
+        _, first, counts = np.unique(samples.given[rows[places], 0], return_index=True, return_counts=True)
+        if counts.max() > 1:
+            rivals |= dict.fromkeys(places[first[counts == 1]].tolist(), int(rows[places[first[counts.argmax()]]]))
+    return rivals
+
+
 def labelled_photos(samples: Samples) -> np.ndarray:
     return np.flatnonzero((samples.clip < 0) & ((samples.given >= 0).sum(axis=1) == 1))
 
@@ -48,5 +68,7 @@ def find_doubts(samples: Samples, labels: np.ndarray) -> list[Doubt]:
     rows = labelled_photos(samples)
     now, rivals = _leanings(samples.embedding, labels, rows)
     strength = np.maximum(now, samples.suspicion[rows])
+    for at, rival in _outvoted(samples, rows).items():
+        strength[at], rivals[at] = 1, rival
     order = np.argsort(-strength, kind="stable")
     return [Doubt(int(rows[at]), int(rivals[at]), float(strength[at])) for at in order if strength[at] > DOUBTFUL]

@@ -133,6 +133,27 @@ def test_a_swapped_label_is_doubted_and_no_other():
     assert (doubt.row, labels[doubt.rival]) == (7, 1)
 
 
+@pytest.mark.parametrize(
+    ("given", "doubted"),
+    [
+        ([0, 0, 0, 1, 1, 1], [(3, 0)]),
+        ([0, 0, 1, 1, 1, 1], []),  # two things either side of a missed cut
+        ([0, 1, 2, 3, 4, 4], []),  # a slow pan over things with a photo each
+    ],
+)
+def test_frames_that_a_wrong_label_spread_to_do_not_vouch_for_it(given, doubted):
+    first, second = arc(0, 1, 40), arc(2, 3, 40)
+    samples = samples_of([*first[[0, 10, 20, 35]], *second[[0, 30]]], given, [first, second])
+    labels = spread_labels(samples)
+    assert [(doubt.row, labels[doubt.rival]) for doubt in find_doubts(samples, labels)] == doubted
+
+
+def test_footage_of_other_things_casts_no_doubt():
+    photos = unit(AXES[[0, 0, 1, 1]] + 0.2 * AXES[[4, 4, 4, 6]])
+    samples = samples_of(photos, [0, 0, 1, 1], [arc(4, 5), arc(6, 7)])
+    assert not find_doubts(samples, spread_labels(samples))
+
+
 def test_suggestions_cover_unreached_spans_first_with_sharp_distinct_frames():
     samples = samples_of([], [], [arc(0, 1), arc(2, 3, 200), arc(4, 5, 6)])
     sharpness = np.where(np.arange(226) % 3, 0.2, 1.0)

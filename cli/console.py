@@ -47,7 +47,7 @@ def say_json(value: object) -> None:
 
 
 def say_csv(*cells: object) -> None:
-    from tck.data.cells import csv_line
+    from tck.formats.cells import csv_line
 
     _make_way()
     click.echo(csv_line(cells), color=True)  # or click would take escape codes out of a name

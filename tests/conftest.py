@@ -17,13 +17,13 @@ from threadpoolctl import threadpool_limits
 
 import tck
 from tck.base.runtime import start_tensorflow
-from tck.data import tabletop
 from tck.data.collection import of_pictures
-from tck.data.encode import writing_video
 from tck.data.pictures import Picture
-from tck.data.turntable import Block, film, photograph
 from tck.embedders import KINDS
 from tck.embedders.weights import imagenet_weights
+from tck.media.encode import writing_video
+from tck.rendered import tabletop
+from tck.rendered.turntable import Block, film, photograph
 
 if os.environ.get("PYTEST_XDIST_WORKER"):  # a core each; threads that wait for each other would waste both
     os.environ |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "TF_NUM_INTRAOP_THREADS"), "1")

@@ -8,7 +8,8 @@ import tck
 
 ROOT = Path(__file__).parents[1]
 # Each may import only those before it.
-ORDER = "errors base config data scale heads labels training embedders locate model deploy review api studio"
+ORDER = """errors base config media rendered data formats scale heads labels training embedders teacher locate model
+    live deploy review api studio"""
 
 
 def test_imports_point_one_way():

@@ -13,7 +13,7 @@ import numpy as np
 from PIL import Image, ImageFilter, ImageOps
 from scipy.ndimage import binary_fill_holes
 
-from tck.data.encode import writing_video
+from tck.media.encode import writing_video
 from tools import datasets
 
 WIDTH, HEIGHT, RATE = 640, 360, 12

@@ -18,9 +18,9 @@ import tck
 from tck.base.neighbours import Index, squared_distances
 from tck.config import CascadeConfig, Config, LayerConfig, paper_layer
 from tck.data.cache import Cache
-from tck.data.images import read_image
 from tck.embedders.descriptors import CODEBOOK_FILE, Descriptors
 from tck.embedders.descriptors.extract import Extractor
+from tck.media.images import read_image
 from tck.scale.cascade import fit_cascade
 from tck.scale.rbf import fit_mapping
 from tools import datasets

@@ -9,7 +9,8 @@ import numpy as np
 import onnxruntime
 
 import tck
-from tck.data.labelled import Item, read_labelled, read_stills
+from tck.data.inputs import Item, read_stills
+from tck.formats.labelled import read_labelled
 from tools.benchmark import measure, model_folder
 from tools.peers import frozen_file
 from tools.protocols import lay_out

@@ -13,7 +13,7 @@ from pathlib import Path
 import click
 import numpy as np
 
-from tck.data.paths import media_under, natural_key
+from tck.media.paths import media_under, natural_key
 
 
 @dataclass(frozen=True)

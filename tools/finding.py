@@ -14,7 +14,7 @@ from onnx import TensorProto, helper
 
 import tck
 from tck.base.graphs import OPSET, Builder
-from tck.data.video import frames_at
+from tck.media.video import frames_at
 from tools import datasets
 from tools.belt import lay_out_belt, score_belt
 from tools.protocols import COIL_DEV, FIFTHS

@@ -14,8 +14,8 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 import tck
-from tck.data.paths import clips_under, media_under
-from tck.data.video import RATE, Reader, frames_at
+from tck.media.paths import clips_under, media_under
+from tck.media.video import RATE, Reader, frames_at
 from tools.benchmark import measure, model_folder
 from tools.protocols import lay_out
 from tools.runs import print_table, remembered, run_tck, work_option

@@ -17,7 +17,8 @@ import tck
 from tck.base.progress import silent
 from tck.base.runtime import start_tensorflow
 from tck.data.cache import Cache
-from tck.data.gather import Sources, gather, read_clips
+from tck.data.gather import gather, read_clips
+from tck.formats.resolve import resolve_inputs
 from tools.benchmark import model_folder, train_arguments
 from tools.protocols import lay_out
 from tools.runs import print_table, run_tck, tck_command, timed, work_option
@@ -98,7 +99,7 @@ def step(work: Path) -> None:
     from tck.training.trainer import Trainer
 
     config = Convnet.resolve(tck.Config())
-    footage = gather(Sources.find(None, lay_out("eth80", work) / "video"), 64, silent)
+    footage = gather(resolve_inputs(None, lay_out("eth80", work) / "video"), 64, silent)
     lesson = Lesson(footage.relabelled([(str(clip),) for clip in footage.clip]), config)
     model = Trainer(lambda: Convnet.build(config, True), lesson, lesson.changed, 1).model
     source, train_step = iter(batches(model.objective.sampler(None), lesson.changed, 0)), tf.function(model.train_step)

@@ -14,10 +14,12 @@ from tck.base.devices import open_session
 from tck.base.neighbours import Index, unit
 from tck.base.progress import silent
 from tck.base.runtime import start_tensorflow
-from tck.data.gather import Sources, gather
-from tck.data.images import fit
-from tck.data.labelled import class_names, read_labelled, read_stills
+from tck.data.gather import gather
+from tck.data.inputs import class_names, read_stills
+from tck.formats.labelled import read_labelled
+from tck.formats.resolve import resolve_inputs
 from tck.labels.spread import spread
+from tck.media.images import fit
 
 FROZEN = {"resnet18": ("timm/resnet18.a1_in1k", 128), "dinov2": ("facebook/dinov2-small", 224)}
 PIXELS = 72
@@ -63,7 +65,7 @@ def measure_peer(peer: str, root: Path, tests: Iterable[Path], work: Path) -> di
     classes = class_names(items)
     gallery, labels = embed(read_stills(items)), np.array([classes.index(item.labels[0]) for item in items])
     if peer.endswith("-spread"):  # tck's own shots and spreading, on the frozen features
-        collection = gather(Sources.find(root / "labelled", root.glob("video")), 128, silent)
+        collection = gather(resolve_inputs(root / "labelled", root.glob("video")), 128, silent)
         sample = collection.take(
             collection.bounded_rows(FRAMES_A_TRACK * len(set(collection.track[collection.is_frame])))
         )

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageOps
 from scipy.ndimage import binary_fill_holes
 
-from tck.data.encode import writing_video
+from tck.media.encode import writing_video
 from tools import changes, datasets
 
 COIL_DEV = range(22, 98, 5)

@@ -9,7 +9,7 @@ import click
 import numpy as np
 
 import tck
-from tck.data.paths import media_under
+from tck.media.paths import media_under
 from tools.benchmark import MODES, measure, model_folder
 from tools.protocols import lay_out
 from tools.runs import print_table, run_tck, timed, work_option

@@ -13,7 +13,7 @@ import onnx
 
 import tck
 from tck.base.neighbours import unit
-from tck.data.paths import media_under
+from tck.media.paths import media_under
 from tools.benchmark import measure, model_folder
 from tools.compare import latency
 from tools.protocols import lay_out

@@ -16,9 +16,9 @@ from playwright.sync_api import Page, sync_playwright
 import tck
 from tck.data.collection import SAMPLE_FRAMES, of_pictures
 from tck.data.pictures import Picture
-from tck.data.turntable import Block, film, photograph
 from tck.model import history
 from tck.model.revise import extended
+from tck.rendered.turntable import Block, film, photograph
 from tck.studio import actions
 from tck.studio.workspace import Workspace, token
 from tools.runs import print_table, tck_command, work_option

@@ -7,10 +7,10 @@ import numpy as np
 
 from tck.base.files import PathLike
 from tck.data.collection import Collection, of_pictures
-from tck.data.images import shrink
 from tck.data.pictures import Picture, kept_photo, photo_key
 from tck.errors import TckError
 from tck.locate.boxes import region, without_room
+from tck.media.images import shrink
 from tck.model import history
 from tck.model.model import Model
 from tck.model.revise import extended, revised

@@ -12,9 +12,9 @@ from tck.api.train import train
 from tck.base.files import PathLike
 from tck.base.progress import Progress, silent
 from tck.config import Config
-from tck.data.tabletop import photograph_alone, photograph_together
-from tck.data.turntable import film, photograph
 from tck.errors import TckError
+from tck.rendered.tabletop import photograph_alone, photograph_together
+from tck.rendered.turntable import film, photograph
 
 log = logging.getLogger(__name__)
 

@@ -11,9 +11,9 @@ from tck.base.devices import Device
 from tck.base.files import PathLike
 from tck.base.progress import Progress, silent
 from tck.data.cache import trimming
-from tck.data.gather import Sources
-from tck.data.names import class_name, near_misses
 from tck.errors import TckError
+from tck.formats.names import class_name, near_misses
+from tck.formats.resolve import resolve_inputs
 from tck.model import history
 from tck.model.model import Model
 from tck.model.revise import extended, revised
@@ -25,8 +25,8 @@ def add(model: PathLike, labelled: PathLike, *, device: Device = "auto", progres
     """Enrols new classes, or more of old ones, and spreads them over the model's footage. Returns its `info`."""
 
     def change(old: Model) -> Model:
-        sources = Sources.find(labelled, (), old.config["multi_label"], boxed=old.finds)
-        given = old.locator_kind.gather(sources, old.config, progress, old.material)
+        inputs = resolve_inputs(labelled, (), old.config["multi_label"], boxed=old.finds)
+        given = old.locator_kind.gather(inputs, old.config, progress, old.material)
         warn_of_near_misses(old.classes, given.collection.classes)
         new = extended(old.with_files(given.files), old.collection.merged(given.collection), device, progress)
         _warn_of_lookalikes(old, new)

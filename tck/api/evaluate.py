@@ -6,8 +6,8 @@ from typing import Any
 from tck.base.devices import Device
 from tck.base.files import PathLike
 from tck.base.progress import Progress, silent
-from tck.data.boxes import read_boxes
 from tck.errors import OnError
+from tck.formats.boxes import read_boxes
 from tck.locate.locator import Crop
 from tck.model.model import load_model
 from tck.model.recogniser import Recogniser

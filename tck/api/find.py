@@ -12,11 +12,11 @@ from tck.api.predict import Record, check_numbers
 from tck.base.devices import Device
 from tck.base.files import PathLike, check_writable, replacing
 from tck.base.progress import Progress, counted, silent
-from tck.data.box_formats import add_to_yolo, start_yolo, write_coco
-from tck.data.camera import frames_from
-from tck.data.inputs import Input, Source, expand
-from tck.data.paths import entries_in, has_media_suffix
 from tck.errors import OnError, TckError, skipping
+from tck.formats.box_formats import add_to_yolo, start_yolo, write_coco
+from tck.media.camera import frames_from
+from tck.media.inputs import Input, Source, expand
+from tck.media.paths import entries_in, has_media_suffix
 from tck.model.following import LOOK_AHEAD, Follower, Line
 from tck.model.model import load_model
 from tck.model.recogniser import Found, Recogniser
@@ -102,7 +102,7 @@ def _in_video(
     with ExitStack() as stack:
         show: Callable | None = None
         if copy:
-            from tck.data.annotate import annotating
+            from tck.media.annotate import annotating
 
             show = stack.enter_context(annotating(Path(str(entry.clip)), copy))
         if live and count:
@@ -123,7 +123,7 @@ def _totals(entry: Input, counts: Counter[str | None]) -> Record:
 
 
 def _marks(found: Sequence[Found]) -> list:
-    from tck.data.annotate import Mark, colour_of
+    from tck.media.annotate import Mark, colour_of
 
     return [
         Mark(
@@ -134,7 +134,7 @@ def _marks(found: Sequence[Found]) -> list:
 
 
 def _save_marked(image: np.ndarray, found: Sequence[Found], target: Path) -> None:
-    from tck.data.annotate import marked
+    from tck.media.annotate import marked
 
     with replacing(target) as draft:
         marked(image, _marks(found)).save(draft, quality=92)

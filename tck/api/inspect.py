@@ -14,18 +14,18 @@ from tck.base.files import PathLike, as_paths, check_writable
 from tck.base.progress import Progress, counted, silent
 from tck.config import Config
 from tck.data.cache import trimming
-from tck.data.cells import TABLE_SUFFIXES
 from tck.data.gather import frames_of, read_clips
-from tck.data.images import fit, framed, read_image, stored_size
 from tck.data.ingest import Clip
-from tck.data.labelled import group_rows, read_rows, table_in
-from tck.data.layouts import opened
-from tck.data.paths import clips_under, frames_in, is_image, media_under
 from tck.data.runs import runs
-from tck.data.sheet import write_sheet
-from tck.data.tables import Row
 from tck.embedders import embedder_for
 from tck.errors import OnError, TckError, skipping
+from tck.formats.cells import TABLE_SUFFIXES
+from tck.formats.labelled import group_rows, read_rows, table_in
+from tck.formats.layouts import opened
+from tck.formats.tables import Row
+from tck.media.images import fit, framed, read_image, stored_size
+from tck.media.paths import clips_under, frames_in, is_image, media_under
+from tck.media.sheet import write_sheet
 
 log = logging.getLogger(__name__)
 

@@ -11,10 +11,10 @@ import numpy as np
 from tck.base.devices import Device
 from tck.base.files import PathLike, check_writable, replacing
 from tck.base.progress import Progress, silent
-from tck.data.inputs import Input, Source, expand
 from tck.errors import OnError, TckError, skipping
 from tck.heads.head import Head
 from tck.locate.locator import Crop
+from tck.media.inputs import Input, Source, expand
 from tck.model.model import load_model
 from tck.model.recogniser import Recogniser
 from tck.model.timeline import Moment, follow, merge_segments, moments_of
@@ -170,7 +170,7 @@ def _embedded(recogniser: Recogniser, inputs: Iterable[Input], on_error: OnError
 
 
 def _captioned(frames: Iterable[Record], source: Path, target: Path) -> Iterator[Record]:
-    from tck.data.annotate import Mark, annotating
+    from tck.media.annotate import Mark, annotating
 
     with annotating(source, target) as show:
         for frame in frames:

@@ -9,9 +9,9 @@ import numpy as np
 from tck.base.devices import Device
 from tck.base.files import PathLike, as_paths, check_writable, replacing
 from tck.base.progress import Progress, silent
-from tck.data.boxes import read_boxes
 from tck.data.cache import trimming
 from tck.errors import OnError, TckError
+from tck.formats.boxes import read_boxes
 from tck.locate.locator import Crop
 from tck.model.model import load_model
 from tck.model.recogniser import Recogniser

@@ -14,12 +14,12 @@ from tck.base.devices import Device
 from tck.base.files import PathLike, check_writable, replacing
 from tck.base.progress import Progress, silent
 from tck.data.cache import trimming
-from tck.data.cells import csv_line
-from tck.data.labelled import TABLE_NAME
-from tck.data.paths import is_stray
-from tck.data.video import frames_at
 from tck.errors import TckError
+from tck.formats.cells import csv_line
+from tck.formats.labelled import TABLE_NAME
 from tck.labels.suggest import frames_to_label
+from tck.media.paths import is_stray
+from tck.media.video import frames_at
 from tck.model.model import load_model
 from tck.model.survey import survey
 

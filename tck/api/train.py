@@ -11,9 +11,9 @@ from tck.base.files import PathLike, check_writable
 from tck.base.progress import Progress, silent
 from tck.config import Config, changed
 from tck.data.cache import trimming
-from tck.data.gather import Sources
-from tck.data.labelled import class_names
+from tck.data.inputs import Inputs, class_names
 from tck.errors import TckError
+from tck.formats.resolve import resolve_inputs
 from tck.model.folder import is_model
 from tck.model.learn import Run
 from tck.model.model import load_model
@@ -40,10 +40,10 @@ def train(
     """
     config, target = config or Config(), Path(output)
     config = changed(config, {"find": True}) if find else config
-    sources = Sources.find(labelled, video, config.multi_label, empty, config.find)
-    _check_request(labelled, sources, config)
+    inputs = resolve_inputs(labelled, video, config.multi_label, empty, config.find)
+    _check_request(labelled, inputs, config)
     _check_target(target, force)
-    run = Run(target, config, sources, resume, progress)
+    run = Run(target, config, inputs, resume, progress)
     with trimming():
         saved = run.learn(run.gather(), "train --force")
     return info(target) if saved else None
@@ -65,24 +65,24 @@ def retrain(
     old = load_model(model)
     flags = {"seed": seed, "steps": steps, "time_limit": time_limit}
     config = changed(Config.load(**old.manifest["settings"]), {k: v for k, v in flags.items() if v is not None})
-    sources = Sources.find(labelled, video, config.multi_label, empty, config.find)
+    inputs = resolve_inputs(labelled, video, config.multi_label, empty, config.find)
     check_writable(old.folder / "manifest.json")
-    warn_of_near_misses(old.classes, class_names(sources.items))
+    warn_of_near_misses(old.classes, class_names(inputs.items))
     if lacks := old.manifest.get("lacks"):
         log.warning("%s: %s.", model, lacks)
     if old.head.calibration.from_service:
         log.warning("%s: a new network needs a new threshold. Run tck calibrate again afterwards.", model)
-    run = Run(old.folder, config, sources, resume, progress, before=old.collection)
+    run = Run(old.folder, config, inputs, resume, progress, before=old.collection)
     with trimming():
         saved = run.learn(run.gather(old.material), "retrain", lacks=lacks)
     return info(model) if saved else None
 
 
-def _check_request(labelled: PathLike | None, sources: Sources, config: Config) -> None:
-    items = sources.items
-    if not items and not sources.has_video:
+def _check_request(labelled: PathLike | None, inputs: Inputs, config: Config) -> None:
+    items = inputs.items
+    if not items and not inputs.has_video:
         raise TckError("There is nothing to train on. Give labelled photos, --video, or both.")
-    if config.find and (not items or sources.datasets):
+    if config.find and (not items or inputs.datasets):
         raise TckError("--find needs labelled photos or clips of each thing alone, and takes video only as files.")
     if len(class_names(items)) == 1 and not config.find:
         raise TckError(
@@ -90,7 +90,7 @@ def _check_request(labelled: PathLike | None, sources: Sources, config: Config) 
         )
     if not items and (config.scale or config.gallery.classifier == "softmax"):
         raise TckError("SCaLE and the paper's softmax both need labels. Give labelled photos too.")
-    if config.scale and not sources.has_video and not any(item.is_clip or item.time is not None for item in items):
+    if config.scale and not inputs.has_video and not any(item.is_clip or item.time is not None for item in items):
         from tck.scale.cascade import check_neighbours
 
         check_neighbours(config.cascade.layers, len(items))

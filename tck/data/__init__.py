@@ -1,1 +1,1 @@
-"""Images, video, tables, shots, the cache, the frame store and the Collection."""
+"""Shots, motion, the cache, the frame store and the Collection."""

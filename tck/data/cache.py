@@ -14,11 +14,11 @@ import numpy as np
 import platformdirs
 
 from tck.base.files import clear_stale_drafts, delete, replacing
-from tck.data.images import Framing
 from tck.data.ingest import Clip, ingest
-from tck.data.paths import existing, frames_in
-from tck.data.video import Reader
 from tck.errors import TckError
+from tck.media.images import Framing
+from tck.media.paths import existing, frames_in
+from tck.media.video import Reader
 
 VERSION = 3  # raise it whenever ingest or a descriptor would give something else for the same file
 DEFAULT_LIMIT_GB = 10.0

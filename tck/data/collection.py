@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from tck.data.images import thumbnail
 from tck.data.pictures import Picture
 from tck.data.runs import bounded_sample, runs
+from tck.media.images import thumbnail
 
 SAMPLE_FRAMES = 8000  # labels spread over, and training leaves a model with, at most about this many frames
 Names = tuple[str, ...]

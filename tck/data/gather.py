@@ -4,66 +4,28 @@ import logging
 import os
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tck.base.files import PathLike, as_paths
 from tck.base.progress import Progress
-from tck.data.boxes import Boxed, read_boxes
 from tck.data.cache import Cache
 from tck.data.collection import Collection, Names, of_pictures
-from tck.data.images import Framing
 from tck.data.ingest import Clip
-from tck.data.labelled import Item, class_names, read_labelled, read_stills
-from tck.data.paths import clips_under, existing
+from tck.data.inputs import Inputs, class_names, read_stills
 from tck.data.pictures import kept_photo, photo_key
 from tck.errors import TckError, WriteError
+from tck.media.images import Framing
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Sources:
-    """What the user has pointed at, found but not yet decoded."""
-
-    items: Sequence[Item] = ()
-    footage: Sequence[Path] = ()
-    datasets: Sequence[Any] = ()
-    multi_label: bool = False
-    boxes: Sequence[Boxed] = ()  # if the labels came with boxes; `items` then only name the classes
-    empty: Sequence[Path] = ()
-
-    @classmethod
-    def find(
-        cls,
-        labelled: PathLike | None,
-        video: PathLike | Iterable[Any] = (),
-        multi_label: bool = False,
-        empty: PathLike | Iterable[PathLike] = (),
-        boxed: bool = False,
-    ) -> "Sources":
-        """`video` is a path, a `tf.data.Dataset` of clips, or a list of either. Labels may be `boxed`."""
-        given = [video] if isinstance(video, str | os.PathLike) or hasattr(video, "element_spec") else list(video)
-        footage = [clip for path in given if isinstance(path, str | os.PathLike) for clip in clips_under(Path(path))]
-        datasets = [source for source in given if not isinstance(source, str | os.PathLike)]
-        boxes = read_boxes(Path(labelled), "train") if labelled is not None and boxed else []
-        items = [Item(scene.path, (label,)) for scene in boxes for label in dict.fromkeys(scene.labels)]
-        items = items if labelled is None or boxes else read_labelled(Path(labelled), multi_label)
-        return cls(items, footage, datasets, multi_label, boxes, [*map(existing, as_paths(empty))])
-
-    @property
-    def has_video(self) -> bool:
-        return bool(self.footage or self.datasets)
-
-
 def gather(
-    sources: Sources, size: int, progress: Progress, every_frame: bool = False, framing: Framing = "whole"
+    inputs: Inputs, size: int, progress: Progress, every_frame: bool = False, framing: Framing = "whole"
 ) -> Collection:
     """Photos come first, then each clip's frames, which stay in the cache until they are asked for."""
-    stills = [item for item in sources.items if not item.is_clip]
+    stills = [item for item in inputs.items if not item.is_clip]
     pictures, keys = [], []
     for image in read_stills(stills):
         pictures.append(kept_photo(image, size))
@@ -74,17 +36,17 @@ def gather(
         keys,
         [item.labels for item in stills],
         source=[item.name for item in stills],
-        multi_label=sources.multi_label,
+        multi_label=inputs.multi_label,
     )
 
-    filmed = {item.path: item.labels for item in sources.items if item.is_clip}
+    filmed = {item.path: item.labels for item in inputs.items if item.is_clip}
     # A video that is labelled at single moments is footage too.
-    others = [*sources.footage, *(item.path for item in stills if item.time is not None)]
+    others = [*inputs.footage, *(item.path for item in stills if item.time is not None)]
     paths = {path.resolve(): path for path in reversed([*filmed, *others])}
     found = usable_clips(read_clips(reversed(paths.values()), size, every_frame, progress, framing))
     clips = [(clip, filmed.get(path, ())) for path, clip in found.items()]
-    clips += [(clip, ()) for clip in _dataset_clips(sources.datasets, size, every_frame, framing)]
-    collection = photos.followed_by(frames_of(clips)).ordered(class_names(sources.items))
+    clips += [(clip, ()) for clip in _dataset_clips(inputs.datasets, size, every_frame, framing)]
+    collection = photos.followed_by(frames_of(clips)).ordered(class_names(inputs.items))
     for path, labels in filmed.items():
         for name in set(labels) - set(collection.classes):
             raise TckError(f"{path}: has no usable frame, which leaves {name!r} empty. Add a photo.")
@@ -127,10 +89,10 @@ def _dataset_clips(datasets: Iterable[Any], size: int, every_frame: bool, framin
 
 
 def read_clips(
-    sources: Iterable[Path], size: int, every_frame: bool, progress: Progress, framing: Framing = "whole"
+    inputs: Iterable[Path], size: int, every_frame: bool, progress: Progress, framing: Framing = "whole"
 ) -> dict[Path, Clip | TckError]:
     """Decodes in parallel, through the cache. A clip that cannot be used maps to the reason."""
-    cache, paths = Cache(), list(dict.fromkeys(sources))
+    cache, paths = Cache(), list(dict.fromkeys(inputs))
 
     def read(path: Path) -> Clip | TckError:
         try:

@@ -13,10 +13,10 @@ import cv2
 import numpy as np
 
 from tck.data import motion, shots
-from tck.data.images import Framing, fitted_shape
 from tck.data.pictures import Picture, content_key
-from tck.data.video import Clock, Frame, Reader
 from tck.errors import TckError
+from tck.media.images import Framing, fitted_shape
+from tck.media.video import Clock, Frame, Reader
 
 CHANNELS = 4  # RGB, and the mask of what moves
 PAN = 0.4  # of the frame: once the view has slid this far, it may show another thing

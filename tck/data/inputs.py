@@ -1,49 +1,81 @@
-"""The images and videos that a command is asked about, from files, folders and arrays."""
+"""What the user has pointed at, as values: found and labelled, but not yet decoded."""
 
-import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tck.base.files import PathLike
-from tck.data.given import as_rgb
-from tck.data.paths import existing, is_video, media_under
-from tck.errors import OnError, skipping
-
-Source = PathLike | np.ndarray
+from tck.media.images import read_image
+from tck.media.paths import is_video, natural_key
 
 
 @dataclass(frozen=True)
-class Input:
-    name: str | None  # as the user wrote it; None for an array
-    source: Path | np.ndarray | int  # a number is a camera's
+class Item:
+    """A photo, one frame of a video (with `time`), or a whole clip, and its labels."""
+
+    path: Path
+    labels: tuple[str, ...]
+    time: float | None = None
 
     @property
-    def clip(self) -> Path | int | None:
-        """None for a still picture."""
-        if isinstance(self.source, np.ndarray):
-            return None
-        return self.source if isinstance(self.source, int) or is_video(self.source) else None
+    def is_clip(self) -> bool:
+        return is_video(self.path) and self.time is None
 
-    def image(self) -> np.ndarray:
-        assert not isinstance(self.source, int)
-        return as_rgb(self.source)
+    @property
+    def name(self) -> str:
+        return str(self.path) if self.time is None else f"{self.path} at {self.time:g} s"
 
 
-def expand(paths: Source | Iterable[Source], on_error: OnError = None, camera: int | None = None) -> list[Input]:
-    single = isinstance(paths, str | os.PathLike) or (isinstance(paths, np.ndarray) and paths.ndim != 4)
-    given: Any = [paths] if single else paths
-    inputs = []
-    for source in given:
-        with skipping(on_error):
-            if isinstance(source, np.ndarray):
-                inputs.append(Input(None, source))
-            elif existing(Path(source)).is_dir():
-                files = media_under(Path(source))
-                inputs += [Input(os.path.join(source, file.relative_to(source)), file) for file in files]
-            else:
-                inputs.append(Input(os.fspath(source), Path(source)))
-    return inputs if camera is None else [*inputs, Input(f"camera {camera}", camera)]
+@dataclass(frozen=True)
+class Boxed:
+    path: Path
+    labels: tuple[str, ...]
+    boxes: np.ndarray  # [things, 4]: left, top, right and bottom, in pixels of the picture as displayed
+
+
+@dataclass(frozen=True)
+class Inputs:
+    items: Sequence[Item] = ()
+    footage: Sequence[Path] = ()
+    datasets: Sequence[Any] = ()
+    multi_label: bool = False
+    boxes: Sequence[Boxed] = ()  # if the labels came with boxes; `items` then only name the classes
+    empty: Sequence[Path] = ()
+
+    @property
+    def has_video(self) -> bool:
+        return bool(self.footage or self.datasets)
+
+
+def class_names(items: Iterable[Item]) -> list[str]:
+    return sorted({label for item in items for label in item.labels}, key=natural_key)
+
+
+def read_stills(items: Sequence[Item]) -> Iterator[np.ndarray]:
+    """The full-size picture of each item that is no clip, in order. Each video is decoded once."""
+    moments: dict[Path, dict[float, bytes]] = {}
+    for item in items:
+        if item.time is None:
+            yield read_image(item.path)
+            continue
+        if item.path not in moments:
+            moments[item.path] = _packed_frames(item.path, items)
+        yield _unpack(moments[item.path][item.time])
+
+
+def _packed_frames(path: Path, items: Sequence[Item]) -> dict[float, bytes]:
+    """Kept as PNG: items come in order of class, not time, and hundreds of raw frames would fill memory."""
+    import cv2
+
+    from tck.media.video import frames_at
+
+    times = [item.time for item in items if item.path == path and item.time is not None]
+    return {time: cv2.imencode(".png", frame)[1].tobytes() for time, frame in frames_at(path, times)}
+
+
+def _unpack(png: bytes) -> np.ndarray:
+    import cv2
+
+    return np.asarray(cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_COLOR))

@@ -7,8 +7,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from tck.data.images import shrink, thumbnail
 from tck.errors import TckError, first_line
+from tck.media.images import shrink, thumbnail
 
 # Full colour resolution, because a shade is often all that tells two things apart.
 JPEG = (cv2.IMWRITE_JPEG_QUALITY, 95, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444)

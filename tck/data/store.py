@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from tck.data.collection import Collection
-from tck.data.images import Framing, fit, framed
+from tck.media.images import Framing, fit, framed
 
 DECODED_BYTES = 200_000_000  # the most that stays decoded; the rest is read again when asked for
 WIDEST = 16 / 9  # a picture that is wider still is a crop of a long thing, not a camera's frame

@@ -10,10 +10,10 @@ from PIL import Image
 
 from tck.base.devices import open_session, session_runner
 from tck.base.graphs import Builder
-from tck.data.images import fitted_shape, framed
 from tck.embedders.embedder import REFERENCE_FILE
 from tck.embedders.reference import RESIZED, Reference, compare
 from tck.errors import TckError
+from tck.media.images import fitted_shape, framed
 from tck.model.recogniser import Recogniser
 
 LONGEST_SIDE = 8192

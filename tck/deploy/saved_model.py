@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from tck.base.devices import Run
 from tck.base.files import cannot_write
-from tck.data.images import Framing
+from tck.media.images import Framing
 from tck.model.recogniser import Recogniser
 
 

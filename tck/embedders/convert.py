@@ -10,7 +10,7 @@ import tf2onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from tck.base.graphs import OPSET, Builder, put_before, rename
-from tck.data.images import Framing
+from tck.media.images import Framing
 
 LARGE = 1_000_000  # values
 
@@ -72,7 +72,7 @@ def _replace_erfc(graph: onnx.GraphProto) -> None:
 
 
 def _middle(build: Builder, image: str) -> str:
-    """The same as `tck.data.images.framed`."""
+    """The same as `tck.media.images.framed`."""
     sides = build.Shape(image, start=1, end=3)
     side = build.Max(build.ReduceMin(sides), build.Div(build.Mul(build.ReduceMax(sides), 9), 16))
     starts = build.Div(build.Max(build.Sub(sides, side), 0), 2)
@@ -80,7 +80,7 @@ def _middle(build: Builder, image: str) -> str:
 
 
 def _fit_image(graph: onnx.GraphProto, size: int) -> None:
-    """The same as `tck.data.images.fit`. Channels come first because CUDA antialiases only so."""
+    """The same as `tck.media.images.fit`. Channels come first because CUDA antialiases only so."""
     build = Builder(graph, "fit")
     sides = build.Shape("image", start=1, end=3)
     longest = build.ReduceMax(sides)

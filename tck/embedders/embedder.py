@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from tck.base.devices import Device, open_session
-from tck.data.images import Framing
 from tck.errors import TckError
+from tck.media.images import Framing
 
 if TYPE_CHECKING:
     import keras
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     import onnxruntime
 
     from tck.config import Config
-    from tck.data.gather import Sources
+    from tck.data.inputs import Inputs
     from tck.embedders.fitted import Fitted
     from tck.training.lesson import Lesson
 
@@ -68,7 +68,7 @@ class Embedder(ABC):
         return config
 
     @classmethod  # noqa: B027 (most kinds take anything)
-    def check(cls, sources: "Sources") -> None:
+    def check(cls, inputs: "Inputs") -> None:
         """Refuses, before anything is decoded, what this kind cannot learn from."""
 
     @classmethod

@@ -14,12 +14,12 @@ import tensorflow as tf
 from tck.base.devices import open_session, session_runner
 from tck.base.files import cannot_write
 from tck.data.collection import Collection
-from tck.data.images import Framing, shrink
 from tck.embedders.convert import embedder_to_onnx
 from tck.embedders.embedder import KERAS_FILE, ONNX_FILE, REFERENCE_FILE
 from tck.embedders.reference import Reference, as_batch
 from tck.heads.gallery import Gallery
 from tck.heads.head import Calibration
+from tck.media.images import Framing, shrink
 from tck.training.curves import curve_files
 from tck.training.lesson import Lesson
 

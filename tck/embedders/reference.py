@@ -7,8 +7,8 @@ import numpy as np
 
 from tck.base.arrays import arrays_from, arrays_to_bytes
 from tck.base.devices import Outputs, Run
-from tck.data.images import Framing, fit, framed
 from tck.errors import TckError
+from tck.media.images import Framing, fit, framed
 
 EXACT = 2e-3  # of an embedding's length
 RESIZED = 0.15  # runtimes round differently when they resize, by a grey level or so

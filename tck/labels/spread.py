@@ -6,9 +6,9 @@ import numpy as np
 
 from tck.base.neighbours import Index, unit
 from tck.data.collection import Collection
-from tck.data.images import THUMBNAIL_SIZE, fit
 from tck.data.runs import runs
 from tck.labels.walk import Graph
+from tck.media.images import THUMBNAIL_SIZE, fit
 
 LIKELY = 0.25  # the chance from which a track takes its likeliest class, unless "unknown" is likelier
 CLOSE = 0.15  # squared distance between unit vectors, within which two pictures show the same view

@@ -8,9 +8,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from tck.base.neighbours import Index, unit
 from tck.data.collection import Collection
-from tck.data.images import THUMBNAIL_SIZE, fit
 from tck.data.runs import runs
 from tck.labels.spread import CLOSE
+from tck.media.images import THUMBNAIL_SIZE, fit
 
 LOOK = 16  # pixels; the side at which frames are compared
 NEAR_DUPLICATE = 3.0  # root mean square of grey levels between two frames' small copies

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from tck.data.images import shrink
 from tck.locate.boxes import box_of, disc, longer_sides, main_blob, window
+from tck.media.images import shrink
 
 SIDE = 128  # pixels, for the guesses
 EDGE_SIDE = 160  # pixels, for the part of the picture in which the edge is found

@@ -10,13 +10,13 @@ import cv2
 import numpy as np
 
 from tck.base.progress import Progress, counted
-from tck.data.images import shrink
-from tck.data.labelled import Item, read_stills
+from tck.data.inputs import Item, read_stills
 from tck.data.pictures import Picture, photo_key
-from tck.data.video import sampled_frames
 from tck.locate.boxes import box_of, disc, longer_sides, region
 from tck.locate.contrast import cut_by_contrast, likelihoods
 from tck.locate.difference import Sighting, cut_by_difference, sighted, small_copy
+from tck.media.images import shrink
+from tck.media.video import sampled_frames
 
 SIDE = 768  # pixels; the longer side of every picture that things are cut from or pasted into
 FRAMES_A_CLIP = 36  # at most, and at least half as many
@@ -179,7 +179,7 @@ def faults(cuts: Sequence[Cut]) -> dict[Item, str]:
 
 
 def empties_under(paths: Sequence[Path]) -> list[Picture]:
-    from tck.data.inputs import expand
+    from tck.media.inputs import expand
 
     found = []
     for entry in expand(paths):

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from tck.data.images import shrink
 from tck.locate.boxes import box_of, disc, longer_sides, main_blob, window, without_holes
+from tck.media.images import shrink
 
 SMALL = 256  # pixels; the longer side at which pictures are lined up and the thing is looked for
 CHANGED = 10.0  # grey levels beyond what any pixel nearby in the other picture has

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import onnxruntime
 
     from tck.config import Config
-    from tck.data.gather import Sources
+    from tck.data.inputs import Inputs
 
 ONNX_FILE, KERAS_FILE, REFERENCE_FILE = "finder.onnx", "finder.keras", "finder-reference.npz"
 SCENERY_FILE = "scenery.npz"
@@ -46,20 +46,18 @@ class Finder(Locator):
         return {"network": network, "augment": dict.fromkeys(pasted, False), "gallery": {"per_class": 48}}
 
     @classmethod
-    def gather(
-        cls, sources: "Sources", config: Mapping[str, Any], progress: Progress, held: Material | None
-    ) -> Material:
+    def gather(cls, inputs: "Inputs", config: Mapping[str, Any], progress: Progress, held: Material | None) -> Material:
         from tck.locate.material import gathered
 
-        return gathered(sources, config["size"], config["seed"], progress, held)
+        return gathered(inputs, config["size"], config["seed"], progress, held)
 
     @classmethod
-    def fit(cls, material: Material, sources: "Sources", config: "Config", progress: Progress) -> Material:
+    def fit(cls, material: Material, inputs: "Inputs", config: "Config", progress: Progress) -> Material:
         from tck.locate.fit import finder_files
         from tck.locate.material import followed
 
         files = {**material.files, **finder_files(material, config, progress)}
-        footage = followed(cls(files.__getitem__, "cpu"), sources.footage, progress)
+        footage = followed(cls(files.__getitem__, "cpu"), inputs.footage, progress)
         return Material(material.collection.merged(footage), files)
 
     @classmethod

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from tck.base.graphs import Builder
     from tck.config import Config
     from tck.data.collection import Collection
-    from tck.data.gather import Sources
+    from tck.data.inputs import Inputs
 
 Crop = tuple[int, int, int, int]
 """X, Y, width and height, in pixels of the image as displayed."""
@@ -53,19 +53,17 @@ class Locator(ABC):
         return {}
 
     @classmethod
-    def gather(
-        cls, sources: "Sources", config: Mapping[str, Any], progress: Progress, held: Material | None
-    ) -> Material:
+    def gather(cls, inputs: "Inputs", config: Mapping[str, Any], progress: Progress, held: Material | None) -> Material:
         """Reads what is new, beside what a model has `held` so far."""
         from tck.data.gather import gather
 
-        if sources.empty:
+        if inputs.empty:
             raise TckError("--empty is for a model that finds things. Train one with --find.")
         every_frame, framing = config["footage"]["every_frame"], config.get("framing", "whole")
-        return Material(gather(sources, config["size"], progress, every_frame, framing))
+        return Material(gather(inputs, config["size"], progress, every_frame, framing))
 
     @classmethod
-    def fit(cls, material: Material, sources: "Sources", config: "Config", progress: Progress) -> Material:
+    def fit(cls, material: Material, inputs: "Inputs", config: "Config", progress: Progress) -> Material:
         return material
 
     @classmethod

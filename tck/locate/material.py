@@ -14,12 +14,9 @@ from pathlib import Path
 import numpy as np
 
 from tck.base.progress import Progress, counted
-from tck.data.boxes import Boxed
 from tck.data.collection import SAMPLE_FRAMES, Collection, Names, of_pictures
-from tck.data.gather import Sources
-from tck.data.images import read_image, shrink
+from tck.data.inputs import Boxed, Inputs
 from tck.data.pictures import Picture, content_key
-from tck.data.video import sampled_frames
 from tck.errors import TckError, skipping
 from tck.locate.boxes import overlaps, region, window, without_room
 from tck.locate.contrast import grabbed
@@ -29,6 +26,8 @@ from tck.locate.locator import Locator, Material
 from tck.locate.scenery import Scene, bounded, scenery_from, scenery_to_bytes
 from tck.locate.stage import Sprite, Stage, strayed
 from tck.locate.tracking import Tracker
+from tck.media.images import read_image, shrink
+from tck.media.video import sampled_frames
 
 log = logging.getLogger(__name__)
 
@@ -55,15 +54,15 @@ def stage_of(material: Material) -> Stage:
     return Stage(things[:: len(things) // MOST_SPRITES + 1], scenery_from(material.files[SCENERY_FILE]))
 
 
-def gathered(sources: Sources, size: int, seed: int, progress: Progress, held: Material | None) -> Material:
+def gathered(inputs: Inputs, size: int, seed: int, progress: Progress, held: Material | None) -> Material:
     """The regions of what is new; and the scenery of that and of what is `held`."""
     scenes, rng = scenery_from(held.files[SCENERY_FILE]) if held else [], np.random.default_rng(seed)
-    empties = empties_under(sources.empty)
-    if sources.boxes:
-        shown, new = _from_boxes(sources.boxes, size, rng, progress)
+    empties = empties_under(inputs.empty)
+    if inputs.boxes:
+        shown, new = _from_boxes(inputs.boxes, size, rng, progress)
     else:
         bare = [*empties, *(scene.picture for scene in scenes if not len(scene.boxes))]
-        cuts = cut_out(views_of(sources.items, progress), bare, progress) if sources.items else []
+        cuts = cut_out(views_of(inputs.items, progress), bare, progress) if inputs.items else []
         shown, new = _from_cuts(cuts), [Scene(cut.bare) for cut in cuts if cut.bare]
     files = {SCENERY_FILE: scenery_to_bytes(bounded([*scenes, *map(Scene, empties), *new]))}
     if not shown:

@@ -7,11 +7,11 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from tck.data.images import shrink
 from tck.data.pictures import Picture
 from tck.locate.boxes import MARGIN, areas, box_of, longer_sides, region, window
 from tck.locate.cutting import SIDE
 from tck.locate.scenery import Scene
+from tck.media.images import shrink
 
 SPRITE_SIDE = 160  # pixels; no thing is drawn much larger
 AMONG_OTHERS = 0.15  # of a picture's side; a thing that was photographed larger will be met this small too

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tck.data.video import Frame
 from tck.locate.boxes import centres
 from tck.locate.tracking import Tracker
+from tck.media.video import Frame
 from tck.model.recogniser import Found, Recogniser
 
 LOOK_AHEAD = 10.0  # seconds that a file's frame may wait for its tracks to end

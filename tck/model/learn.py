@@ -9,7 +9,7 @@ from tck.base.progress import Progress
 from tck.base.runtime import start_tensorflow
 from tck.config import Config, filled, stated
 from tck.data.collection import Collection
-from tck.data.gather import Sources
+from tck.data.inputs import Inputs
 from tck.embedders import embedder_for
 from tck.errors import TckError, WriteError
 from tck.heads import HEADS, head_kind
@@ -34,16 +34,16 @@ class Run:
         self,
         target: Path,
         settings: Config,
-        sources: Sources,
+        inputs: Inputs,
         resume: bool,
         progress: Progress,
         before: Collection | None = None,
     ) -> None:
-        self.target, self.settings, self.sources, self.progress = target, settings, sources, progress
+        self.target, self.settings, self.inputs, self.progress = target, settings, inputs, progress
         self.locator = locator_class(settings.model_dump())
         obtainable = filled(embedder_for(settings).obtainable(settings), self.locator.defaults())
         self.embedder = embedder_for(obtainable)
-        self.embedder.check(sources)
+        self.embedder.check(inputs)
         self.config = self.embedder.resolve(obtainable)
         self.checkpoint = target.resolve().with_name(f"{target.resolve().name}.checkpoint.npz")
         if before is not None:  # retraining has a folder of its own to write in
@@ -55,7 +55,7 @@ class Run:
 
     def gather(self, held: Material | None = None) -> Material:
         """What is new, after what is `held`."""
-        new = self.locator.gather(self.sources, self.config.model_dump(), self.progress, held)
+        new = self.locator.gather(self.inputs, self.config.model_dump(), self.progress, held)
         if held is None:
             return new
         collection = held.collection.merged(new.collection)
@@ -69,7 +69,7 @@ class Run:
         from tck.training import distribute
 
         distribute.strategy()
-        material = self.locator.fit(material, self.sources, self.config, self.progress)
+        material = self.locator.fit(material, self.inputs, self.config, self.progress)
         lesson = Lesson(material.collection, self.config, self.progress, self.checkpoint, self.resume)
         fitted = self.embedder.fit(lesson)
         if not distribute.is_chief():

@@ -13,11 +13,11 @@ import numpy as np
 from tck.base.devices import Device, open_session
 from tck.base.files import PathLike
 from tck.base.progress import Progress, silent
-from tck.data.given import Given, as_rgb, is_many, name_of
 from tck.embedders.embedder import Embedder
 from tck.errors import TckError
 from tck.heads.head import UNKNOWN, Head
 from tck.locate.locator import MOST_OBJECTS, Crop, Locator
+from tck.media.given import Given, as_rgb, is_many, name_of
 from tck.model.model import Model, load_model
 
 if TYPE_CHECKING:
@@ -122,7 +122,7 @@ class Recogniser:
         self, source: PathLike | int, fps: float | None, progress: Progress = silent
     ) -> Iterator[tuple[float, np.ndarray]]:
         """Each frame's time, and the part of it to answer for."""
-        from tck.data.camera import frames_from
+        from tck.media.camera import frames_from
 
         name, longest = (
             f"Camera {source}" if isinstance(source, int) else source,

@@ -8,8 +8,8 @@ from tck.base.devices import Device
 from tck.base.files import PathLike, as_paths
 from tck.base.progress import Progress
 from tck.data.collection import Collection
-from tck.data.gather import Sources
 from tck.errors import TckError
+from tck.formats.resolve import resolve_inputs
 from tck.labels.spread import spread
 from tck.model.model import Model
 from tck.model.revise import embedding
@@ -23,7 +23,7 @@ def survey(
         raise TckError(
             f"{model.folder}: finds things, so it has no label for a whole frame. Give footage to tck retrain."
         )
-    footage = model.locator_kind.gather(Sources.find(None, as_paths(video)), model.config, progress, None).collection
+    footage = model.locator_kind.gather(resolve_inputs(None, as_paths(video)), model.config, progress, None).collection
     labelled = model.collection.take(np.flatnonzero(model.collection.given[:, 0] >= 0))
     both = labelled.followed_by(footage.take(footage.sample_rows))
     vectors = model.gallery.vectors_of(both, embedding(model, both, device, progress))

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tck.base.neighbours import Index, blocks
-from tck.data.images import open_thumbnail
 from tck.heads.gallery import Gallery
+from tck.media.images import open_thumbnail
 from tck.model.model import Model
 from tck.review.scoring import Scored
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from tck.base.progress import Progress, counted
-from tck.data.boxes import Boxed
-from tck.data.images import read_image
+from tck.data.inputs import Boxed
 from tck.errors import OnError, TckError, skipping
 from tck.locate.boxes import overlaps
+from tck.media.images import read_image
 from tck.model.recogniser import Found, Recogniser
 
 MATCH = 0.5  # intersection over union

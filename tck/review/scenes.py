@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from tck.data.annotate import Mark, marked
 from tck.data.collection import Collection
-from tck.data.images import read_image, shrink, thumbnail
 from tck.data.runs import runs
 from tck.locate.cutting import tile_of
+from tck.media.annotate import Mark, marked
+from tck.media.images import read_image, shrink, thumbnail
 from tck.review.matching import Tried
 
 MOST_SCENES, MOST_CUTS = 24, 400

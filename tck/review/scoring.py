@@ -12,13 +12,14 @@ import numpy as np
 
 from tck.base.devices import Device
 from tck.base.progress import Progress
-from tck.data.images import read_image, thumbnail
-from tck.data.labelled import Item, class_names, read_labelled
-from tck.data.layouts import Part
+from tck.data.inputs import Item, class_names
 from tck.data.pictures import photo_key
 from tck.errors import OnError, TckError, skipping
+from tck.formats.labelled import read_labelled
+from tck.formats.layouts import Part
 from tck.heads.head import UNKNOWN, Head, Votes
 from tck.locate.locator import Crop
+from tck.media.images import read_image, thumbnail
 from tck.model.model import Model
 from tck.model.recogniser import Recogniser
 
@@ -55,7 +56,7 @@ def pictures(items: Sequence[Item], on_error: OnError = None) -> Iterator[tuple[
             if whole and not whole.is_clip:
                 yield whole, read_image(path)
                 continue
-            from tck.data.video import frames_at, sampled_frames
+            from tck.media.video import frames_at, sampled_frames
 
             for frame in sampled_frames(path) if whole else ():
                 yield Item(path, whole.labels if whole else (), frame.time), frame.pixels()

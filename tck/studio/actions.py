@@ -11,10 +11,10 @@ from PIL import Image
 import tck
 from tck.api import correct as corrections
 from tck.base.files import replacing
-from tck.data.given import as_rgb
-from tck.data.names import class_name
-from tck.data.paths import entries_in
 from tck.errors import TckError
+from tck.formats.names import class_name
+from tck.media.given import as_rgb
+from tck.media.paths import entries_in
 from tck.model.history import DEPTH
 from tck.studio.workspace import MARKER, TEST, THINGS, Workspace, safe, token
 

@@ -19,8 +19,8 @@ from starlette.staticfiles import StaticFiles
 
 from tck.api.find import as_objects
 from tck.api.predict import as_record
-from tck.data.given import as_rgb
 from tck.errors import TckError, WriteError, first_line
+from tck.media.given import as_rgb
 from tck.model.timeline import moments_of
 from tck.studio import actions, exports, screens, uploads
 from tck.studio.guard import Guard

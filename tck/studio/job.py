@@ -140,7 +140,7 @@ def train(workspace: Workspace, find: bool, progress: Reporter) -> None:
 
 
 def cut(workspace: Workspace, progress: Reporter) -> None:
-    from tck.data.labelled import Item
+    from tck.data.inputs import Item
     from tck.locate.cutting import cut_out, empties_under, shown, views_of
 
     items = [Item(file, (name,)) for name, files in workspace.labelled().items() for file in files]

@@ -14,13 +14,13 @@ from PIL import Image
 from tck.api.info import describe
 from tck.base.progress import silent
 from tck.data.collection import Collection
-from tck.data.images import fit, read_image
-from tck.data.paths import is_video, natural_key
 from tck.data.runs import bounded_sample, runs
-from tck.data.video import Reader
 from tck.errors import TckError
 from tck.labels.doubts import find_doubts
 from tck.labels.suggest import frames_to_label
+from tck.media.images import fit, read_image
+from tck.media.paths import is_video, natural_key
+from tck.media.video import Reader
 from tck.review import findings
 from tck.review.diagnosis import diagnose, pixel_accuracy
 from tck.review.scoring import Scored, score, summarise

@@ -9,10 +9,10 @@ from pathlib import Path, PureWindowsPath
 from starlette.concurrency import run_in_threadpool
 
 from tck.base.files import cannot_write, delete
-from tck.data.images import read_image
-from tck.data.paths import has_media_suffix, is_video
-from tck.data.video import Reader
 from tck.errors import TckError, WriteError
+from tck.media.images import read_image
+from tck.media.paths import has_media_suffix, is_video
+from tck.media.video import Reader
 from tck.studio.workspace import EMPTY, FOOTAGE, Workspace, safe
 
 MOST_BYTES = 4_000_000_000  # of a file

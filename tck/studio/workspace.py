@@ -15,10 +15,10 @@ from urllib.parse import unquote
 from filelock import FileLock
 
 from tck.base.files import check_writable, replacing
-from tck.data.cells import csv_line
-from tck.data.names import class_name
-from tck.data.paths import entries_in, files_under, has_media_suffix
 from tck.errors import TckError
+from tck.formats.cells import csv_line
+from tck.formats.names import class_name
+from tck.media.paths import entries_in, files_under, has_media_suffix
 from tck.model.folder import MANIFEST, is_model
 from tck.model.model import Model, load_model
 from tck.model.recogniser import Recogniser

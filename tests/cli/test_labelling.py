@@ -7,8 +7,8 @@ import pytest
 from PIL import Image
 
 import tck
-from tck.data.images import read_image
-from tck.data.turntable import Block, film, photograph
+from tck.media.images import read_image
+from tck.rendered.turntable import Block, film, photograph
 
 
 @pytest.fixture(scope="module")

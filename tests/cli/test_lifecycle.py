@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 import tck
-from tck.data.turntable import film, photograph
 from tck.model.history import DEPTH
 from tck.model.model import load_model
+from tck.rendered.turntable import film, photograph
 
 FORMAT_1 = Path(__file__).parents[1] / "released/format-1"
 

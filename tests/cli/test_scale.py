@@ -3,9 +3,9 @@ import pytest
 
 import tck
 from tck.base.devices import open_session, session_runner
-from tck.data.images import read_image
-from tck.data.paths import media_under
 from tck.deploy.saved_model import load_saved_model
+from tck.media.images import read_image
+from tck.media.paths import media_under
 
 FORCED = (
     "descriptors.codebook = 32\ncascade.check = false\n[[cascade.layers]]\nwidth = 12\n[[cascade.layers]]\nwidth = 5\n"

@@ -9,9 +9,9 @@ import pytest
 import tck
 from tck.api.predict import stream_predictions
 from tck.base.devices import CUDA, open_session
-from tck.data.turntable import film, photograph
-from tck.data.video import Frame, Reader
+from tck.media.video import Frame, Reader
 from tck.model.model import load_model
+from tck.rendered.turntable import film, photograph
 
 NO_TENSORFLOW = "import sys; sys.modules['tensorflow'] = sys.modules['keras'] = None"
 

@@ -8,9 +8,9 @@ import pytest
 import tensorflow as tf
 
 import tck
-from tck.data.encode import writing_video
-from tck.data.turntable import Block, film, photograph
-from tck.data.video import Reader
+from tck.media.encode import writing_video
+from tck.media.video import Reader
+from tck.rendered.turntable import Block, film, photograph
 from tools.long_runs import cluster_settings
 
 # A shell's background jobs start with SIGINT ignored.

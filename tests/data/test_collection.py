@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from tck.data.names import near_misses
 from tck.data.runs import bounded_sample
+from tck.formats.names import near_misses
 
 
 def test_edits_leave_the_original_and_keep_ids_and_what_has_spread(collection_of):

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from tck.data.cache import Cache
-from tck.data.encode import writing_video
 from tck.data.gather import frames_of
 from tck.data.shots import Differences, find_cuts, numbered_shots, seam_strength, small
 from tck.data.store import FrameStore
-from tck.data.turntable import Block, film
+from tck.media.encode import writing_video
+from tck.rendered.turntable import Block, film
 
 
 def turn(number, count=36, step=10):

@@ -12,11 +12,11 @@ from PIL import Image
 
 import tck
 from tck.base.devices import open_session, session_runner
-from tck.data.images import fit, framed, read_image
-from tck.data.paths import media_under
 from tck.deploy import int8
 from tck.deploy.saved_model import load_saved_model
 from tck.embedders.convert import embedder_to_onnx
+from tck.media.images import fit, framed, read_image
+from tck.media.paths import media_under
 from tck.model.recogniser import Recogniser
 
 

@@ -5,8 +5,8 @@ import pytest
 
 import tck
 from tck.base.neighbours import unit
-from tck.data.turntable import Block
 from tck.embedders.hub import load_backbone
+from tck.rendered.turntable import Block
 
 
 def test_a_transformer_from_a_folder_trains_and_exports(files, run, tiny_backbone, tmp_path):

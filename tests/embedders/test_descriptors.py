@@ -3,10 +3,10 @@ import pytest
 
 from tck.config import DescriptorConfig
 from tck.data.cache import Cache
-from tck.data.turntable import Block
 from tck.embedders.descriptors.extract import Extractor
 from tck.embedders.descriptors.histograms import centrist, phog
 from tck.embedders.descriptors.saliency import region_contrast, salient_box
+from tck.rendered.turntable import Block
 
 KINDS = ("phog", "sift", "centrist")
 

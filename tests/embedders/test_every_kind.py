@@ -5,9 +5,9 @@ import pytest
 
 import tck
 from tck.base.devices import open_session, session_runner
-from tck.data.turntable import Block
 from tck.embedders import embedder_class, embedder_for
 from tck.model.model import load_model
+from tck.rendered.turntable import Block
 
 VIEWS = [Block(1).view(0), Block(2).view(40, 50), Block(3).view(80)[20:70], Block(4).view(0)[:1, :1]]
 

@@ -10,7 +10,7 @@ from PIL import Image
 
 import tck
 from tck.base.devices import CUDA, open_session
-from tck.data.paths import media_under
+from tck.media.paths import media_under
 
 PYTHON = os.environ.get("TCK_BARE_PYTHON", sys.executable)  # .ci/run makes one without TensorFlow or tck
 

@@ -16,12 +16,13 @@ import pytest
 from PIL import Image
 
 import tck
-from tck.data import tabletop
-from tck.data.boxes import Boxed, read_boxes
-from tck.data.images import read_image
-from tck.data.video import Reader
+from tck.data.inputs import Boxed
+from tck.formats.boxes import read_boxes
 from tck.locate.boxes import overlaps
+from tck.media.images import read_image
+from tck.media.video import Reader
 from tck.model.model import load_model
+from tck.rendered import tabletop
 from tck.review.matching import Tried, summarise_finding
 
 

@@ -7,18 +7,18 @@ import numpy as np
 import pytest
 
 from tck.base.progress import silent
-from tck.data import tabletop
-from tck.data.boxes import read_boxes
-from tck.data.gather import Sources
-from tck.data.images import read_image
-from tck.data.labelled import Item
+from tck.data.inputs import Item
 from tck.data.pictures import Picture
+from tck.formats.boxes import read_boxes
+from tck.formats.resolve import resolve_inputs
 from tck.locate.boxes import box_of, overlaps
 from tck.locate.cutting import CUT_OFF, SIDE, View, cut_out
 from tck.locate.material import gathered, stage_of
 from tck.locate.scenery import Scene
 from tck.locate.stage import Stage
 from tck.locate.tracking import Tracker
+from tck.media.images import read_image
+from tck.rendered import tabletop
 
 
 def sides(box):
@@ -72,7 +72,7 @@ def test_a_pasted_scenes_boxes_cover_its_things_and_no_more():
 
 def test_drawn_boxes_become_regions_and_scenes_to_learn_on(tmp_path):
     tabletop.photograph_together(tmp_path, [1, 2], scenes=2, each=2)
-    material = gathered(Sources.find(tmp_path / "boxes.csv", boxed=True), 32, 0, silent, None)
+    material = gathered(resolve_inputs(tmp_path / "boxes.csv", boxed=True), 32, 0, silent, None)
     assert (set(material.collection.classes), (~material.collection.is_frame).sum()) == ({"block-1", "block-2"}, 4)
     for scene, drawn in zip(stage_of(material).scenes, read_boxes(tmp_path, "train"), strict=True):
         assert overlaps(scene.boxes, drawn.boxes * SIDE / tabletop.WIDTH).diagonal().min() > 0.8

@@ -12,8 +12,8 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_stat
 
 import tck
 from tck.base.devices import open_session, session_runner
-from tck.data.images import read_image
-from tck.data.paths import media_under
+from tck.media.images import read_image
+from tck.media.paths import media_under
 from tck.model.history import DEPTH
 from tck.model.model import load_model
 

@@ -10,7 +10,7 @@ import pytest
 from PIL import ExifTags, Image
 
 import tck
-from tck.data.paths import media_under
+from tck.media.paths import media_under
 from tck.model.timeline import Moment, smoothed
 
 

@@ -12,9 +12,9 @@ from urllib.request import ProxyHandler, Request, build_opener
 import cv2
 import pytest
 
-from tck.data.turntable import Block
 from tck.deploy import web_runtime
 from tck.errors import TckError
+from tck.rendered.turntable import Block
 
 RELEASED = Path(__file__).parents[1] / "released" / "format-1"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]

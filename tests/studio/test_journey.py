@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import tck
-from tck.data.turntable import film, photograph
+from tck.rendered.turntable import film, photograph
 
 expect = pytest.importorskip("playwright.sync_api").expect
 TRAINING = 240_000  # milliseconds

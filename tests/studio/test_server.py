@@ -12,7 +12,7 @@ from hypothesis import given, seed
 from hypothesis import strategies as st
 
 import tck
-from tck.data.paths import is_stray
+from tck.media.paths import is_stray
 from tck.studio.workspace import safe
 
 

@@ -12,9 +12,9 @@ import pytest
 from PIL import Image
 
 import tck
-from tck.data.images import read_image
-from tck.data.turntable import Block
 from tck.deploy import web_runtime
+from tck.media.images import read_image
+from tck.rendered.turntable import Block
 
 NEXT_ANSWER = "document.addEventListener('answer', (event) => window.last = event.detail); window.last = null"
 

@@ -11,8 +11,8 @@ import pytest
 from PIL import Image
 
 from tck.config import Config
-from tck.data.labelled import read_labelled
-from tck.data.video import Reader
+from tck.formats.labelled import read_labelled
+from tck.media.video import Reader
 from tools import changes, datasets, scale_paper
 from tools.benchmark import measure
 from tools.protocols import lay_out

@@ -13,7 +13,7 @@ from tck.errors import TckError
 
 if TYPE_CHECKING:
     from tck.config import Config
-    from tck.data.gather import Sources
+    from tck.data.inputs import Inputs
     from tck.embedders.descriptors.extract import Extractor
     from tck.embedders.fitted import Fitted
     from tck.training.lesson import Lesson
@@ -40,8 +40,8 @@ class Descriptors(Embedder):
         return {"gallery": {"spread": False}}  # spreading needs a learned embedding
 
     @classmethod
-    def check(cls, sources: "Sources") -> None:
-        if sources.has_video:
+    def check(cls, inputs: "Inputs") -> None:
+        if inputs.has_video:
             raise TckError("Hand-made features learn nothing from unlabelled video. Drop --video or --features.")
 
     @property

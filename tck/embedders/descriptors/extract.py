@@ -15,8 +15,8 @@ from threadpoolctl import threadpool_limits
 
 from tck.config import DescriptorConfig
 from tck.data.cache import Cache, fingerprint
-from tck.data.images import shrink
 from tck.embedders.descriptors import histograms, sift
+from tck.media.images import shrink
 
 CODEBOOK_IMAGES = 300
 CODEBOOK_VECTORS = 100_000

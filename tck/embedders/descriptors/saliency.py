@@ -5,7 +5,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from skimage.segmentation import felzenszwalb
 
-from tck.data.images import shrink
+from tck.media.images import shrink
 
 WORKING_SIZE = 96
 LEVELS = 12  # a colour channel

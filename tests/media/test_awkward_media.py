@@ -11,11 +11,11 @@ import pytest
 from PIL import Image, ImageCms
 
 import tck
-from tck.data.encode import writing_video
-from tck.data.images import read_image
-from tck.data.turntable import Block
-from tck.data.video import Reader
 from tck.errors import TckError
+from tck.media.encode import writing_video
+from tck.media.images import read_image
+from tck.media.video import Reader
+from tck.rendered.turntable import Block
 
 CHART = np.array([[(115, 82, 68), (56, 61, 150), (70, 148, 73)], [(175, 54, 60), (200, 200, 200), (52, 52, 52)]], "u1")
 VIEW = Block(1).view(20)[:64]

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from tck.data.encode import writing_video
+from tck.media.encode import writing_video
 
 PAINTS = np.array([(214, 69, 56), (240, 190, 60), (70, 160, 90), (60, 120, 210), (235, 235, 230), (140, 80, 170)])
 LIGHT = np.array([-0.4, 0.6, 0.7])

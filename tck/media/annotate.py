@@ -11,8 +11,8 @@ import matplotlib
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from tck.data.encode import writing_video
-from tck.data.video import Reader
+from tck.media.encode import writing_video
+from tck.media.video import Reader
 
 
 @dataclass(frozen=True)

@@ -3,31 +3,24 @@
 import math
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from tck.data.box_formats import Entry, coco_entries, yolo_entries, yolo_home
-from tck.data.cells import TABLE_SUFFIXES, Opening, openings, plain
-from tck.data.images import displayed_size
-from tck.data.layouts import Part, opened, unzipped
-from tck.data.names import class_name
-from tck.data.paths import entries_in
-from tck.data.referenced import Referenced
-from tck.data.tables import LABELS, OTHER_LABELS, PATHS, column, has_any
+from tck.data.inputs import Boxed
 from tck.errors import TckError
+from tck.formats.box_formats import Entry, coco_entries, yolo_entries, yolo_home
+from tck.formats.cells import TABLE_SUFFIXES, Opening, openings, plain
+from tck.formats.layouts import Part, opened, unzipped
+from tck.formats.names import class_name
+from tck.formats.referenced import Referenced
+from tck.formats.tables import LABELS, OTHER_LABELS, PATHS, column, has_any
+from tck.media.images import displayed_size
+from tck.media.paths import entries_in
 
 EDGES = (("left", "xmin", "x1"), ("top", "ymin", "y1"), ("right", "xmax", "x2"), ("bottom", "ymax", "y2"))
 OVERHANG = 1.5  # pixels by which rounding may put a box outside its picture
 USUAL_NAMES = ("boxes.csv", "_annotations.coco.json", "_annotations.csv")
-
-
-@dataclass(frozen=True)
-class Boxed:
-    path: Path
-    labels: tuple[str, ...]
-    boxes: np.ndarray  # [things, 4]: left, top, right and bottom, in pixels of the picture as displayed
 
 
 def read_boxes(path: Path, part: Part) -> list[Boxed]:

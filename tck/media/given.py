@@ -8,9 +8,9 @@ import numpy as np
 from PIL import Image
 
 from tck.base.files import PathLike
-from tck.data.images import as_displayed, read_image
-from tck.data.paths import existing
 from tck.errors import TckError
+from tck.media.images import as_displayed, read_image
+from tck.media.paths import existing
 
 Given = PathLike | bytes | bytearray | memoryview | Image.Image | np.ndarray
 

@@ -8,8 +8,8 @@ from functools import cached_property
 from pathlib import Path, PureWindowsPath
 from urllib.parse import unquote
 
-from tck.data.paths import entries_in, files_under, has_media_suffix
 from tck.errors import TckError
+from tck.media.paths import entries_in, files_under, has_media_suffix
 
 UPLOADS = ("/data/upload/", "/data/local-files/")
 UPLOAD_PREFIX = re.compile(r"[0-9a-f]{8}-")  # Label Studio puts one before each uploaded file's name

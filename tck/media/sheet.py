@@ -8,8 +8,8 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from tck.base.files import replacing
-from tck.data.annotate import typeface
 from tck.errors import TckError
+from tck.media.annotate import typeface
 
 log = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from tck.data.turntable import BACKDROP, Block
+from tck.rendered.turntable import BACKDROP, Block
 
 WIDTH, HEIGHT, BLOCK = 384, 256, 72  # pixels
 Placed = tuple[Any, ...]  # a block's number, its turn in degrees, and its left and top

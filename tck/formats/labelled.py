@@ -2,42 +2,22 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
 from pathlib import Path
 
-import numpy as np
-
-from tck.data.boxes import box_header
-from tck.data.images import read_image
-from tck.data.label_studio import tasks_in
-from tck.data.layouts import Part, opened
-from tck.data.names import class_name
-from tck.data.paths import entries_in, files_under, has_media_suffix, is_video, kinds_beside, natural_key, pass_over
-from tck.data.referenced import Referenced
-from tck.data.tables import Row, read_table
+from tck.data.inputs import Item, class_names
 from tck.errors import TckError
+from tck.formats.boxes import box_header
+from tck.formats.label_studio import tasks_in
+from tck.formats.layouts import Part, opened
+from tck.formats.names import class_name
+from tck.formats.referenced import Referenced
+from tck.formats.tables import Row, read_table
+from tck.media.paths import entries_in, files_under, has_media_suffix, kinds_beside, natural_key, pass_over
 
 log = logging.getLogger(__name__)
 
 TABLE_NAME = "labels.csv"
-
-
-@dataclass(frozen=True)
-class Item:
-    """A photo, one frame of a video (with `time`), or a whole clip, and its labels."""
-
-    path: Path
-    labels: tuple[str, ...]
-    time: float | None = None
-
-    @property
-    def is_clip(self) -> bool:
-        return is_video(self.path) and self.time is None
-
-    @property
-    def name(self) -> str:
-        return str(self.path) if self.time is None else f"{self.path} at {self.time:g} s"
 
 
 def read_rows(path: Path, part: Part = "train") -> list[Row]:
@@ -117,35 +97,3 @@ def read_labelled(path: Path, multi_label: bool = False, part: Part = "train") -
                 "%s: %r and %r differ only in case, but are two classes.", path, spellings[name.casefold()], name
             )
     return items
-
-
-def class_names(items: Iterable[Item]) -> list[str]:
-    return sorted({label for item in items for label in item.labels}, key=natural_key)
-
-
-def read_stills(items: Sequence[Item]) -> Iterator[np.ndarray]:
-    """The full-size picture of each item that is no clip, in order. Each video is decoded once."""
-    moments: dict[Path, dict[float, bytes]] = {}
-    for item in items:
-        if item.time is None:
-            yield read_image(item.path)
-            continue
-        if item.path not in moments:
-            moments[item.path] = _packed_frames(item.path, items)
-        yield _unpack(moments[item.path][item.time])
-
-
-def _packed_frames(path: Path, items: Sequence[Item]) -> dict[float, bytes]:
-    """Kept as PNG: items come in order of class, not time, and hundreds of raw frames would fill memory."""
-    import cv2
-
-    from tck.data.video import frames_at
-
-    times = [item.time for item in items if item.path == path and item.time is not None]
-    return {time: cv2.imencode(".png", frame)[1].tobytes() for time, frame in frames_at(path, times)}
-
-
-def _unpack(png: bytes) -> np.ndarray:
-    import cv2
-
-    return np.asarray(cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_COLOR))

@@ -13,12 +13,12 @@ import yaml
 from PIL import Image
 
 from tck.base.files import replacing
-from tck.data.cells import text_of
-from tck.data.label_studio import json_in
-from tck.data.layouts import PARTS, STAND_INS, Part
-from tck.data.paths import files_under, is_image
-from tck.data.referenced import Referenced
 from tck.errors import TckError, first_line
+from tck.formats.cells import text_of
+from tck.formats.label_studio import json_in
+from tck.formats.layouts import PARTS, STAND_INS, Part
+from tck.formats.referenced import Referenced
+from tck.media.paths import files_under, is_image
 
 log = logging.getLogger(__name__)
 

@@ -12,8 +12,8 @@ import numpy as np
 import pillow_heif
 from PIL import ExifTags, Image, ImageOps, ImageSequence, UnidentifiedImageError
 
-from tck.data.tones import stored_bits, to_srgb
 from tck.errors import TckError, first_line
+from tck.media.tones import stored_bits, to_srgb
 
 Framing = Literal["whole", "middle"]
 MAX_PIXELS = 120_000_000

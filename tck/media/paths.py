@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from tck.data.images import has_frames
 from tck.errors import TckError
+from tck.media.images import has_frames
 
 log = logging.getLogger(__name__)
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Literal
 
 from tck.base.files import replacing
-from tck.data.paths import entries_in, existing, has_media_suffix, is_stray
 from tck.errors import TckError, first_line
+from tck.media.paths import entries_in, existing, has_media_suffix, is_stray
 
 log = logging.getLogger(__name__)
 

@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 from PIL import Image
 
-from tck.data import layouts
-from tck.data.boxes import read_boxes
-from tck.data.cells import csv_line
-from tck.data.labelled import read_labelled
 from tck.errors import TckError
+from tck.formats import layouts
+from tck.formats.boxes import read_boxes
+from tck.formats.cells import csv_line
+from tck.formats.labelled import read_labelled
 
 RIGHT = [("p1.jpg", ("1",)), ("p2.jpg", ("é",))]
 QUICK = settings(max_examples=120, deadline=None, database=None, suppress_health_check=list(HealthCheck))

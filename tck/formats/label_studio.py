@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from tck.data.cells import plain, text_of
-from tck.data.paths import has_media_suffix
 from tck.errors import TckError, first_line
+from tck.formats.cells import plain, text_of
+from tck.media.paths import has_media_suffix
 
 # Columns that tools add, and that are never the label.
 BOOKKEEPING = {"id", "annotationid", "annotator", "createdat", "updatedat", "leadtime", "agreement"}

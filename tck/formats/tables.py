@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tck.data.cells import Opening, openings, plain
-from tck.data.label_studio import BOOKKEEPING, choices_in
-from tck.data.names import class_name
-from tck.data.paths import has_media_suffix, is_image
-from tck.data.referenced import Referenced
 from tck.errors import TckError
+from tck.formats.cells import Opening, openings, plain
+from tck.formats.label_studio import BOOKKEEPING, choices_in
+from tck.formats.names import class_name
+from tck.formats.referenced import Referenced
+from tck.media.paths import has_media_suffix, is_image
 
 log = logging.getLogger(__name__)
 

@@ -10,9 +10,9 @@ from typing import Any
 import cv2
 
 from tck.base.progress import Progress, silent
-from tck.data.paths import existing
-from tck.data.video import Clock, Frame, sampled_frames
 from tck.errors import TckError
+from tck.media.paths import existing
+from tck.media.video import Clock, Frame, sampled_frames
 
 
 def frames_from(source: Path | int, fps: float | None, progress: Progress = silent) -> Iterator[Frame]:

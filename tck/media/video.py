@@ -12,10 +12,10 @@ import numpy as np
 from av.video.reformatter import Colorspace, VideoReformatter
 
 from tck.base.progress import Progress, silent
-from tck.data.hdr import HLG, PQ, tone_mapped
-from tck.data.images import Framing, animation_frames, fit, fitted_shape, framed, read_image
-from tck.data.paths import frames_in, is_animation
 from tck.errors import TckError, first_line
+from tck.media.hdr import HLG, PQ, tone_mapped
+from tck.media.images import Framing, animation_frames, fit, fitted_shape, framed, read_image
+from tck.media.paths import frames_in, is_animation
 
 log = logging.getLogger(__name__)
 

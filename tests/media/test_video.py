@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tck.data.images import fit, read_image
-from tck.data.turntable import Block
-from tck.data.video import Clock, Reader, frames_at
 from tck.errors import TckError
+from tck.media.images import fit, read_image
+from tck.media.video import Clock, Reader, frames_at
+from tck.rendered.turntable import Block
 
 
 def test_real_clips_have_the_size_frames_and_orientation_that_ffmpeg_shows(data, ffmpeg, tmp_path):

@@ -2,9 +2,10 @@ import random
 
 import pytest
 
-from tck.data.cells import as_cell
-from tck.data.labelled import Item, read_labelled
+from tck.data.inputs import Item
 from tck.errors import TckError
+from tck.formats.cells import as_cell
+from tck.formats.labelled import read_labelled
 
 
 @pytest.fixture

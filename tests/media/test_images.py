@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tck.data.images import fit, read_image
-from tck.data.paths import clips_under, frames_in
-from tck.data.turntable import Block
 from tck.errors import TckError
+from tck.media.images import fit, read_image
+from tck.media.paths import clips_under, frames_in
+from tck.rendered.turntable import Block
 
 PICTURE = Block(1).view(0)[:64]
 

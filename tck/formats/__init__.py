@@ -1,0 +1,1 @@
+"""Label and box files as people and other tools write them."""

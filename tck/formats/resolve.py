@@ -1,0 +1,29 @@
+"""From the paths that the user typed to `Inputs`. Nothing past this point looks at a label file or a layout."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from tck.base.files import PathLike, as_paths
+from tck.data.inputs import Inputs, Item
+from tck.formats.boxes import read_boxes
+from tck.formats.labelled import read_labelled
+from tck.media.paths import clips_under, existing
+
+
+def resolve_inputs(
+    labelled: PathLike | None,
+    video: PathLike | Iterable[Any] = (),
+    multi_label: bool = False,
+    empty: PathLike | Iterable[PathLike] = (),
+    boxed: bool = False,
+) -> Inputs:
+    """`video` is a path, a `tf.data.Dataset` of clips, or a list of either. Labels may be `boxed`."""
+    given = [video] if isinstance(video, str | os.PathLike) or hasattr(video, "element_spec") else list(video)
+    footage = [clip for path in given if isinstance(path, str | os.PathLike) for clip in clips_under(Path(path))]
+    datasets = [source for source in given if not isinstance(source, str | os.PathLike)]
+    boxes = read_boxes(Path(labelled), "train") if labelled is not None and boxed else []
+    items = [Item(scene.path, (label,)) for scene in boxes for label in dict.fromkeys(scene.labels)]
+    items = items if labelled is None or boxes else read_labelled(Path(labelled), multi_label)
+    return Inputs(items, footage, datasets, multi_label, boxes, [*map(existing, as_paths(empty))])

@@ -218,6 +218,19 @@ def tiny_backbone(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def teacher():
+    from tck.base.downloads import download_weights
+    from tck.teacher import Teacher
+    from tck.teacher.dino import DINO
+
+    try:
+        download_weights(DINO)
+    except tck.TckError as error:
+        pytest.skip(str(error))
+    return Teacher()
+
+
+@pytest.fixture(scope="session")
 def weights():
     try:
         return imagenet_weights()

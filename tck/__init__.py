@@ -22,7 +22,8 @@ if TYPE_CHECKING:
     from tck.api.train import retrain, train
     from tck.config import Config
     from tck.errors import TckError
-    from tck.model.recogniser import Answer, Found, Recogniser, load
+    from tck.model.answers import Answer, Found, Tracked
+    from tck.model.recogniser import Recogniser, load
 
 __all__ = [
     "Answer",
@@ -30,6 +31,7 @@ __all__ = [
     "Found",
     "Recogniser",
     "TckError",
+    "Tracked",
     "add",
     "cache",
     "calibrate",
@@ -61,8 +63,9 @@ _HOMES = {
     "undo": "api.edit",
     "retrain": "api.train",
     "load": "model.recogniser",
-    "Answer": "model.recogniser",
-    "Found": "model.recogniser",
+    "Answer": "model.answers",
+    "Found": "model.answers",
+    "Tracked": "model.answers",
     "Recogniser": "model.recogniser",
     "cache": "api.info",
     "embed": "api.predict",

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -268,17 +269,20 @@ def trained(request, files, model, tiny_backbone, once):
 
 @pytest.fixture
 def camera(monkeypatch):
-    """Camera 0 sends five views of the first block, in OpenCV's order of channels. There is no other."""
+    """Camera 0 sends five views of the first block, in OpenCV's order of channels, and fails. There is no other."""
+    views = [Block(1).view(angle)[..., ::-1].copy() for angle in range(0, 50, 10)]
 
     class Camera:
         def __init__(self, number):
-            self.number, self.views = number, [Block(1).view(angle)[..., ::-1].copy() for angle in range(0, 50, 10)]
+            self.number = number
+            self.views = list(views)
             self.set = self.release = lambda *_: None
 
         def isOpened(self):
             return self.number == 0
 
         def read(self):
+            time.sleep(0.04)
             return (True, self.views.pop()) if self.views else (False, None)
 
     monkeypatch.setattr("cv2.VideoCapture", Camera)

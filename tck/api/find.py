@@ -14,17 +14,19 @@ from tck.base.files import PathLike, check_writable, replacing
 from tck.base.progress import Progress, counted, silent
 from tck.errors import OnError, TckError, skipping
 from tck.formats.box_formats import add_to_yolo, start_yolo, write_coco
-from tck.media.camera import frames_from
-from tck.media.inputs import Input, Source, expand
+from tck.live.census import LineCensus, TrackCensus
+from tck.live.crossing import Line, parse_line
+from tck.media.inputs import Input, PathOrArray, expand
 from tck.media.paths import entries_in, has_media_suffix
-from tck.model.following import LOOK_AHEAD, Follower, Line
+from tck.model.answers import Found
+from tck.model.following import in_hindsight
 from tck.model.model import load_model
-from tck.model.recogniser import Found, Recogniser
+from tck.model.recogniser import Recogniser
 
 
 def find(
     model: PathLike,
-    paths: Source | Iterable[Source],
+    paths: PathOrArray | Iterable[PathOrArray],
     *,
     fps: float = 12,
     threshold: float | None = None,
@@ -43,7 +45,7 @@ def find(
 
 def stream_finds(
     model: PathLike,
-    paths: Source | Iterable[Source],
+    paths: PathOrArray | Iterable[PathOrArray],
     fps: float,
     threshold: float | None,
     count: bool,
@@ -59,7 +61,9 @@ def stream_finds(
     check_numbers(fps)
     recogniser = Recogniser.of(load_model(model), device, None, threshold)
     recogniser.find(np.zeros((32, 32, 3), np.uint8))  # a model that cannot find says so once, not for each file
-    inputs, crossing, pictures = expand(paths, on_error, camera), _line(line), []
+    inputs = expand(paths, on_error, camera)
+    crossing = None if line is None else parse_line(line)
+    pictures = []
     _check_request(inputs, crossing, annotate, coco, yolo)
     copies = _copies(inputs, annotate)
     with ExitStack() as stack:
@@ -68,10 +72,9 @@ def stream_finds(
         for entry, stem, copy in counted(
             zip(inputs, _stems(inputs), copies, strict=True), len(inputs), "Finding", progress
         ):
-            with skipping(None if isinstance(entry.clip, int) else on_error):
+            with skipping(None if entry.is_endless else on_error):
                 if entry.clip is not None:
-                    follower = Follower(recogniser, entry.name, crossing)
-                    yield from _in_video(entry, follower, fps, count or bool(crossing), copy, progress)
+                    yield from _in_video(entry, recogniser, fps, count, crossing, copy, progress)
                     continue
                 found = recogniser.find_in(image := entry.image(), entry.name or "The array")
                 record: Record = {"path": entry.name, "objects": as_objects(found)}
@@ -95,26 +98,34 @@ def as_objects(found: Iterable[Found]) -> list[dict[str, Any]]:
 
 
 def _in_video(
-    entry: Input, follower: Follower, fps: float, count: bool, copy: Path | None, progress: Progress
+    entry: Input,
+    recogniser: Recogniser,
+    fps: float,
+    count: bool,
+    line: Line | None,
+    copy: Path | None,
+    progress: Progress,
 ) -> Iterator[Record]:
-    assert entry.clip is not None
-    live = isinstance(entry.clip, int)
+    source = entry.clip
+    assert source is not None
+    census = LineCensus(line) if line else TrackCensus()
+    only_totals = count or line is not None
     with ExitStack() as stack:
         show: Callable | None = None
-        if copy:
+        if copy and source.path:
             from tck.media.annotate import annotating
 
-            show = stack.enter_context(annotating(Path(str(entry.clip)), copy))
-        if live and count:
+            show = stack.enter_context(annotating(source.path, copy))
+        if only_totals and entry.is_endless:
             stack.enter_context(suppress(KeyboardInterrupt))  # it is how a count from a camera ends
-        following = follower.follow(frames_from(entry.clip, fps, progress), 0 if live else LOOK_AHEAD)
-        for time, found in following:
+        frames = recogniser.sightings(source, fps, progress)
+        for tracked in (census.counting if only_totals else in_hindsight)(frames, source.lookahead):
             if show:
-                show(time, _marks(found))
-            if not count:
-                yield {"path": entry.name, "time": round(time, 3), "objects": as_objects(found)}
-    if count:
-        yield _totals(entry, follower.counts)
+                show(tracked.time, _marks(tracked.things))
+            if not only_totals:
+                yield {"path": entry.name, "time": round(tracked.time, 3), "objects": as_objects(tracked.things)}
+    if only_totals:
+        yield _totals(entry, census.counts())
 
 
 def _totals(entry: Input, counts: Counter[str | None]) -> Record:
@@ -140,16 +151,6 @@ def _save_marked(image: np.ndarray, found: Sequence[Found], target: Path) -> Non
         marked(image, _marks(found)).save(draft, quality=92)
 
 
-def _line(line: Line | str | None) -> Line | None:
-    if line is None:
-        return None
-    with suppress(ValueError):
-        x1, y1, x2, y2 = map(float, line.split(",") if isinstance(line, str) else line)
-        if (x1, y1) != (x2, y2) and np.isfinite([x1, y1, x2, y2]).all():
-            return x1, y1, x2, y2
-    raise TckError(f"The line {line!r} is not X1,Y1,X2,Y2, two different points in pixels. Write, say, 320,0,320,360.")
-
-
 def _check_request(
     inputs: Sequence[Input], line: Line | None, annotate: PathLike | None, coco: PathLike | None, yolo: PathLike | None
 ) -> None:
@@ -158,7 +159,7 @@ def _check_request(
             raise TckError(f"{entry.name}: is a still picture, in which nothing crosses a line. Drop --line.")
         if (coco or yolo) and not (entry.clip is None and entry.name):
             raise TckError(f"{entry.name}: COCO and YOLO files label photos. Save the frames as pictures first.")
-        if annotate and isinstance(entry.clip, int):
+        if annotate and entry.is_endless:
             raise TckError("--annotate writes when the input ends, which a camera never does. Drop it.")
     if yolo and Path(yolo).exists() and (not Path(yolo).is_dir() or entries_in(Path(yolo))):
         raise TckError(f"{yolo}: is not empty, and may hold labels that someone corrected. Choose a new folder.")

@@ -14,7 +14,7 @@ from tck.base.progress import Progress, silent
 from tck.errors import OnError, TckError, skipping
 from tck.heads.head import Head
 from tck.locate.locator import Crop
-from tck.media.inputs import Input, Source, expand
+from tck.media.inputs import Input, PathOrArray, expand
 from tck.model.model import load_model
 from tck.model.recogniser import Recogniser
 from tck.model.timeline import Moment, follow, merge_segments, moments_of
@@ -26,7 +26,7 @@ CHUNK = 256
 
 def predict(
     model: PathLike,
-    paths: Source | Iterable[Source],
+    paths: PathOrArray | Iterable[PathOrArray],
     *,
     fps: float = 12,
     smooth: float = 1.0,
@@ -46,7 +46,7 @@ def predict(
 
 def stream_predictions(
     model: PathLike,
-    paths: Source | Iterable[Source],
+    paths: PathOrArray | Iterable[PathOrArray],
     fps: float,
     smooth: float,
     segments: bool,
@@ -63,17 +63,19 @@ def stream_predictions(
     check_numbers(fps, smooth, top)
     if top and segments:
         raise TckError("A segment has one label and no ranking. Drop --top or --segments.")
-    if camera is not None and (annotate or embeddings):
-        raise TckError("--annotate and --embeddings write when the input ends, which a camera never does. Drop them.")
     loaded = load_model(model)
     loaded.require_classes()
-    recogniser, inputs = Recogniser.of(loaded, device, crop, threshold), expand(paths, on_error, camera)
-    videos = [entry.clip for entry in inputs if entry.clip is not None]
+    recogniser = Recogniser.of(loaded, device, crop, threshold)
+    inputs = expand(paths, on_error, camera)
+    videos = [entry.clip.path for entry in inputs if entry.clip]
+    if None in videos and (annotate or embeddings):
+        raise TckError("--annotate and --embeddings write when the input ends, which a camera never does. Drop them.")
     if annotate and (len(videos) != 1 or Path(str(videos[0])).resolve() == Path(annotate).resolve()):
         raise TckError(f"{annotate}: an annotated copy needs exactly one video, and a name other than that video's.")
     for output in filter(None, (annotate, embeddings)):
         check_writable(Path(output))
-    kept, place = [recogniser.embedder.embed([])], {id(entry): at for at, entry in enumerate(inputs, 1)}
+    kept = [recogniser.embedder.embed([])]
+    place = {id(entry): at for at, entry in enumerate(inputs, 1)}
 
     def records(answered: Iterable[tuple[Input, Moment]]) -> Iterator[Record]:
         for entry, moment in answered:
@@ -93,9 +95,9 @@ def stream_predictions(
             read, vectors = _embedded(recogniser, counting(group), on_error)
             yield from records(zip(read, moments_of(recogniser.head, vectors), strict=True) if read else ())
             continue
-        with skipping(None if isinstance(clip, int) else on_error):
+        with skipping(None if group[0].is_endless else on_error):
             frames = records((group[0], moment) for moment in follow(recogniser, clip, fps, smooth, progress))
-            frames = _captioned(frames, Path(str(clip)), Path(annotate)) if annotate else frames
+            frames = _captioned(frames, clip.path, Path(annotate)) if annotate and clip.path else frames
             yield from _segments(group[0], frames, fps) if segments else frames
     if embeddings:
         with replacing(Path(embeddings)) as draft, draft.open("wb") as file:
@@ -103,9 +105,8 @@ def stream_predictions(
 
 
 def as_record(head: Head, moment: Moment, top: int | None = None) -> Record:
-    accepted = moment.confidence >= np.float32(head.calibration.threshold)
     record: Record = {
-        "label": head.classes[moment.scores.argmax()] if accepted else None,
+        "label": head.label_of(int(moment.scores.argmax()), moment.confidence),
         "confidence": moment.confidence,
     }
     if top:
@@ -115,7 +116,7 @@ def as_record(head: Head, moment: Moment, top: int | None = None) -> Record:
 
 def embed(
     model: PathLike,
-    paths: Source | Iterable[Source],
+    paths: PathOrArray | Iterable[PathOrArray],
     *,
     fps: float = 12,
     crop: Crop | str | None = None,
@@ -129,13 +130,15 @@ def embed(
         for entry in expand(paths):
             if entry.clip is None:
                 yield recogniser.locator.subject(entry.image(), entry.name or "The array")
+            elif entry.is_endless:
+                raise TckError(f"{entry.name}: never ends, so it has no last row. Record a clip, and embed that.")
             else:
-                yield from (subject for _, subject in recogniser.frames(entry.clip, fps))
+                yield from (recogniser.subject_of(frame, entry.name) for frame in entry.clip.frames(fps))
 
     return recogniser.embedder.embed(subjects())
 
 
-def features(model: PathLike, paths: Source | Iterable[Source]) -> np.ndarray:
+def features(model: PathLike, paths: PathOrArray | Iterable[PathOrArray]) -> np.ndarray:
     """The `features` input of a graph exported from a model of hand-made descriptors, a row an image."""
     return load_model(model).embedder("cpu").features(entry.image() for entry in expand(paths))
 

@@ -20,7 +20,7 @@ from tck.media.images import Framing
 from tck.media.paths import existing, frames_in
 from tck.media.video import Reader
 
-VERSION = 3  # raise it whenever ingest or a descriptor would give something else for the same file
+VERSION = 4  # raise it whenever ingest or a descriptor would give something else for the same file
 DEFAULT_LIMIT_GB = 10.0
 # Only names like these are ever deleted, so TCK_CACHE may point at a folder that holds other things.
 OURS = re.compile(r"[0-9a-f]{32}\.(frames|npz|npy|unzipped)")

@@ -12,15 +12,17 @@ from typing import BinaryIO
 import cv2
 import numpy as np
 
-from tck.data import motion, shots
+from tck.data import motion
 from tck.data.pictures import Picture, content_key
 from tck.errors import TckError
+from tck.media import shots
 from tck.media.images import Framing, fitted_shape
 from tck.media.video import Clock, Frame, Reader
 
 CHANNELS = 4  # RGB, and the mask of what moves
 PAN = 0.4  # of the frame: once the view has slid this far, it may show another thing
 FADE_REMNANT = 0.4  # seconds: a "shot" this short that touches a fade is more of that fade
+HELD = 1.0  # seconds: a picture that stays this long is a scene, even if a fade ended on it
 MASK_LAGS = (-3, -1, 1, 3)
 
 # A track is the part of a shot over which the camera stays on one thing.
@@ -61,14 +63,13 @@ class Scan:
     index: list[int] = field(default_factory=list)
     time: list[float] = field(default_factory=list)
     onset: list[int] = field(default_factory=list)  # the frame since the last one written that changed most
-    pause: list[float] = field(default_factory=list)  # the longest wait for a frame since the last one written
+    after_gap: list[bool] = field(default_factory=list)  # whether there was one since the last one written
     shapes: list[tuple[int, int]] = field(default_factory=list)
     blank: list[bool] = field(default_factory=list)
     differences: shots.Differences = field(default_factory=shots.Differences)
     dropped: Counter[str] = field(default_factory=Counter)
     shape: tuple[int, int] = (0, 0)
     seconds: float = 0.0
-    interval: float = 0.0
 
 
 def ingest(reader: Reader, file: Path, size: int, every_frame: bool, framing: Framing = "whole") -> Clip:
@@ -77,7 +78,9 @@ def ingest(reader: Reader, file: Path, size: int, every_frame: bool, framing: Fr
         if reader.decoded < 2:
             raise TckError(f"{reader.name}: has only one frame. Give footage of two or more, or use it as a photo.")
         facts = np.zeros(len(scan.index), FRAME_FACTS)
-        facts["slot"], facts["index"], facts["time"] = np.arange(len(facts)), scan.index, scan.time
+        facts["slot"] = np.arange(len(facts))
+        facts["index"] = scan.index
+        facts["time"] = scan.time
         cuts: list[int] = []
         if not every_frame:
             facts, cuts = _split_into_shots(facts, scan)
@@ -92,41 +95,46 @@ def ingest(reader: Reader, file: Path, size: int, every_frame: bool, framing: Fr
 
 
 def _scan(reader: Reader, output: BinaryIO, size: int, every_frame: bool, framing: Framing) -> Scan:
-    scan, clock = Scan(), Clock()
-    written = previous = None
+    scan = Scan()
+    clock = Clock()
+    previous = None
     since: list[Frame] = []  # frames that the clock passed over, looked at only if a cut may lie among them
-    pause, last_time, waits = 0.0, 0.0, Counter[float]()
+    after_gap = False
+    last_time = 0.0
+    waits = Counter[float]()
     for frame in reader:
         scan.shape = scan.shape if frame.index else frame.shape
         waits[round(frame.time - last_time, 3)] += frame.index > 0
-        pause, last_time = max(pause, np.inf if frame.after_damage else frame.time - last_time), frame.time
+        after_gap |= frame.after_gap
+        last_time = frame.time
         if not every_frame and not clock.takes(frame.time):
             scan.dropped["rate"] += 1
             since = [*since[-19:], frame]
             continue
-        pixels, onset = frame.fitted(size, framing), frame.index
+        pixels = frame.fitted(size, framing)
+        onset = frame.index
         if not every_frame:
             current = shots.small(pixels)
-            if written is not None and not shots.is_distinct(current, written):
+            if not scan.differences.add_if_distinct(current):
                 scan.dropped["idle"] += 1
-                since, previous = [], current
+                since = []
+                previous = current
                 continue
-            scan.differences.add(current)
             if since and previous is not None and shots.may_be_cut(scan.differences):
                 run = [previous, *(shots.small(passed.fitted(shots.SIDE, framing)) for passed in since), current]
                 jumps = [cv2.norm(before, after) for before, after in itertools.pairwise(run)]
                 onset = [*since, frame][int(np.argmax(jumps))].index
             scan.blank.append(shots.is_blank(current))
-            written = previous = current
+            previous = current
         output.write(cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA).tobytes())
         scan.index.append(frame.index)
         scan.time.append(frame.time)
         scan.shapes.append(frame.framed_shape(framing))
         scan.onset.append(onset)
-        scan.pause.append(pause)
-        since, pause = [], 0.0
-    scan.interval = waits.most_common(1)[0][0]
-    scan.seconds = last_time + scan.interval
+        scan.after_gap.append(after_gap)
+        since = []
+        after_gap = False
+    scan.seconds = last_time + waits.most_common(1)[0][0]
     return scan
 
 
@@ -134,8 +142,8 @@ def _split_into_shots(facts: np.ndarray, scan: Scan) -> tuple[np.ndarray, list[i
     table = scan.differences.table()
     facts["seam"] = shots.seam_strength(table)
     blank = np.array(scan.blank)
-    fading = shots.find_fades(scan.differences) & ~blank
-    gap = np.array(scan.pause) > max(0.5, 5 * scan.interval)
+    fading = _without_held_ends(shots.find_fades(scan.differences), scan) & ~blank
+    gap = np.array(scan.after_gap)
     keep = ~(blank | fading)
     starts = shots.find_cuts(table, facts["seam"]) | gap | np.concatenate([[False], ~keep[:-1]])
     facts["shot"] = np.cumsum(starts)
@@ -152,23 +160,35 @@ def _split_into_shots(facts: np.ndarray, scan: Scan) -> tuple[np.ndarray, list[i
     return facts, [scan.onset[slot] for slot in facts["slot"][firsts[1:]]]
 
 
+def _without_held_ends(fading: np.ndarray, scan: Scan) -> np.ndarray:
+    """Idle frames are dropped, so a still scene may have no frame but the one that ends the fade into it."""
+    is_held = np.diff(scan.time, append=scan.seconds) >= HELD
+    brightness = np.array(scan.differences.levels)[:, 0]
+    is_lit = brightness >= shots.DIMMED * brightness[np.minimum(np.arange(len(fading)) + 1, len(fading) - 1)]
+    is_last = fading & ~np.append(fading[1:], False)
+    return fading & ~(is_last & is_held & is_lit)
+
+
 def _follow_motion(facts: np.ndarray, file: BinaryIO, size: int) -> None:
     """Writes each frame's subject mask into the file, and starts a track where the view has slid away."""
-    slots, shot = facts["slot"].tolist(), facts["shot"].tolist()
+    slots = facts["slot"].tolist()
+    shot = facts["shot"].tolist()
 
     @lru_cache(maxsize=16)
     def load(row: int) -> tuple[np.ndarray, np.ndarray]:
         frame = _read_slot(file, slots[row], size)
         return frame, motion.working_copy(frame)
 
-    track, slid = -1, np.zeros(2)
+    track = -1
+    slid = np.zeros(2)
     for row in range(len(facts)):
         frame, working = load(row)
         continues = row > 0 and shot[row - 1] == shot[row]
         if continues:
             slid += motion.travel(load(row - 1)[1], working)
         if not continues or np.abs(slid).max() > PAN:
-            track, slid = track + 1, np.zeros(2)
+            track += 1
+            slid = np.zeros(2)
         facts["track"][row] = track
         near = [row + lag for lag in MASK_LAGS if 0 <= row + lag < len(facts) and shot[row + lag] == shot[row]]
         mask = motion.subject_mask(working, [load(other)[1] for other in near])
@@ -190,7 +210,8 @@ def _pack(facts: np.ndarray, scan: Scan, squares: BinaryIO, file: Path, size: in
             height, width = fitted_shape(*scan.shapes[int(fact["slot"])], size)
             frame = _read_slot(squares, int(fact["slot"]), size)[(size - height) // 2 :, (size - width) // 2 :]
             picture = Picture.of(frame[:height, :width, :3], frame[:height, :width, 3])
-            fact["length"], fact["mask_length"] = picture.length, picture.mask_length
+            fact["length"] = picture.length
+            fact["mask_length"] = picture.mask_length
             pack.write(picture.packed())
             digest.update(picture.packed())
     facts["key"] = [content_key(digest.digest() + index.tobytes()) for index in facts["index"]]

@@ -106,6 +106,14 @@ class Head(ABC):
         """What an evaluation says of one class beyond its accuracy."""
         return {}
 
+    def accepts(self, confidence: np.ndarray | float) -> np.ndarray:
+        """Whether an answer is sure enough to be given. Only here, and in `nodes`, is the threshold applied."""
+        return np.asarray(confidence, np.float32) >= np.float32(self.calibration.threshold)
+
+    def label_of(self, best: int, confidence: float) -> str | None:
+        """The name of class number `best`, or None for unknown."""
+        return self.classes[best] if self.accepts(confidence) else None
+
     def with_threshold(self, threshold: float) -> "Head":
         return dataclasses.replace(self, calibration=dataclasses.replace(self.calibration, threshold=float(threshold)))
 
@@ -164,7 +172,7 @@ class Head(ABC):
         scores = self.scores(embeddings, distances, nearest)
         evidence = np.stack([np.log(distances[:, 0] + self.floor), scores.max(axis=1)], axis=1)
         confidence, best = self.calibration.confidence(evidence), scores.argmax(axis=1)
-        label = np.where(confidence >= np.float32(self.calibration.threshold), best, UNKNOWN)
+        label = np.where(self.accepts(confidence), best, UNKNOWN)
         return Votes(scores, evidence, confidence, best, label, nearest)
 
     def nodes(self, build: "Builder", embedding: str) -> dict[str, str]:

@@ -183,8 +183,8 @@ def empties_under(paths: Sequence[Path]) -> list[Picture]:
 
     found = []
     for entry in expand(paths):
-        if isinstance(entry.clip, Path):
-            found += [view.picture for view in spaced_views(Item(entry.clip, ()), COMPARED)]
+        if entry.clip and entry.clip.path:
+            found += [view.picture for view in spaced_views(Item(entry.clip.path, ()), COMPARED)]
         else:
             found.append(Picture.of(shrink(entry.image(), SIDE)))
     return found

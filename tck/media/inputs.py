@@ -1,4 +1,4 @@
-"""The images and videos that a command is asked about, from files, folders and arrays."""
+"""The images and videos that a command is asked about, from files, folders, addresses and arrays."""
 
 import os
 from collections.abc import Iterable
@@ -8,42 +8,67 @@ from typing import Any
 
 import numpy as np
 
+from tck.base.addresses import is_address
 from tck.base.files import PathLike
 from tck.errors import OnError, skipping
+from tck.media.camera import Camera
 from tck.media.given import as_rgb
 from tck.media.paths import existing, is_video, media_under
+from tck.media.source import Recording, Source
+from tck.media.stream import Stream
 
-Source = PathLike | np.ndarray
+PathOrArray = PathLike | np.ndarray
+
+
+def source_of(given: PathLike | int) -> Source:
+    """A camera's number, a network address, or the path of a video or of a folder of frames."""
+    if isinstance(given, int):
+        return Camera(given)
+    return Stream(str(given)) if is_address(given) else Recording(Path(given))
 
 
 @dataclass(frozen=True)
 class Input:
-    name: str | None  # as the user wrote it; None for an array
-    source: Path | np.ndarray | int  # a number is a camera's
+    name: str | None  # as the user wrote it, less any password; None for an array
+    source: Path | np.ndarray | Source
 
     @property
-    def clip(self) -> Path | int | None:
+    def clip(self) -> Source | None:
         """None for a still picture."""
-        if isinstance(self.source, np.ndarray):
-            return None
-        return self.source if isinstance(self.source, int) or is_video(self.source) else None
+        return self.source if isinstance(self.source, Source) else None
+
+    @property
+    def is_endless(self) -> bool:
+        return self.clip is not None and self.clip.path is None
 
     def image(self) -> np.ndarray:
-        assert not isinstance(self.source, int)
+        assert not isinstance(self.source, Source)
         return as_rgb(self.source)
 
 
-def expand(paths: Source | Iterable[Source], on_error: OnError = None, camera: int | None = None) -> list[Input]:
+def expand(
+    paths: PathOrArray | Iterable[PathOrArray], on_error: OnError = None, camera: int | None = None
+) -> list[Input]:
     single = isinstance(paths, str | os.PathLike) or (isinstance(paths, np.ndarray) and paths.ndim != 4)
-    given: Any = [paths] if single else paths
+    each: Any = [paths] if single else paths
     inputs = []
-    for source in given:
+    for given in each:
         with skipping(on_error):
-            if isinstance(source, np.ndarray):
-                inputs.append(Input(None, source))
-            elif existing(Path(source)).is_dir():
-                files = media_under(Path(source))
-                inputs += [Input(os.path.join(source, file.relative_to(source)), file) for file in files]
+            if isinstance(given, np.ndarray):
+                inputs.append(Input(None, given))
+            elif is_address(given):
+                inputs.append(_of_feed(Stream(given)))
+            elif existing(Path(given)).is_dir():
+                files = media_under(Path(given))
+                inputs += [_of_file(os.path.join(given, file.relative_to(given)), file) for file in files]
             else:
-                inputs.append(Input(os.fspath(source), Path(source)))
-    return inputs if camera is None else [*inputs, Input(f"camera {camera}", camera)]
+                inputs.append(_of_file(os.fspath(given), Path(given)))
+    return inputs if camera is None else [*inputs, _of_feed(Camera(camera))]
+
+
+def _of_file(name: str, file: Path) -> Input:
+    return Input(name, Recording(file) if is_video(file) else file)
+
+
+def _of_feed(feed: Source) -> Input:
+    return Input(feed.name, feed)

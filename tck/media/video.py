@@ -2,6 +2,8 @@
 
 import logging
 import os
+import statistics
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,17 +27,23 @@ MAX_FRAME_PIXELS = 36_000_000  # 8K
 CONTAINERS = "mov,matroska,avi,mpegts,mpeg,asf,flv,mxf,ogg,dv,nut,rm,wtv,ivf,yuv4mpegpipe"
 RAW_STREAMS = "h264,hevc,obu,m4v,mpegvideo,mjpeg,jpeg_pipe"
 LOCAL_ONLY = {"protocol_whitelist": "file", "format_whitelist": f"{CONTAINERS},{RAW_STREAMS}"}
-BT709, UNSTATED = 1, 2  # as FFmpeg numbers them
+# As FFmpeg numbers them.
+BT709 = 1
+UNSTATED = 2
+# A wait for a frame is a gap if it is longer than both of these.
+GAP_SECONDS = 0.5
+GAP_FRAMES = 5
 
 
-@dataclass
+@dataclass(eq=False)
 class Frame:
     index: int  # among the frames that decode
     time: float
     shape: tuple[int, int]  # displayed height and width
     source: Any  # an array, or a decoded frame that is converted only when asked for
     converter: VideoReformatter | None = None
-    after_damage: bool = False
+    after_gap: bool = False  # frames before it were damaged or are missing
+    arrived: float | None = None  # by the wall clock, for a frame that was waited for
 
     def pixels(self, longest: int | None = None) -> np.ndarray:
         """Upright RGB. With `longest`, the decoder may scale down to that first."""
@@ -45,7 +53,8 @@ class Frame:
         swap, rows, columns = _orientation(self.source)
         if swap:
             height, width = width, height
-        transfer, unstated = self.source.color_trc, self.source.colorspace == UNSTATED
+        transfer = self.source.color_trc
+        unstated = self.source.colorspace == UNSTATED
         is_hd = max(self.source.width, self.source.height) >= 1280 or min(self.source.width, self.source.height) >= 720
         rgb = self.converter.reformat(
             self.source,
@@ -80,6 +89,11 @@ def _orientation(frame: av.VideoFrame) -> tuple[bool, int, int]:
     return swap, -1 if (b if swap else d) < 0 else 1, -1 if (c if swap else a) < 0 else 1
 
 
+def displayed_shape(frame: av.VideoFrame, stream: av.VideoStream) -> tuple[int, int]:
+    width = max(1, round(frame.width * float(stream.sample_aspect_ratio or 1)))
+    return (width, frame.height) if _orientation(frame)[0] else (frame.height, width)
+
+
 class Reader:
     """Iterates over one clip's frames. Afterwards, `warnings()` says what was wrong with it."""
 
@@ -99,7 +113,15 @@ class Reader:
             frames = (Frame(at, time, image.shape[:2], image) for at, (time, image) in shown)
         else:
             frames = self._folder(self.source) if self.source.is_dir() else self._file(self.source)
+        waits = deque[float](maxlen=25)
+        last_time = 0.0
         for frame in frames:
+            wait = frame.time - last_time
+            if waits and wait > GAP_SECONDS and wait > GAP_FRAMES * statistics.median(waits):
+                frame.after_gap = True
+            if self.decoded:
+                waits.append(wait)
+            last_time = frame.time
             self.decoded += 1
             yield frame
         if not self.decoded:
@@ -119,7 +141,7 @@ class Reader:
             except TckError:
                 self.damaged = missed = True
                 continue
-            yield Frame(self.decoded, position / RATE, image.shape[:2], image, after_damage=missed)
+            yield Frame(self.decoded, position / RATE, image.shape[:2], image, after_gap=missed)
             missed = False
 
     def _file(self, path: Path) -> Iterator[Frame]:
@@ -145,9 +167,10 @@ class Reader:
 
     def _timed(self, container: av.container.InputContainer, stream: av.VideoStream) -> Iterator[Frame]:
         interval = 1 / float(stream.average_rate or stream.guessed_rate or RATE)
-        aspect = float(stream.sample_aspect_ratio or 1)
         converter = VideoReformatter()
-        start, time, last_length = None, -interval, interval
+        start = None
+        time = -interval
+        last_length = interval
         for frame, after_damage in self._decode(container, stream):
             if start is None and frame.time is not None:
                 start = frame.time
@@ -155,9 +178,7 @@ class Reader:
             # Stamps can be missing, or restart where two recordings were joined.
             time = stamp if stamp is not None and stamp > time else time + interval
             last_length = float((frame.duration or 0) * (stream.time_base or 0))
-            shape = (frame.height, max(1, round(frame.width * aspect)))
-            displayed = (shape[1], shape[0]) if _orientation(frame)[0] else shape
-            yield Frame(self.decoded, time, displayed, frame, converter, after_damage)
+            yield Frame(self.decoded, time, displayed_shape(frame, stream), frame, converter, after_damage)
         # A file that was cut off ends without an error; only its header knows how long it was.
         promised = _promised_seconds(container, stream)
         self.damaged |= promised - time - last_length > max(4 * interval, 0.25)
@@ -225,13 +246,16 @@ class Clock:
 def frames_at(path: Path, times: Iterable[float]) -> Iterator[tuple[float, np.ndarray]]:
     """The full-size frame on screen at each time, earliest first, in one pass over the clip."""
     wanted = sorted(set(times), reverse=True)
-    shown, interval = None, 1 / RATE
+    shown = None
+    interval = 1 / RATE
     for frame in Reader(path):
         while shown and wanted and wanted[-1] < frame.time - 0.006:
             yield wanted.pop(), shown.pixels()
         if not wanted:
             return
-        interval, shown = frame.time - shown.time if shown else interval, frame
+        if shown:
+            interval = frame.time - shown.time
+        shown = frame
     assert shown is not None
     if wanted[0] > shown.time + interval + 0.05:
         raise TckError(f"{path}: ends at {shown.time + interval:.2f} s, so has no frame at {wanted[0]:g} s.")
@@ -240,9 +264,14 @@ def frames_at(path: Path, times: Iterable[float]) -> Iterator[tuple[float, np.nd
 
 
 def sampled_frames(path: Path, rate: float = RATE, progress: Progress = silent) -> Iterator[Frame]:
-    reader, clock = Reader(path), Clock(rate)
+    reader = Reader(path)
+    clock = Clock(rate)
+    after_gap = False
     for frame in reader:
+        after_gap |= frame.after_gap
         if clock.takes(frame.time):
+            frame.after_gap = after_gap
+            after_gap = False
             yield frame
             reader.report(frame, progress)
     for warning in reader.warnings():

@@ -1,99 +1,172 @@
-"""Things in video: tracked, named by a vote over each track's life, and counted. Nothing here holds a whole video."""
+"""Things in video: tracked, and named by a vote over each track's life. Nothing here holds a whole video."""
 
-from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import count
 
 import numpy as np
 
-from tck.locate.boxes import centres
-from tck.locate.tracking import Tracker
-from tck.media.video import Frame
-from tck.model.recogniser import Found, Recogniser
+from tck.heads.head import Head
+from tck.locate.boxes import overlaps
+from tck.locate.tracking import SAME_PLACE, Tracker
+from tck.media.source import Sample
+from tck.media.stillness import changed_cells
+from tck.model.answers import Candidates, Found, Tracked, as_box
 
-LOOK_AHEAD = 10.0  # seconds that a file's frame may wait for its tracks to end
-FLICKER = 3  # frames; a track seen in fewer is not counted
-Line = tuple[float, float, float, float]
+HINDSIGHT = 10.0  # seconds that a recording's frame waits for the rest of its tracks' votes
+SWAP_SECONDS = 1.0  # for which a thing that stays put must look like another before it is taken to be one
+BORDER = 0.005  # of the picture: a box that reaches this near its edge is taken to be partly outside
+PARTIAL_WEIGHT = 0.05  # of the vote of such a box, which says little
 
 
 @dataclass
-class Life:
-    """All that is kept of a track."""
+class Tally:
+    """The votes on a thing's name, from `start` on."""
 
-    box: np.ndarray
-    scores: np.ndarray  # summed, each frame by its weight
-    support: np.ndarray  # for each class: the confidence of the frames that named it, likewise
+    head: Head
+    number: int
+    start: float
+    support: defaultdict[int, float] = field(default_factory=lambda: defaultdict(float))  # confidence, by class
     weight: float = 0.0
-    frames: int = 0
-    crossings: int = 0  # those one way, less those the other
 
-    def see(self, box: np.ndarray, scores: np.ndarray, confidence: float, whole: bool, line: Line | None) -> None:
-        weight = 1.0 if whole else 0.05  # a thing that is half out of the picture says little
-        self.scores += weight * confidence * scores
-        self.support[scores.argmax()] += weight * confidence
-        self.crossings += _crossing(centres(self.box), centres(box), line) if line else 0
-        self.box, self.weight, self.frames = box, self.weight + weight, self.frames + 1
+    def add(self, best: int, confidence: float, weight: float) -> None:
+        self.support[best] += weight * confidence
+        self.weight += weight
+
+    def absorb(self, other: "Tally") -> None:
+        for best, support in other.support.items():
+            self.support[best] += support
+        self.weight += other.weight
+
+    @property
+    def best(self) -> int:
+        return max(self.support, key=self.support.__getitem__, default=-1)
 
     @property
     def confidence(self) -> float:
-        return float(self.support[self.scores.argmax()] / self.weight)
+        return self.support[self.best] / self.weight if self.weight else 0.0
+
+    @property
+    def label(self) -> str | None:
+        return self.head.label_of(self.best, self.confidence) if self.weight else None
 
 
-def _crossing(start: np.ndarray, end: np.ndarray, line: Line) -> int:
-    def side(point: np.ndarray, first: np.ndarray, second: np.ndarray) -> int:
-        along, across = second - first, point - first
-        return int(along[0] * across[1] > along[1] * across[0])
+class Life:
+    """The names along one of the tracker's tracks. It goes by place, so two things that are swapped share a track."""
 
-    first, second = np.reshape(line, (2, 2))
-    return (side(end, first, second) - side(start, first, second)) * (
-        side(first, start, end) != side(second, start, end)
-    )
+    def __init__(self, head: Head, numbers: Iterator[int], time: float) -> None:
+        self._numbers = numbers
+        # Each lasts at least SWAP_SECONDS, so these reach as far back as hindsight does.
+        self._tallies = deque([Tally(head, next(numbers), time)], maxlen=round(HINDSIGHT / SWAP_SECONDS) + 2)
+        self._dissent: Tally | None = None  # the latest frames, if they all say something else
+        self._dissent_box = np.zeros(4)
+
+    def vote(self, time: float, box: np.ndarray, best: int, confidence: float, weight: float) -> None:
+        tally = self._tallies[-1]
+        disagrees = time - tally.start >= SWAP_SECONDS and tally.head.label_of(best, confidence) != tally.label
+        if self._dissent and not (disagrees and overlaps(box[None], self._dissent_box[None])[0, 0] > SAME_PLACE):
+            tally.absorb(self._dissent)
+            self._dissent = None
+        if disagrees and not self._dissent:
+            self._dissent = Tally(tally.head, tally.number, time)
+            self._dissent_box = box
+        (self._dissent or tally).add(best, confidence, weight)
+        if self._dissent and time - self._dissent.start >= SWAP_SECONDS:
+            if tally.label is not None and self._dissent.best != tally.best:  # not merely more or less sure
+                self._dissent.number = next(self._numbers)
+            self._tallies.append(self._dissent)
+            self._dissent = None
+
+    def vote_again(self, head: Head, time: float) -> None:
+        self._tallies.append(Tally(head, self._tallies[-1].number, time))
+        self._dissent = None
+
+    def found(self, time: float, box: np.ndarray) -> Found:
+        """As it was at that time, by all the votes so far."""
+        tally = next((each for each in reversed(self._tallies) if each.start <= time), self._tallies[0])
+        return Found(tally.label, tally.confidence, as_box(box), tally.number)
 
 
-@dataclass
+@dataclass(frozen=True)
+class Sighting:
+    """One thing in one frame."""
+
+    found: Found  # by the votes up to this frame
+    life: Life  # the same object for as long as the tracker holds on
+    steady: bool  # whether it has been seen often enough to be more than a flicker
+
+
 class Follower:
-    """For one video or camera. `counts` grows as tracks end."""
+    """For one source. `detect` gives a picture's candidates."""
 
-    recogniser: Recogniser
-    name: object
-    line: Line | None = None
-    counts: Counter[str | None] = field(default_factory=Counter)
+    def __init__(self, head: Head, detect: Callable[[np.ndarray], Candidates]) -> None:
+        self._head = head
+        self._detect = detect
+        self._tracker = Tracker()
+        self._lives: dict[int, Life] = {}
+        self._numbers = count(1)
+        self._shot = 0
+        self._time = 0.0
+        self._examined: tuple[np.ndarray, Candidates] | None = None  # the last thumbnail that the model was run for
 
-    def follow(self, frames: Iterable[Frame], look_ahead: float = LOOK_AHEAD) -> Iterator[tuple[float, list[Found]]]:
-        """Each frame's time and things, once their tracks have ended or it has waited long enough."""
-        tracker, lives = Tracker(), dict[int, Life]()
-        waiting = deque[tuple[float, list[tuple[int, np.ndarray, Life]]]]()
+    def change_model(self, head: Head, detect: Callable[[np.ndarray], Candidates]) -> None:
+        """The tracks go on, and are named anew."""
+        self._head = head
+        self._detect = detect
+        self._examined = None
+        for life in self._lives.values():
+            life.vote_again(head, self._time)
 
-        def settled() -> tuple[float, list[Found]]:
-            time, things = waiting.popleft()
-            return time, [
-                self.recogniser.found(box, life.scores, life.confidence, number) for number, box, life in things
-            ]
+    def see(self, sample: Sample) -> list[Sighting]:
+        if sample.shot != self._shot:
+            self._tracker.end_all()
+        self._shot = sample.shot
+        self._time = sample.time
+        candidates = self._candidates(sample)
+        boxes = candidates.boxes * (max(sample.shape) / max(sample.picture.shape[:2]))
+        named = (candidates.best >= 0) & self._head.accepts(candidates.confidence)
+        scores = np.where(named, 1, candidates.presence)  # whatever a photo would name starts a track
+        numbers = self._tracker.update(sample.time, boxes, scores, np.where(named, candidates.best, -1))
+        live = self._tracker.live
+        self._lives = {
+            number: self._lives.get(number) or Life(self._head, self._numbers, sample.time) for number in sorted(live)
+        }
+        sightings = []
+        for number, box, best, confidence in zip(
+            numbers, boxes, candidates.best.tolist(), candidates.confidence.tolist(), strict=True
+        ):
+            if number:
+                life = self._lives[number]
+                if best >= 0:
+                    life.vote(sample.time, box, best, confidence, _weight(box, sample.shape))
+                sightings.append(Sighting(life.found(sample.time, box), life, live[number].steady))
+        return sightings
 
-        try:
-            for frame in frames:
-                image = frame.pixels(self.recogniser.locator.longest_side(self.recogniser.embedder.size))
-                boxes, scores, confidence = self.recogniser.candidates(image, self.name)
-                boxes, limits = boxes * (max(frame.shape) / max(image.shape[:2])), np.array(frame.shape[::-1])
-                tracked = np.array(tracker.update(frame.time, boxes, scores.argmax(axis=1)), int)
-                boxes, scores, confidence = (each[tracked > 0] for each in (boxes, scores, confidence))
-                numbers = tracked[tracked > 0].tolist()
-                for number, box, row, sure in zip(numbers, boxes, scores, confidence.tolist(), strict=True):
-                    whole = bool((box[:2] > 0.005 * limits).all() and (box[2:] < 0.995 * limits).all())
-                    lives.setdefault(number, Life(box, 0 * row, 0 * row)).see(box, row, sure, whole, self.line)
-                waiting.append((frame.time, [(n, box, lives[n]) for n, box in zip(numbers, boxes, strict=True)]))
-                for number in lives.keys() - tracker.live.keys():
-                    self._count(lives.pop(number))
-                while waiting and (
-                    waiting[0][0] + look_ahead <= frame.time or not any(thing[0] in lives for thing in waiting[0][1])
-                ):
-                    yield settled()
-            while waiting:
-                yield settled()
-        finally:  # a camera ends only by Ctrl-C
-            for life in lives.values():
-                self._count(life)
+    def _candidates(self, sample: Sample) -> Candidates:
+        """The model is run only when the picture has changed since it last was."""
+        if self._examined is None or changed_cells(sample.thumbnail, self._examined[0]).any():
+            self._examined = (sample.thumbnail, self._detect(sample.picture))
+        return self._examined[1]
 
-    def _count(self, life: Life) -> None:
-        if life.crossings if self.line else life.frames >= FLICKER:
-            self.counts[self.recogniser.found(life.box, life.scores, life.confidence).label] += 1
+
+def _weight(box: np.ndarray, shape: tuple[int, int]) -> float:
+    size = np.array(shape[::-1])
+    is_whole = (box[:2] > BORDER * size).all() and (box[2:] < (1 - BORDER) * size).all()
+    return 1.0 if is_whole else PARTIAL_WEIGHT
+
+
+def in_hindsight(frames: Iterable[tuple[float, list[Sighting]]], lookahead: float) -> Iterator[Tracked]:
+    """Each frame once it has waited as long as it may, with its things named by the votes until then."""
+    waiting = deque[tuple[float, list[Sighting]]]()
+
+    def settled() -> Tracked:
+        time, sightings = waiting.popleft()
+        return Tracked(time, tuple(each.life.found(time, np.array(each.found.box)) for each in sightings))
+
+    for time, sightings in frames:
+        waiting.append((time, sightings))
+        while waiting and (not waiting[0][1] or waiting[0][0] + min(lookahead, HINDSIGHT) <= time):
+            yield settled()
+    while waiting:
+        yield settled()

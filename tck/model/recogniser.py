@@ -4,8 +4,7 @@ import json
 import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
@@ -17,32 +16,23 @@ from tck.embedders.embedder import Embedder
 from tck.errors import TckError
 from tck.heads.head import UNKNOWN, Head
 from tck.locate.locator import MOST_OBJECTS, Crop, Locator
+from tck.locate.tracking import STRONG
 from tck.media.given import Given, as_rgb, is_many, name_of
+from tck.model.answers import Answer, Candidates, Found, Tracked, as_box
 from tck.model.model import Model, load_model
 
 if TYPE_CHECKING:
     import onnx
     import onnxruntime
 
+    from tck.media.source import Source
+    from tck.media.video import Frame
+    from tck.model.following import Sighting
+
 log = logging.getLogger(__name__)
 
 OUTPUTS = ["embedding", "scores", "confidence", "label"]
-
-
-@dataclass(frozen=True, slots=True)
-class Answer:
-    label: str | None  # None for unknown
-    confidence: float  # the chance that the first of the ranking is right
-    ranking: tuple[tuple[str, float], ...]  # each class with its score, best first
-    time: float | None = None  # seconds into a stream
-
-
-@dataclass(frozen=True, slots=True)
-class Found:
-    label: str | None  # None for unknown
-    confidence: float  # the chance that something is there, and is of the class that scored best
-    box: tuple[float, float, float, float]  # left, top, right and bottom, in pixels of the picture as displayed
-    track: int | None = None  # in video
+FAINT = 0.25  # in video, things are looked for as if the threshold were no higher than this
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -95,41 +85,59 @@ class Recogniser:
         return self.find_in(as_rgb(image, bgr), name_of(image))
 
     def find_in(self, image: np.ndarray, name: object) -> list[Found]:
-        boxes, scores, confidence = self.candidates(image, name)
-        return [*map(self.found, boxes, scores, confidence.tolist())]
+        found = self._candidates(image, name, self.threshold)
+        return [
+            Found(self.head.label_of(best, confidence), confidence, as_box(box))
+            for box, best, confidence in zip(found.boxes, found.best.tolist(), found.confidence.tolist(), strict=True)
+        ]
 
-    def candidates(self, image: np.ndarray, name: object) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The boxes, their scores and their confidences."""
-        regions = self.locator.regions(image, self.threshold)
-        if not len(regions.boxes):
-            return regions.boxes, np.zeros((0, len(self.classes)), np.float32), regions.presence
+    def candidates_to_track(self, image: np.ndarray, name: object) -> Candidates:
+        """Also the faint ones, which keep a track going."""
+        return self._candidates(image, name, min(self.threshold, FAINT), named_from=min(self.threshold, STRONG))
+
+    def _candidates(self, image: np.ndarray, name: object, threshold: float, named_from: float = 0.0) -> Candidates:
+        regions = self.locator.regions(image, threshold)
         if len(regions.boxes) == MOST_OBJECTS and regions.presence[-1] > 0.5:
             log.warning("%s: may show more than the %d things that can be found at once.", name, MOST_OBJECTS)
-        votes = self.head.vote(self.embedder.embed(regions.pictures))
-        return regions.boxes, votes.scores, regions.presence * votes.confidence
-
-    def found(self, box: np.ndarray, scores: np.ndarray, confidence: float, track: int | None = None) -> Found:
-        left, top, right, bottom = (round(edge, 1) for edge in box.tolist())
-        label = self.classes[scores.argmax()] if confidence >= np.float32(self.threshold) else None
-        return Found(label, confidence, (left, top, right, bottom), track)
+        best = np.full(len(regions.boxes), UNKNOWN)
+        confidence = np.zeros(len(regions.boxes), np.float32)
+        if (named := regions.presence >= named_from).any():
+            votes = self.head.vote(self.embedder.embed(regions.pictures[named]))
+            best[named] = votes.best
+            confidence[named] = regions.presence[named] * votes.confidence
+        return Candidates(regions.boxes, regions.presence, best, confidence)
 
     def stream(self, source: PathLike | int, *, fps: float | None = None) -> Iterator[Answer]:
-        """An answer for each frame of a video or of camera number `source`, or for `fps` frames a second."""
-        for time, subject in self.frames(source, fps):
-            yield self._answers([subject], time)[0]
+        """An answer for each frame, or for `fps` frames a second, of a video, an address or camera number `source`."""
+        from tck.media.inputs import source_of
 
-    def frames(
-        self, source: PathLike | int, fps: float | None, progress: Progress = silent
-    ) -> Iterator[tuple[float, np.ndarray]]:
-        """Each frame's time, and the part of it to answer for."""
-        from tck.media.camera import frames_from
+        opened = source_of(source)
+        for frame in opened.frames(fps):
+            yield self._answers([self.subject_of(frame, opened.name)], frame.time)[0]
 
-        name, longest = (
-            f"Camera {source}" if isinstance(source, int) else source,
-            self.locator.longest_side(self.embedder.size),
-        )
-        for frame in frames_from(source if isinstance(source, int) else Path(source), fps, progress):
-            yield frame.time, self.locator.subject(frame.pixels(longest), name)
+    def track(self, source: PathLike | int, *, fps: float | None = None) -> Iterator[Tracked]:
+        """Each frame's things with their track numbers, named by the frames so far. `source` is as for `stream`."""
+        from tck.media.inputs import source_of
+
+        for time, sightings in self.sightings(source_of(source), fps):
+            yield Tracked(time, tuple(sighting.found for sighting in sightings))
+
+    def sightings(
+        self, source: "Source", fps: float | None, progress: Progress = silent
+    ) -> Iterator[tuple[float, list["Sighting"]]]:
+        from tck.model.following import Follower
+
+        follower = Follower(self.head, partial(self.candidates_to_track, name=source.name))
+        for sample in source.samples(fps, self.pixels_of, progress):
+            yield sample.time, follower.see(sample)
+
+    def pixels_of(self, frame: "Frame") -> np.ndarray:
+        """The whole frame, no larger than the model has use for."""
+        return frame.pixels(self.locator.longest_side(self.embedder.size))
+
+    def subject_of(self, frame: "Frame", name: object) -> np.ndarray:
+        """The part of a frame to answer for. A crop is copied, so that it does not hold on to the rest."""
+        return np.ascontiguousarray(self.locator.subject(self.pixels_of(frame), name))
 
     def check_joinable(self) -> None:
         if self.locator.metadata() and self.embedder.input_name != "image":

@@ -8,12 +8,12 @@ from itertools import islice
 
 import numpy as np
 
-from tck.base.files import PathLike
 from tck.base.progress import Progress, silent
 from tck.heads.head import Head
+from tck.media.source import Source
 from tck.model.recogniser import Recogniser
 
-BATCH = 12  # frames of a file that are embedded together
+BATCH = 12  # frames that are embedded together, where the first may wait for the rest
 
 
 @dataclass(frozen=True)
@@ -41,28 +41,24 @@ def moments_of(head: Head, embeddings: np.ndarray) -> list[Moment]:
 
 
 def follow(
-    recogniser: Recogniser, source: PathLike | int, fps: float, seconds: float, progress: Progress = silent
+    recogniser: Recogniser, source: Source, fps: float, seconds: float, progress: Progress = silent
 ) -> Iterator[Moment]:
-    """A file is smoothed over `seconds` around each frame, within its shot. A camera cannot wait for what follows."""
-    from tck.data.shots import numbered_shots, small
+    """Smoothed over `seconds` around each frame, within its shot, as far as the source can wait for what follows."""
+    samples = source.samples(fps, lambda frame: recogniser.subject_of(frame, source.name), progress)
 
-    frames, live = recogniser.frames(source, fps, progress), isinstance(source, int)
+    def moments() -> Iterator[Moment]:
+        while batch := list(islice(samples, BATCH if source.lookahead else 1)):
+            embeddings = recogniser.embedder.embed(sample.picture for sample in batch)
+            for moment, sample in zip(moments_of(recogniser.head, embeddings), batch, strict=True):
+                yield dataclasses.replace(moment, time=sample.time, shot=sample.shot)
 
-    def seen() -> Iterator[tuple[Moment, np.ndarray]]:
-        while batch := list(islice(frames, 1 if live else BATCH)):
-            moments = moments_of(recogniser.head, recogniser.embedder.embed(image for _, image in batch))
-            for moment, (time, image) in zip(moments, batch, strict=True):
-                yield dataclasses.replace(moment, time=time), small(image)
-
-    if live:
-        return smoothed((moment for moment, _ in seen()), seconds / 2, 0)
-    in_shots = (dataclasses.replace(moment, shot=shot) for moment, shot in numbered_shots(seen()))
-    return smoothed(in_shots, seconds / 2, seconds / 2)
+    return smoothed(moments(), seconds / 2, min(seconds / 2, source.lookahead))
 
 
 def smoothed(moments: Iterable[Moment], behind: float, ahead: float) -> Iterator[Moment]:
     """Each with the mean scores of the seconds around it, and the median confidence of the frames there that agree."""
-    window, waiting = deque[Moment](), deque[Moment]()
+    window = deque[Moment]()
+    waiting = deque[Moment]()
 
     def settle(moment: Moment) -> Moment:
         while window[0].time < moment.time - behind or window[0].shot != moment.shot:
@@ -82,13 +78,21 @@ def smoothed(moments: Iterable[Moment], behind: float, ahead: float) -> Iterator
 
 def merge_segments(frames: Iterable[tuple[float, str | None, float]], interval: float) -> Iterator[Segment]:
     """Runs of one label among (time, label, confidence). Each ends where the next starts, the last a frame later."""
-    start, last, current, total, count = 0.0, 0.0, None, 0.0, 0
-    steps = deque[float](maxlen=25)
+    times = deque[float](maxlen=26)  # enough to tell how long the last frame lasts
+    current = None
+    start = total = 0.0
+    count = 0
     for time, label, confidence in frames:
-        steps.extend([time - last] if count else [])
         if count and label != current:
             yield Segment(start, time, current, total / count)
-            total, count = 0.0, 0
-        start, last, current, total, count = start if count else time, time, label, total + confidence, count + 1
+            count = 0
+        if not count:
+            current = label
+            start = time
+            total = 0.0
+        total += confidence
+        count += 1
+        times.append(time)
     if count:
-        yield Segment(start, last + float(np.median(steps or [interval])), current, total / count)
+        last_length = float(np.median(np.diff(times))) if len(times) > 1 else interval
+        yield Segment(start, times[-1] + last_length, current, total / count)

@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import shutil
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -122,11 +123,10 @@ def test_a_long_video_is_answered_before_it_is_read_to_the_end(model, files, mon
     assert max(len(decoded) - number for number, _ in enumerate(answers)) <= 72
 
 
-def test_a_camera_is_answered_until_it_stops(model, run, camera):
-    result = run.raw("predict", model, "--camera", 0, "--json", "--fps", 1e6)
-    records = [json.loads(line) for line in result.stdout.splitlines()]
-    assert [(record["path"], record["label"]) for record in records] == [("camera 0", "plain")] * 5
-    assert (result.exit_code, result.stderr) == (1, "Error: Camera 0 stopped sending pictures. Check its cable.\n")
+def test_a_camera_is_answered_through_a_failed_read(model, run, camera):
+    options = dict.fromkeys(("top", "threshold", "annotate", "embeddings", "crop", "on_error"))
+    records = islice(stream_predictions(model, [], 1e6, 1.0, False, device="cpu", camera=0, **options), 8)
+    assert [(record["path"], record["label"]) for record in records] == [("camera 0", "plain")] * 8
     assert "cannot be opened" in run.fails("predict", model, "--camera", 1)
     assert "--camera" in run.fails("predict", model)
 

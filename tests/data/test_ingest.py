@@ -6,9 +6,9 @@ import pytest
 
 from tck.data.cache import Cache
 from tck.data.gather import frames_of
-from tck.data.shots import Differences, find_cuts, numbered_shots, seam_strength, small
 from tck.data.store import FrameStore
 from tck.media.encode import writing_video
+from tck.media.shots import Differences, find_cuts, numbered_shots, seam_strength, small
 from tck.rendered.turntable import Block, film
 
 

@@ -8,6 +8,7 @@ import os
 import shutil
 import subprocess
 import sys
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ import tck
 from tck.data.inputs import Boxed
 from tck.formats.boxes import read_boxes
 from tck.locate.boxes import overlaps
+from tck.media.encode import writing_video
 from tck.media.images import read_image
 from tck.media.video import Reader
 from tck.model.model import load_model
@@ -62,10 +64,21 @@ def test_video_is_tracked_counted_and_annotated(finding, run, tmp_path):
     assert "X1,Y1,X2,Y2" in run.fails(*find, "--line", "1,2")
 
 
-def test_a_camera_is_answered_frame_by_frame(finding, run, camera):
-    result = run.raw("find", finding / "model", "--camera", 0, "--json", "--fps", 1e9)
-    assert len(result.stdout.splitlines()) == 5
-    assert "stopped sending" in result.stderr
+def test_a_track_ends_at_a_cut_and_at_a_gap(finding, tmp_path):
+    views = [tabletop.scene([(1, 3 * at, 100 + at, 80)])[0] for at in range(45)]
+    with writing_video(tmp_path / "broken.mp4") as writer:
+        for at, view in enumerate(views):
+            if 15 <= at < 30:
+                view[:, 250:] = 255 - view[:, 250:]
+            writer.write(view, at / 12 + 0.75 * (at >= 38))
+    records = tck.find(finding / "model", tmp_path / "broken.mp4")
+    tracks = [min(record["objects"], key=lambda thing: thing["box"][0])["track"] for record in records]
+    assert np.flatnonzero(np.diff(tracks)).tolist() == [14, 29, 37]
+
+
+def test_a_camera_is_tracked_frame_by_frame(finding, camera):
+    first, second = islice(tck.load(finding / "model").track(0), 2)
+    assert first.time < second.time
 
 
 def test_edits_work_and_a_class_is_added_without_training(finding, run, tmp_path):

@@ -16,7 +16,6 @@ from tck.locate.cutting import CUT_OFF, SIDE, View, cut_out
 from tck.locate.material import gathered, stage_of
 from tck.locate.scenery import Scene
 from tck.locate.stage import Stage
-from tck.locate.tracking import Tracker
 from tck.media.images import read_image
 from tck.rendered import tabletop
 
@@ -76,25 +75,3 @@ def test_drawn_boxes_become_regions_and_scenes_to_learn_on(tmp_path):
     assert (set(material.collection.classes), (~material.collection.is_frame).sum()) == ({"block-1", "block-2"}, 4)
     for scene, drawn in zip(stage_of(material).scenes, read_boxes(tmp_path, "train"), strict=True):
         assert overlaps(scene.boxes, drawn.boxes * SIDE / tabletop.WIDTH).diagonal().min() > 0.8
-
-
-def test_tracks_keep_their_things_through_a_crossing_and_a_gap():
-    tracker, numbers = Tracker(), set()
-    for frame in range(30):
-        boxes = {"right": [10 * frame, 0], "left": [300 - 10 * frame, 8], "fast": [28 * frame, 100]}
-        seen = [name for name in boxes if not (name == "left" and 18 <= frame < 22)]
-        found = tracker.update(frame / 12, np.array([[*boxes[name], *np.add(boxes[name], 40)] for name in seen], float))
-        numbers |= set(zip(seen, found, strict=True))
-    assert numbers == {("right", 1), ("left", 2), ("fast", 3)}
-    for frame in range(30, 40):
-        tracker.update(frame / 12, np.zeros((0, 4)))
-    assert not tracker.live
-
-
-def test_a_part_of_a_tracked_thing_starts_no_track():
-    assert Tracker().update(0, np.array([[0, 0, 40, 80], [5, 0, 35, 30], [30, 0, 70, 80]], float)) == [1, 0, 2]
-
-
-def test_a_box_half_over_a_tracked_thing_starts_a_track_only_under_another_name():
-    boxes = np.array([[0, 0, 40, 80], [20, 0, 60, 80]], float)
-    assert [Tracker().update(0, boxes, np.array(names)) for names in ([3, 3], [3, 4])] == [[1, 0], [1, 2]]

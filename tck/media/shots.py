@@ -10,9 +10,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 T = TypeVar("T")
 
 SIDE = 48  # frames are compared at this size, whatever the training size
-LAGS = 24  # how far back each frame is compared; also the longest fade that is recognised whole
-WINDOW = 5
-CUT = 2.0
+# How far back each frame is compared. Only distinct frames count, so no dissolve has more, however slow it is.
+LAGS = 48
+DARK_REACH = 12  # frames either side of the bottom of a fade in which the picture must have been bright
+WINDOW = 5  # frames either side of a step that are searched for a match across it
+CUT = 2.0  # times the usual difference
+AHEAD = 16  # frames after a step that bear on whether it is a cut
+BATCH = 12  # frames that are judged together, to share the cost
 DIMMED = 0.35  # of the brightness either side, at the bottom of a fade
 
 LAYOUT, PALETTE, BANDS, DETAIL, EDGES = range(5)
@@ -72,6 +76,7 @@ class Differences:
         self.rows: list[np.ndarray] = []
         self.levels: list[tuple[float, float, float]] = []  # brightness, the energy in edges, and the brightest patch
         self.forgotten = 0
+        self._last: np.ndarray | None = None
 
     @property
     def count(self) -> int:
@@ -81,8 +86,16 @@ class Differences:
         self.forgotten += max(0, len(self.rows) - count)
         del self.rows[:-count], self.levels[:-count]
 
+    def add_if_distinct(self, frame: np.ndarray | None) -> bool:
+        if frame is None or (self._last is not None and not is_distinct(frame, self._last)):
+            return False
+        self.add(frame)
+        return True
+
     def add(self, frame: np.ndarray) -> None:
-        signatures, count = _signatures(frame), self.count
+        self._last = frame
+        signatures = _signatures(frame)
+        count = self.count
         self.recent = self.recent or [np.zeros((LAGS, len(signature)), np.float32) for signature in signatures]
         newest_first = (count - 1 - np.arange(LAGS)) % LAGS
         row = np.empty((len(signatures), LAGS), np.float16)
@@ -132,19 +145,24 @@ def seam_strength(table: np.ndarray) -> np.ndarray:
 def find_cuts(table: np.ndarray, seam: np.ndarray) -> np.ndarray:
     """True at the first frame after each hard cut."""
     peak = seam >= sliding_window_view(np.pad(seam, 2), 5).max(axis=1)
-    # Shots of a frame or two have no neighbours to compare with, but differ more than any motion does.
-    steps = table[:, :3, 0].astype(np.float32)
-    abrupt = (_ratio(steps, MOTION) > 1.15 * CUT) | ((steps[:, LAYOUT] > 0.2) & (steps[:, PALETTE] > 1.25))
-    cuts = (peak & (seam > CUT)) | abrupt
+    # Shots of a frame or two have no neighbours to compare with, so there only an abrupt step shows the cut.
+    cuts = (peak & (seam > CUT)) | _is_abrupt(table)
     cuts[0] = False
     return cuts
 
 
+def _is_abrupt(table: np.ndarray) -> np.ndarray:
+    """True for a frame that differs from the one before by more than any motion makes."""
+    steps = table[:, :3, 0].astype(np.float32)
+    return (_ratio(steps, MOTION) > 1.15 * CUT) | ((steps[:, LAYOUT] > 0.2) & (steps[:, PALETTE] > 1.25))
+
+
 def find_fades(differences: Differences) -> np.ndarray:
     """True for frames that are a blend of two unrelated pictures, or of a picture and darkness."""
-    table, (brightness, detail, highlight) = differences.table(), np.array(differences.levels).T
+    table = differences.table()
+    brightness, detail, highlight = np.array(differences.levels).T
     fading = np.zeros(len(table), bool)
-    for half in (1, 2, 3, 4, 6, 9, 12):
+    for half in (1, 2, 3, 4, 6, 9, 12, 16, 20, 24):
         ends = np.arange(2 * half, len(table))
         whole, first, second = (
             table[rows, DETAIL, lag - 1].astype(np.float32) ** 2 + 1e-9
@@ -153,19 +171,20 @@ def find_fades(differences: Differences) -> np.ndarray:
         # Where the middle frame lies along the line between the two ends, and how far off that line.
         along = (first + whole - second) / (2 * whole)
         off = first / whole - along**2
-        before, after = brightness[ends - 2 * half], brightness[ends]
+        before = brightness[ends - 2 * half]
+        after = brightness[ends]
         dimmed = np.minimum(before, after) < DIMMED * np.maximum(before, after)
         unrelated = (table[ends, LAYOUT, 2 * half - 1] > 0.07) & (dimmed | (table[ends, EDGES, 2 * half - 1] > 1.1))
         # Things that move during a dissolve take it off the line, but a blend still has fainter edges than its ends.
         faint = detail[ends - half] < 0.34 * (detail[ends - 2 * half] + detail[ends])
         halfway = (np.abs(along - 0.5) < 0.16) & (table[ends, PALETTE, 2 * half - 1] > 0.65)
-        blended = (off < 0.04) | ((off < 0.16) & faint & halfway)
+        blended = (off < 0.04) | ((off < 0.16) & faint & halfway & (half <= DARK_REACH))
         fading[ends[unrelated & blended & (np.abs(along - 0.5) < 0.36)] - half] = True
     around = np.pad(fading, 1)
     fading &= around[:-2] | around[2:]  # motion can fake one such frame, but hardly two in a row
     # However things move meanwhile, a fade through black dims even the highlights, which a dark thing leaves alone.
-    nearby = sliding_window_view(np.pad(highlight, LAGS // 2), LAGS // 2 + 1).max(axis=1)
-    fading |= highlight < DIMMED * np.minimum(nearby[: len(table)], nearby[LAGS // 2 :])
+    nearby = sliding_window_view(np.pad(highlight, DARK_REACH), DARK_REACH + 1).max(axis=1)
+    fading |= highlight < DIMMED * np.minimum(nearby[: len(table)], nearby[DARK_REACH:])
     # A fade lasts for as long as the brightness keeps going the same way.
     trend = np.sign(np.diff(brightness)) * (np.abs(np.diff(brightness)) > 1.5)
     for ramp in np.split(np.arange(len(trend)), np.flatnonzero(np.diff(trend)) + 1):
@@ -176,27 +195,65 @@ def find_fades(differences: Differences) -> np.ndarray:
     return fading
 
 
-def numbered_shots(frames: Iterable[tuple[T, np.ndarray]]) -> Iterator[tuple[T, int]]:
-    """Gives each item the number of its shot, from its `small` picture, at most 2·LAGS frames after it came."""
-    differences, last, shot = Differences(), None, 0
-    waiting: list[tuple[T, int | None]] = []  # with its row of the differences, unless it repeats the frame before
+def numbered_shots(frames: Iterable[tuple[T, np.ndarray | None]]) -> Iterator[tuple[T, int]]:
+    """Gives each item the number of its shot, from its `small` picture, at most AHEAD + BATCH frames after it came.
+
+    A whole fade starts one shot.
+    """
+    differences = Differences()
+    waiting: list[tuple[T, int]] = []  # each with the row of the differences that it looks like
+    shot = 0
+    begun = 0  # the row at which this shot began
 
     def settle(count: int) -> Iterator[tuple[T, int]]:
-        nonlocal shot
-        table = differences.table()
-        starts = find_cuts(table, seam_strength(table)) | find_fades(differences)
+        nonlocal shot, begun
+        starts = _shot_starts(differences, after=begun)
         for item, row in waiting[:count]:
-            shot += row is not None and bool(starts[row - differences.forgotten])
+            # A slow fade may be known for one only once it has gone by. The shot then starts late.
+            if due := [start for start in starts if begun < start <= row]:
+                shot += 1
+                begun = due[-1]
             yield item, shot
         del waiting[:count]
-        differences.forget_all_but(3 * LAGS)
+        differences.forget_all_but(2 * LAGS)
 
-    for item, current in frames:
-        distinct = last is None or is_distinct(current, last)
-        waiting.append((item, differences.count if distinct else None))
-        if distinct:
-            differences.add(last := current)
-        if len(waiting) == 2 * LAGS:
-            yield from settle(LAGS)
+    for item, picture in frames:
+        differences.add_if_distinct(picture)
+        waiting.append((item, differences.count - 1))
+        if len(waiting) == AHEAD + BATCH:
+            yield from settle(BATCH)
     if waiting:
         yield from settle(len(waiting))
+
+
+def _shot_starts(differences: Differences, after: int) -> list[int]:
+    """The rows of the cuts and fades, but for a fade that row `after` was in and rows too old to be judged."""
+    table = differences.table()
+    fading = find_fades(differences)
+    starts = find_cuts(table, seam_strength(table)) & ~fading
+    brightness = np.array(differences.levels)[:, 0]
+    for fade in np.split(np.arange(len(table)), np.flatnonzero(np.diff(fading)) + 1):
+        if fading[fade[0]] and differences.forgotten + fade[0] > after:
+            starts[_turning_point(fade, brightness) :][:1] = True
+    starts[: min(differences.forgotten, AHEAD)] = False
+    return (differences.forgotten + np.flatnonzero(starts)).tolist()
+
+
+def _turning_point(fade: np.ndarray, brightness: np.ndarray) -> int:
+    """Where the next scene starts: as the light returns, or halfway through a dissolve. It may be yet to come."""
+    darkest = int(fade[brightness[fade].argmin()])
+    if brightness[darkest] >= DIMMED * brightness[: fade[-1] + 1].max():
+        return int(fade[len(fade) // 2])
+    brighter = np.flatnonzero(brightness[darkest:] > brightness[darkest])
+    return darkest + int(brighter[0]) if len(brighter) else len(brightness)
+
+
+def numbered_at_once(frames: Iterable[tuple[T, np.ndarray | None]]) -> Iterator[tuple[T, int]]:
+    """As `numbered_shots`, with no wait. It finds only a cut that is plain without the frames that follow."""
+    differences = Differences()
+    shot = 0
+    for item, picture in frames:
+        if differences.add_if_distinct(picture) and differences.count > 1:
+            differences.forget_all_but(1)
+            shot += bool(_is_abrupt(differences.table())[0])
+        yield item, shot

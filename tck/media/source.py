@@ -1,0 +1,114 @@
+"""A Source gives timed frames, and says where there is a cut or a gap. This file has the kind that was recorded."""
+
+import dataclasses
+import logging
+import math
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from tck.base.progress import Progress, silent
+from tck.errors import TckError
+from tck.media import shots
+from tck.media.paths import existing
+from tck.media.stillness import thumbnail_of
+from tck.media.video import Frame, sampled_frames
+
+log = logging.getLogger(__name__)
+
+Look = Callable[[Frame], np.ndarray]
+"""Takes from a frame the pixels that the caller wants."""
+
+
+@dataclass(frozen=True)
+class Outage:
+    """Frames have stopped coming, or never began. The source keeps trying."""
+
+    cause: str
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    picture: np.ndarray  # what the caller's `look` took from the frame
+    shape: tuple[int, int]  # the whole frame's height and width, as displayed
+    time: float  # seconds since the first frame
+    shot: int = 0  # rises at each cut and each gap: nothing is known to carry on from one shot to the next
+    arrived: float | None = None  # by the wall clock, where the frame was waited for
+
+    @cached_property
+    def thumbnail(self) -> np.ndarray:
+        return thumbnail_of(self.picture)
+
+
+class Source(ABC):
+    name: str  # fit to be shown: it holds no password
+    path: Path | None  # where it can be read again; None for one that never ends
+    lookahead: float  # seconds that an answer may wait for the frames that follow
+
+    def frames(self, fps: float | None = None, progress: Progress = silent) -> Iterator[Frame]:
+        """`fps` frames a second, or all of them. A source that cannot be opened at all raises."""
+        started = False
+        for arrival in self._arrivals(_rate(fps), progress, threading.Event()):
+            if isinstance(arrival, Frame):
+                started = True
+                yield arrival
+            elif started:
+                log.warning("%s: %s Trying again.", self.name, arrival.cause)
+            else:
+                raise TckError(f"{self.name}: {arrival.cause}")
+
+    def samples(
+        self, fps: float | None = None, look: Look = Frame.pixels, progress: Progress = silent
+    ) -> Iterator[Sample]:
+        """`frames`, each with the number of its shot."""
+        return (sample for sample in self._in_shots(self.frames(fps, progress), look) if isinstance(sample, Sample))
+
+    def watched(self, fps: float | None, look: Look, stop: threading.Event) -> Iterator[Sample | Outage]:
+        """`samples` until `stop` is set, with each outage in its place among them."""
+        return self._in_shots(self._arrivals(_rate(fps), silent, stop), look)
+
+    @abstractmethod
+    def _arrivals(self, rate: float, progress: Progress, stop: threading.Event) -> Iterator[Frame | Outage]: ...
+
+    def _in_shots(self, arrivals: Iterable[Frame | Outage], look: Look) -> Iterator[Sample | Outage]:
+        def looked_at() -> Iterator[tuple[Sample | Outage, np.ndarray | None]]:
+            gaps = 0
+            for arrival in arrivals:
+                if isinstance(arrival, Outage):
+                    yield arrival, None
+                    continue
+                gaps += arrival.after_gap
+                sample = Sample(look(arrival), arrival.shape, arrival.time, gaps, arrival.arrived)
+                yield sample, shots.small(sample.picture)
+
+        number = shots.numbered_shots if self.lookahead else shots.numbered_at_once
+        for item, cuts in number(looked_at()):
+            yield item if isinstance(item, Outage) else dataclasses.replace(item, shot=item.shot + cuts)
+
+
+class Recording(Source):
+    """A video file, an animation or a folder of frames."""
+
+    path: Path
+    lookahead = math.inf
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.name = str(path)
+
+    def _arrivals(self, rate: float, progress: Progress, stop: threading.Event) -> Iterator[Frame]:
+        for frame in sampled_frames(existing(self.path), rate, progress):
+            if stop.is_set():
+                return
+            yield frame
+
+
+def _rate(fps: float | None) -> float:
+    if fps is not None and not 0 < fps < math.inf:
+        raise TckError(f"fps is {fps}, but must be above 0.")
+    return fps or math.inf

@@ -1,0 +1,92 @@
+"""A camera on the network: RTSP, or MJPEG over HTTP."""
+
+import math
+import time
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+
+import av
+from av.video.reformatter import VideoReformatter
+
+from tck.base.addresses import parse_address, without_secrets
+from tck.errors import TckError, first_line
+from tck.media.feed import Feed
+from tck.media.video import MAX_FRAME_PIXELS, Frame, displayed_shape
+
+OPEN_SECONDS = 10.0
+STALL_SECONDS = 3.0  # of silence, after which a connection that is still open is taken for dead
+KEY_FRAME_SECONDS = 30.0  # the longest wait for a picture while data keeps coming
+
+# Each kind names its formats and protocols, so that a reply cannot be a playlist that opens something else.
+_RTSP = {
+    "format_whitelist": "rtsp",
+    "protocol_whitelist": "rtsp,rtsps,tcp,tls,rtp,udp",
+    "allowed_media_types": "video",
+    "rtsp_transport": "tcp",
+}
+_MJPEG = {
+    "format_whitelist": "mpjpeg,mjpeg,jpeg_pipe",
+    "protocol_whitelist": "http,https,tcp,tls",
+    "max_redirects": "0",
+    "use_wallclock_as_timestamps": "1",  # it has no stamps, and FFmpeg would make up 25 a second
+}
+# By what the user's address starts with: what FFmpeg calls that, and its options.
+SCHEMES = {
+    "rtsp": ("rtsp", _RTSP),
+    "rtsps": ("rtsps", _RTSP),
+    "rtsp+udp": ("rtsp", _RTSP | {"rtsp_transport": "udp"}),
+    "http": ("http", _MJPEG),
+    "https": ("https", _MJPEG),
+}
+# Left alone, FFmpeg studies a stream for seconds before it gives the first frame.
+_PROMPT = {"analyzeduration": "100000", "fpsprobesize": "0", "max_pixels": str(MAX_FRAME_PIXELS)}
+
+
+class Stream(Feed):
+    def __init__(self, address: str) -> None:
+        parts = parse_address(address, SCHEMES)
+        scheme, options = SCHEMES[parts.scheme]
+        self._address = scheme + address[len(parts.scheme) :]
+        self._options = options | _PROMPT
+        self.name = without_secrets(address)
+
+    def connection(self) -> Generator[Frame, None, None]:
+        # FFmpeg's errors hold the whole address, so ours are raised outside the handler, with no link to them.
+        cause = "cannot be opened ({}). Check its address and password, and that it sends RTSP or MJPEG."
+        try:
+            with av.open(
+                self._address, options=self._options, timeout=(OPEN_SECONDS, STALL_SECONDS), metadata_errors="ignore"
+            ) as container:
+                cause = "stopped sending pictures ({})."
+                yield from _frames(container)
+            detail = "no more came"
+        except av.ExitError:
+            detail = "timed out"
+        except (av.FFmpegError, OSError) as error:
+            detail = first_line(error)
+        raise TckError(cause.format(detail))
+
+
+def _frames(container: av.container.InputContainer) -> Iterator[Frame]:
+    stream = container.streams.best("video")
+    if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
+        raise TckError("has no video that can be decoded. Set the camera to H.264, H.265 or MJPEG.")
+    stream.codec_context.options = {"max_pixels": str(MAX_FRAME_PIXELS)}
+    stream.codec_context.thread_count = 1  # each further thread would hold a frame back
+    converter = VideoReformatter()
+    count = 0
+    whole = False  # frames before the first key frame would be mostly grey
+    last_picture = time.monotonic()
+    for packet in container.demux(stream):
+        arrived = time.time()
+        whole |= packet.is_keyframe
+        frames = []
+        with suppress(av.FFmpegError):  # later packets may still decode
+            frames = stream.codec_context.decode(packet) if whole else []
+        for frame in frames:
+            stamp = math.nan if frame.pts is None else float(frame.pts * (stream.time_base or 0))
+            yield Frame(count, stamp, displayed_shape(frame, stream), frame, converter, arrived=arrived)
+            count += 1
+            last_picture = time.monotonic()
+        if time.monotonic() - last_picture > KEY_FRAME_SECONDS:
+            return

@@ -1,3 +1,4 @@
+from collections import Counter
 from typing import Any
 
 import click
@@ -12,7 +13,7 @@ REASONS = {"rate": "above 12 a second", "idle": "unchanged", "fade": "in a fade"
 @click.command()
 @click.argument("paths", metavar="PATH...", nargs=-1)
 @click.option("--video", multiple=True, metavar="PATH", help="Read this as footage, as train --video does. Repeatable.")
-@click.option("--find", is_flag=True, help="Cut each labelled thing out, as train --find does.")
+@click.option("--find", is_flag=True, help="Read boxes, or cut each labelled thing out, as train --find does.")
 @click.option("--empty", multiple=True, metavar="PATH", help="For --find: the scene with nothing in it.")
 @click.option("--sheet", metavar="FILE", help="Write a contact sheet, a row a shot or class, as .png or .jpg.")
 @click.option("--size", type=int, metavar="PIXELS", help="The training size.  [default: 128]")
@@ -24,9 +25,10 @@ def inspect(paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
     skipped = Skipped()
     result = tck.inspect(paths, on_error=skipped, progress=progress, **options)
     for record in result["files"]:
-        say_json(record) if as_json else say(
-            _describe(record) + (f"; not cut out: {record['uncut']}" if record.get("uncut") else "")
-        )
+        if as_json:
+            say_json(record)
+        else:
+            say(_describe(record) + _for_finding(record))
     for summary in [] if as_json else result["labels"]:
         say()
         say(f"{summary['path']}: {len(summary['counts'])} classes")
@@ -36,6 +38,19 @@ def inspect(paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
             for group in summary[kind]:
                 say(f"{heading}: " + ", ".join(f"{row['path']} ({row['label']})" for row in group))
     skipped.exit_if_any()
+
+
+def _for_finding(record: dict[str, Any]) -> str:
+    split = f", {record['split']}" if record.get("split") else ""
+    if "uncut" in record:
+        return split + (f"; not cut out: {record['uncut']}" if record["uncut"] else "")
+    if "objects" not in record:
+        return ""
+    counts = Counter(thing["label"] for thing in record["objects"])
+    things = [f"{count} {label}" for label, count in counts.items()]
+    if crowds := len(record.get("crowds", ())):
+        things.append(f"{crowds} crowd region{'s' * (crowds > 1)}")
+    return f"{split}; {', '.join(things) or 'an empty scene'}"
 
 
 def _describe(record: dict[str, Any]) -> str:

@@ -36,7 +36,7 @@ def calibrate(
 
     def change(loaded: Model) -> Model:
         share = loaded.head.settings.reject if reject is None else reject
-        scored = score(loaded, Path(labelled), device, crop, None, progress, part="valid")
+        scored = score(loaded, Path(labelled), device, crop, None, progress, part="val")
         known, evidence = scored.known, scored.votes.evidence
         if not known.any():
             raise TckError(f"{labelled}: shows none of the model's classes. Name its folders as tck info does.")

@@ -13,7 +13,8 @@ from tck.base.devices import Device
 from tck.base.files import PathLike, check_writable, replacing
 from tck.base.progress import Progress, counted, silent
 from tck.errors import OnError, TckError, skipping
-from tck.formats.box_formats import add_to_yolo, start_yolo, write_coco
+from tck.formats.coco import write_coco
+from tck.formats.yolo import add_to_yolo, start_yolo
 from tck.live.census import LineCensus, TrackCensus
 from tck.live.crossing import Line, parse_line
 from tck.media.inputs import Input, PathOrArray, expand

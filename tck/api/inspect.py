@@ -5,11 +5,14 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from tck.api.inspect_boxes import scene_records, scene_strips
+from tck.api.inspect_cuts import cut_strips
 from tck.base.files import PathLike, as_paths, check_writable
 from tck.base.progress import Progress, counted, silent
 from tck.config import Config
@@ -19,17 +22,18 @@ from tck.data.ingest import Clip
 from tck.data.runs import runs
 from tck.embedders import embedder_for
 from tck.errors import OnError, TckError, skipping
+from tck.formats.boxes import read_parts, subsets_in
 from tck.formats.cells import TABLE_SUFFIXES
-from tck.formats.labelled import group_rows, read_rows, table_in
+from tck.formats.drawn import Row
+from tck.formats.labelled import read_rows, table_in
 from tck.formats.layouts import opened
-from tck.formats.tables import Row
-from tck.media.images import fit, framed, read_image, stored_size
+from tck.media.images import Framing, fit, framed, read_image, stored_size
 from tck.media.paths import clips_under, frames_in, is_image, media_under
-from tck.media.sheet import write_sheet
+from tck.media.sheet import COLUMNS, Strip, write_sheet
 
 log = logging.getLogger(__name__)
 
-SHEET_COLUMNS = 12
+Record = dict[str, Any]
 
 
 def inspect(
@@ -47,6 +51,7 @@ def inspect(
 
     `video` is read as `train` reads its own, so that subfolders of frames are clips and not classes.
     With `find`, each labelled file is cut out: the sheet shows the cut-outs, and `uncut` says why a file gave none.
+    A picture from a file of boxes has its `split` and its `objects`, which the sheet draws.
     """
     config = Config.load(size=size)
     config = embedder_for(config).resolve(config)
@@ -54,58 +59,93 @@ def inspect(
     assert side is not None
     if sheet:
         check_writable(Path(sheet))
-    result: dict[str, list[dict[str, Any]]] = {"files": [], "labels": []}
-    strips: list[tuple[str, list[np.ndarray]]] = []
+    survey = Survey(side, config.framing, bool(sheet), on_error, progress)
+    empties = as_paths(empty)
     with trimming():
-        for path, is_footage in [
-            *((path, False) for path in as_paths(paths)),
-            *((path, True) for path in as_paths(video)),
-        ]:
+        for path in as_paths(paths):
             with skipping(on_error):
-                files, rows = (clips_under(path), []) if is_footage else _contents(path)
-                clips = read_clips(
-                    [file for file in files if file.is_dir() or not is_image(file)],
-                    side,
-                    False,
-                    progress,
-                    config.framing,
-                )
-                before = len(strips)
-                labels, digests, stills = _labels_by_file(rows), {}, defaultdict[str, list[np.ndarray]](list)
-                for file in counted(files, len(files), "Reading photos", progress):
-                    with skipping(on_error):
-                        if file in clips:
-                            record = _describe_clip(clips[file])
-                            strips += _strips(clips[file], side) if sheet else []
-                        else:
-                            image = read_image(file)
-                            record = {"path": str(file), "width": image.shape[1], "height": image.shape[0]}
-                            digests[file] = hashlib.sha256(image.tobytes()).digest()
-                            strip = stills[labels[file][0] if file in labels else str(file.parent)]
-                            strip += (
-                                [fit(framed(image, config.framing), side)]
-                                if sheet and len(strip) < SHEET_COLUMNS
-                                else []
-                            )
-                        result["files"].append(record | ({"labels": labels[file]} if file in labels else {}))
-                strips += stills.items()
-                if rows and (find or as_paths(empty)):
-                    strips[before:] = _cut_strips(rows, as_paths(empty), result["files"], side, progress)
-                if rows:
-                    result["labels"].append({"path": str(path), **_sum_up(rows, digests)})
-    if sheet and strips:
-        write_sheet(Path(sheet), strips)
-    return result
+                survey.add_labelled(path, find or bool(empties), empties)
+        for path in as_paths(video):
+            with skipping(on_error):
+                survey.strips += survey.describe(clips_under(path), [])[0]
+    if sheet and survey.strips:
+        write_sheet(Path(sheet), survey.strips)
+    return {"files": survey.files, "labels": survey.labels}
 
 
-def _contents(path: Path) -> tuple[list[Path], list[Row]]:
+@dataclass
+class Survey:
+    """Gathers a record of each file, a summary of each set of labels, and the rows of the sheet."""
+
+    side: int
+    framing: Framing
+    wants_sheet: bool
+    on_error: OnError
+    progress: Progress
+    files: list[Record] = field(default_factory=list)
+    labels: list[Record] = field(default_factory=list)
+    strips: list[Strip] = field(default_factory=list)
+
+    def add_labelled(self, path: Path, find: bool, empties: Sequence[Path]) -> None:
+        scenes = read_parts(path, self.on_error) if find else None
+        if scenes is None:
+            files, rows = _contents(path, find)
+        else:
+            rows = [row for part in scenes.values() for row in part.unboxed]
+            files = list(dict.fromkeys(row.path for row in rows))
+        records = scene_records(scenes or {})
+        self.files += records
+        if self.wants_sheet:
+            self.strips += scene_strips(records, self.on_error, self.progress)
+        first_photo = len(self.files)
+        strips, digests = self.describe(files, rows)
+        photos = self.files[first_photo:]
+        if find and rows:
+            strips = cut_strips(rows, empties, photos, self.side, self.progress)
+        self.strips += strips
+        summary = {"path": str(path), **_sum_up(rows, digests)}
+        if scenes is not None:
+            splits = {str(row.path): split for split, part in scenes.items() for row in part.unboxed}
+            for record in photos:
+                record |= {"split": splits[record["path"]], "objects": []}
+            boxed = Counter(thing["label"] for record in records for thing in record["objects"])
+            summary["counts"] = dict(boxed + Counter(summary["counts"]))
+        if summary["counts"]:
+            self.labels.append(summary)
+
+    def describe(self, files: Sequence[Path], rows: Sequence[Row]) -> tuple[list[Strip], dict[Path, bytes]]:
+        """Adds each file's record. Gives the rows that show them, and a digest of each photo's pixels."""
+        videos = [file for file in files if file.is_dir() or not is_image(file)]
+        clips = read_clips(videos, self.side, False, self.progress, self.framing)
+        labels = _labels_by_file(rows)
+        digests = {}
+        strips: list[Strip] = []
+        stills: dict[str, list[np.ndarray]] = defaultdict(list)
+        for file in counted(files, len(files), "Reading photos", self.progress):
+            with skipping(self.on_error):
+                if file in clips:
+                    record = _describe_clip(clips[file])
+                    strips += _strips(clips[file], self.side) if self.wants_sheet else []
+                else:
+                    image = read_image(file)
+                    record = {"path": str(file), "width": image.shape[1], "height": image.shape[0]}
+                    digests[file] = hashlib.sha256(image.tobytes()).digest()
+                    strip = stills[labels[file][0] if file in labels else str(file.parent)]
+                    if self.wants_sheet and len(strip) < COLUMNS:
+                        strip.append(fit(framed(image, self.framing), self.side))
+                self.files.append(record | ({"labels": labels[file]} if file in labels else {}))
+        return [*strips, *stills.items()], digests
+
+
+def _contents(path: Path, find: bool) -> tuple[list[Path], list[Row]]:
     """The files to describe, and their labels if `path` is laid out as labelled data."""
     if not (path := opened(path, "train")).is_dir():
-        rows = read_rows(path) if path.suffix.lower() in (*TABLE_SUFFIXES, ".json") else []
+        is_labels = path.suffix.lower() in (*TABLE_SUFFIXES, ".json") or subsets_in(path)
+        rows = read_rows(path, with_points=find) if is_labels else []
         return list(dict.fromkeys(row.path for row in rows)) or [path], rows
     if table := table_in(path):
         with suppress(TckError):  # it may be a table of something else
-            return _contents(table)
+            return _contents(table, find)
     files = media_under(path)
     if any(file.parent == path for file in files):
         clips = {clip for clip in clips_under(path) if clip.is_dir() and _of_one_size(frames_in(clip))}
@@ -149,31 +189,14 @@ def _describe_clip(clip: Clip | TckError) -> dict[str, Any]:
     }
 
 
-def _strips(clip: Clip | TckError, side: int) -> Iterator[tuple[str, list[np.ndarray]]]:
+def _strips(clip: Clip | TckError, side: int) -> Iterator[Strip]:
     """A row of the contact sheet for each shot."""
     assert isinstance(clip, Clip)
     frames = frames_of([(clip, ())])
     for rows in runs(frames.shot):
-        picked = rows[np.unique(np.linspace(0, len(rows) - 1, SHEET_COLUMNS).astype(int))]
+        picked = rows[np.unique(np.linspace(0, len(rows) - 1, COLUMNS).astype(int))]
         caption = f"{Path(clip.name).name}, {frames.time[rows[0]]:.1f} to {frames.time[rows[-1]]:.1f} s"
         yield caption, [fit(image, side) for image in frames.images(picked)]
-
-
-def _cut_strips(
-    rows: Sequence[Row], empty: Sequence[Path], records: list[dict[str, Any]], side: int, progress: Progress
-) -> list[tuple[str, list[np.ndarray]]]:
-    """Rows of each class's cut-outs, and of its pictures that gave none. Notes `uncut` in the files' records."""
-    from tck.locate.cutting import cut_out, empties_under, shown, views_of
-
-    by_path, tiles = {record["path"]: record for record in records}, defaultdict[str, list[np.ndarray]](list)
-    items = [item for item in group_rows(rows) if str(item.path) in by_path]
-    cuts = cut_out(views_of(items, progress), empties_under(empty), progress) if items else []
-    for item, (tile, fault) in shown(cuts).items():
-        by_path[str(item.path)]["uncut"] = fault
-        tiles[item.labels[0] + (": not cut out" if fault else "")].append(fit(tile, side))
-    return [
-        (name, row[at : at + SHEET_COLUMNS]) for name, row in tiles.items() for at in range(0, len(row), SHEET_COLUMNS)
-    ]
 
 
 def _sum_up(rows: Sequence[Row], digests: dict[Path, bytes]) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import time
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -12,8 +13,10 @@ from tck.errors import WriteError, first_line
 
 PathLike = str | os.PathLike[str]
 
-
 DRAFT = re.compile(r"(\.[0-9a-f]{12}\.draft)(\.[^.]*|-lock)?")
+# Windows refuses to rename a file that is open elsewhere. The studio's page or a virus scanner lets go in moments.
+PATIENCE_SECONDS = 5.0
+RETRY_SECONDS = 0.02
 
 
 @contextmanager
@@ -23,7 +26,8 @@ def replacing(target: Path) -> Iterator[Path]:
 
     target = target.resolve()
     name = f".{uuid.uuid4().hex[:12]}.draft"
-    draft, lock = target.with_name(name + target.suffix), target.with_name(f"{name}-lock")
+    draft = target.with_name(name + target.suffix)
+    lock = target.with_name(f"{name}-lock")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(lock):  # which tells other runs that this one is alive
@@ -31,12 +35,25 @@ def replacing(target: Path) -> Iterator[Path]:
             if draft.is_dir() and target.is_dir():
                 _swap_folders(draft, target)
             else:
-                draft.replace(target)
+                move(draft, target)
     except OSError as error:
         raise cannot_write(target, error) from error
     finally:
         delete(draft)
         delete(lock)
+
+
+def move(source: Path, target: Path) -> None:
+    """Renames `source` over `target`, waiting a little if another program has either open."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while True:
+        try:
+            source.replace(target)
+            return
+        except PermissionError:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(RETRY_SECONDS)
 
 
 def delete(path: Path) -> None:
@@ -60,17 +77,21 @@ def clear_stale_drafts(folder: Path) -> None:
 
 def _swap_folders(draft: Path, target: Path) -> None:
     old = draft.with_name(draft.name + ".replaced.old")
-    target.rename(old)
+    move(target, old)
     try:
-        draft.rename(target)
+        move(draft, target)
     except BaseException:
-        old.rename(target)
+        move(old, target)
         raise
     shutil.rmtree(old, ignore_errors=True)
 
 
 def cannot_write(path: Path, error: Exception) -> WriteError:
-    return WriteError(f"{path}: cannot write ({first_line(error)}). Free some space or choose another place.")
+    if isinstance(error, PermissionError):
+        advice = "Close any program that has it open, or choose a place that you may write to."
+    else:
+        advice = "Free some space or choose another place."
+    return WriteError(f"{path}: cannot write ({first_line(error)}). {advice}")
 
 
 def check_writable(target: Path) -> None:

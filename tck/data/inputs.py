@@ -1,7 +1,7 @@
 """What the user has pointed at, as values: found and labelled, but not yet decoded."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,9 @@ class Item:
     path: Path
     labels: tuple[str, ...]
     time: float | None = None
+    # Where the thing is, if the user has said, in pixels of the picture as displayed.
+    point: tuple[float, float] | None = None
+    box: tuple[float, float, float, float] | None = None
 
     @property
     def is_clip(self) -> bool:
@@ -33,6 +36,9 @@ class Boxed:
     path: Path
     labels: tuple[str, ...]
     boxes: np.ndarray  # [things, 4]: left, top, right and bottom, in pixels of the picture as displayed
+    # Regions of things that were not boxed one by one: neither a thing to learn nor backdrop.
+    crowds: np.ndarray = field(default_factory=lambda: np.zeros((0, 4), np.float32))
+    crowd_labels: tuple[str, ...] = ()  # for each, the class that it holds; "" if that may be any
 
 
 @dataclass(frozen=True)

@@ -1,98 +1,135 @@
-"""Pictures with a box around each thing: from a table, or from COCO's or YOLO's files."""
+"""The one reader of boxes, whichever tool wrote them.
 
-import math
-import re
-from collections.abc import Iterable, Iterator
+A format is a module with `in_file` and `in_folder`. Each gives the subsets that it finds, or none if the path is of
+another format. Choosing a part of a split and checking the boxes are done here, the same way for all.
+"""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from tck.data.inputs import Boxed
-from tck.errors import TckError
-from tck.formats.box_formats import Entry, coco_entries, yolo_entries, yolo_home
-from tck.formats.cells import TABLE_SUFFIXES, Opening, openings, plain
-from tck.formats.layouts import Part, opened, unzipped
-from tck.formats.names import class_name
-from tck.formats.referenced import Referenced
-from tck.formats.tables import LABELS, OTHER_LABELS, PATHS, column, has_any
-from tck.media.images import displayed_size
-from tck.media.paths import entries_in
+from tck.errors import OnError, TckError, skipping
+from tck.formats import box_table, coco, cvat, label_studio, labelme, voc, yolo
+from tck.formats.checks import checked
+from tck.formats.drawn import Drawing, MissingPart, Remarks, Row, Subset
+from tck.formats.layouts import unzipped
+from tck.formats.splits import STAND_INS, Part
+from tck.formats.tree import Tree
+from tck.media.paths import existing, has_media_suffix
 
-EDGES = (("left", "xmin", "x1"), ("top", "ymin", "y1"), ("right", "xmax", "x2"), ("bottom", "ymax", "y2"))
-OVERHANG = 1.5  # pixels by which rounding may put a box outside its picture
-USUAL_NAMES = ("boxes.csv", "_annotations.coco.json", "_annotations.csv")
+log = logging.getLogger(__name__)
+
+# A folder that holds several formats is read as the first of them.
+FORMATS = (yolo, box_table, coco, cvat, voc, labelme, label_studio)
+
+
+@dataclass(frozen=True)
+class Scenes:
+    boxed: Sequence[Boxed]
+    unboxed: Sequence[Row]  # photos of one thing each, which came with a label and no box
+
+
+def subsets_in(path: Path) -> list[Subset]:
+    """Empty if `path` holds no boxes."""
+    if existing(path).is_file() and path.suffix.lower() == ".zip":
+        path = unzipped(path)
+    if has_media_suffix(path) and not path.is_dir():
+        return []
+    tree = Tree(path)
+    for kind in FORMATS:
+        if subsets := kind.in_folder(tree) if path.is_dir() else kind.in_file(path):
+            return subsets
+    return []
+
+
+def read_subsets(source: Path, subsets: Sequence[Subset]) -> Scenes:
+    remarks = Remarks()
+    found = [each for subset in subsets for each in subset.read(remarks)]
+    boxed = checked([each for each in found if isinstance(each, Drawing)], remarks)
+    unboxed = [each for each in found if isinstance(each, Row)]
+    if not unboxed and not any(scene.labels for scene in boxed):
+        part = f" in its {subsets[0].part} part" if subsets[0].part else ""
+        crowds = ", only crowd regions (iscrowd)" if any(scene.crowd_labels for scene in boxed) else ""
+        raise MissingPart(f"{source}: has no box at all{part}{crowds}. Give one for each thing.")
+    with_boxes = {scene.path for scene in boxed}
+    for row in unboxed:
+        if row.path in with_boxes:
+            raise TckError(
+                f"{source}, line {row.line}: gives {row.path.name} a label but no box, though another row makes it a "
+                "scene. Give this thing a box too, or delete the row."
+            )
+    remarks.say(source)
+    return Scenes(boxed, unboxed)
+
+
+def read_scenes(path: Path, part: Part) -> Scenes | None:
+    """The wanted `part` of a split set, or all of one that is not split. None if `path` holds no boxes."""
+    subsets = subsets_in(path)
+    if not subsets:
+        return None
+    present = {subset.part for subset in subsets}
+    if part == "train" and present & {"train", None}:
+        if present - {"train", None}:
+            log.info("%s: is split into parts; using train.", path)
+        return read_subsets(path, [subset for subset in subsets if subset.part in ("train", None)])
+    candidates = [each for each in STAND_INS[part] if each in present]
+    for candidate in candidates:
+        try:
+            scenes = read_subsets(path, [subset for subset in subsets if subset.part == candidate])
+        except MissingPart:  # Roboflow names a test part even where it made none
+            if candidate == candidates[-1]:
+                raise
+            continue
+        if len(present) > 1:
+            log.info("%s: is split into parts; using %s.", path, candidate)
+        _warn_if_trained_on(path, scenes, [subset for subset in subsets if subset.part == "train"])
+        return scenes
+    if part == "train" and len(present) > 1:
+        raise TckError(f"{path}: is split into parts, but has no train part. Name the part to use.")
+    scenes = read_subsets(path, subsets)
+    if named := sorted(filter(None, present)):
+        log.warning("%s: has no %s part, so its %s part is used.", path, " or ".join(STAND_INS[part]), named[0])
+    return scenes
+
+
+def read_parts(path: Path, on_error: OnError) -> dict[Part | None, Scenes] | None:
+    """Every part, those for training first. None if `path` holds no boxes."""
+    subsets = subsets_in(path)
+    if not subsets:
+        return None
+    order: list[Part | None] = ["train", None, "val", "test"]
+    parts: dict[Part | None, Scenes] = {}
+    for part in order:
+        if own := [subset for subset in subsets if subset.part == part]:
+            with skipping(on_error):
+                try:
+                    parts[part] = read_subsets(path, own)
+                except MissingPart as error:
+                    if not parts:
+                        raise
+                    log.warning("%s", error)
+    return parts
 
 
 def read_boxes(path: Path, part: Part) -> list[Boxed]:
-    """Empty if `path` holds labels of another kind."""
-    if home := yolo_home(unzipped(path) if path.suffix.lower() == ".zip" and path.is_file() else path):
-        return _checked(path, yolo_entries(home, part))
-    path = opened(path, part)
-    if path.is_dir():
-        if home := yolo_home(path):
-            return _checked(path, yolo_entries(home, part))
-        path = next((entry for entry in entries_in(path) if entry.name in USUAL_NAMES), path)
-    if path.is_file() and path.suffix.lower() == ".json":
-        return _checked(path, coco_entries(path))
-    header = box_header(path)
-    return _checked(path, _table_entries(path, header)) if header else []
+    """Only the scenes, to measure finding on. Empty if `path` holds labels of another kind."""
+    scenes = read_scenes(path, part)
+    if scenes is None or not any(scene.labels for scene in scenes.boxed):
+        return []
+    if scenes.unboxed:
+        log.warning("%s: passed over photos that have a label but no box: %d.", path, len(scenes.unboxed))
+    return list(scenes.boxed)
 
 
-def box_header(table: Path) -> Opening | None:
-    found = openings(table) if table.is_file() and table.suffix.lower() in TABLE_SUFFIXES else []
-    return next((line for line in found if sum(has_any(line, names) for names in EDGES) > 2), None)
-
-
-def _table_entries(table: Path, header: Opening) -> Iterator[Entry]:
-    wanted, files, places = (PATHS, LABELS + OTHER_LABELS, *EDGES), Referenced(table), []
-    for headings in wanted:
-        if (at := column(table, header, headings)) is None:
-            raise TckError(f"{table}: has no {headings[0]!r} column. Head it: path,label,left,top,right,bottom")
-        places.append(at)
-    for line, cells in header.rows(table):
-        (path, label, *edges), where = (cells[at] for at in places), f"{table}, line {line}"
-        if not label and "confidence" in map(plain, header.cells):  # what tck find left unknown
-            yield Entry(where, files.file(path, where))
-        elif label or any(edges):
-            yield Entry(where, files.file(path, where), label, [_number(edge, where) for edge in edges])
-        elif plain(path) and not path.startswith("#"):  # a picture with nothing in it
-            yield Entry(where, files.file(path, where))
-
-
-def _number(text: str, where: str) -> float:
-    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
-        raise TckError(f"{where}: {text!r} could be a decimal or thousands. Write it with a point, or with neither.")
+def _warn_if_trained_on(path: Path, scenes: Scenes, training: Sequence[Subset]) -> None:
     try:
-        return float(text.replace(",", "."))
-    except ValueError:
-        raise TckError(f"{where}: {text!r} is not a number. Give each of the box's four edges in pixels.") from None
-
-
-def _checked(source: Path, entries: Iterable[Entry]) -> list[Boxed]:
-    sizes: dict[Path, tuple[int, int]] = {}
-    things: dict[Path, dict[tuple[str, tuple[float, ...]], None]] = {}
-    for entry in entries:
-        if entry.path not in sizes:
-            sizes[entry.path], things[entry.path] = displayed_size(entry.path), {}
-        if entry.box is None:
-            continue
-        (width, height), where = sizes[entry.path], entry.where
-        left, top, right, bottom = box = np.multiply(entry.box, [width, height] * 2 if entry.in_shares else 1).tolist()
-        edges = ", ".join(f"{edge:g}" for edge in box)
-        if not all(map(math.isfinite, box)) or right <= left or bottom <= top:
-            raise TckError(f"{where}: the box {edges} is inside out or empty. Give left, top, right and bottom.")
-        if min(left, top, width - right, height - bottom) < -OVERHANG:
-            raise TckError(
-                f"{where}: the box {edges} is outside {entry.path.name}, which is {width}×{height} as displayed."
-            )
-        if max(right - left, bottom - top) <= 1:
-            raise TckError(f"{where}: the box {edges} is no larger than a pixel. Give its edges in pixels, not shares.")
-        if not class_name(entry.label):
-            raise TckError(f"{where}: has a box but no label. Fill it in or delete the row.")
-        things[entry.path][class_name(entry.label), tuple(np.clip(box, 0, [width, height] * 2))] = None
-    if things and not any(things.values()):
-        raise TckError(f"{source}: has no box at all. Give one for each thing.")
-    return [
-        Boxed(path, tuple(label for label, _ in found), np.array([box for _, box in found], np.float32).reshape(-1, 4))
-        for path, found in things.items()
-    ]
+        trained_on = {each.path for subset in training for each in subset.read(Remarks())}
+    except TckError:  # evaluating needs no training pictures, so they may be absent
+        return
+    if shared := sum(scene.path in trained_on for scene in scenes.boxed):
+        log.warning(
+            "%s: %d of these %d pictures are in its train part too. A model trained on it will score too well.",
+            *(path, shared, len(scenes.boxed)),
+        )

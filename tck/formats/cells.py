@@ -12,14 +12,15 @@ from itertools import islice
 from pathlib import Path
 
 from tck.errors import TckError, first_line
+from tck.formats.documents import MAX_BYTES, text_of
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx"}
 MAX_ROWS = 1_000_000
-MAX_BYTES = 256_000_000
 MAX_COLUMNS = 5000  # of a workbook
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 50  # lines
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
+AMBIGUOUS_NUMBER = re.compile(r"[1-9]\d{0,2},\d{3}")  # 1,234 is over a thousand in some countries only
 
 Records = Iterator[tuple[int, list[str]]]  # each row's first line, and its cells
 
@@ -85,15 +86,14 @@ def openings(table: Path) -> list[Opening]:
     ]
 
 
-def text_of(file: Path) -> str:
+def number_in(cell: str, where: str, wanted: str) -> float:
+    """A number of pixels, with a decimal point or comma."""
+    if AMBIGUOUS_NUMBER.fullmatch(cell):
+        raise TckError(f"{where}: {cell!r} could be a decimal or thousands. Write it with a point, or with neither.")
     try:
-        if file.stat().st_size > MAX_BYTES:
-            raise TckError(f"{file}: is larger than {MAX_BYTES // 10**6} MB. Split it.")
-        return file.read_bytes().decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise TckError(f"{file}: is not UTF-8 text. Save it as UTF-8, or from a spreadsheet as 'CSV UTF-8'.") from error
-    except OSError as error:
-        raise TckError(f"{file}: cannot be read ({first_line(error)}).") from error
+        return float(cell.replace(",", "."))
+    except ValueError:
+        raise TckError(f"{where}: {cell!r} is not a number. Give {wanted} in pixels.") from None
 
 
 def _lines(table: Path) -> list[str]:

@@ -2,17 +2,21 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from tck.data.inputs import Item, class_names
 from tck.errors import TckError
-from tck.formats.boxes import box_header
+from tck.formats.box_table import box_header
+from tck.formats.boxes import subsets_in
+from tck.formats.cells import TABLE_SUFFIXES
+from tck.formats.drawn import Row
 from tck.formats.label_studio import tasks_in
-from tck.formats.layouts import Part, opened
+from tck.formats.layouts import opened
 from tck.formats.names import class_name
 from tck.formats.referenced import Referenced
-from tck.formats.tables import Row, read_table
+from tck.formats.splits import Part
+from tck.formats.tables import read_table
 from tck.media.paths import entries_in, files_under, has_media_suffix, kinds_beside, natural_key, pass_over
 
 log = logging.getLogger(__name__)
@@ -20,17 +24,30 @@ log = logging.getLogger(__name__)
 TABLE_NAME = "labels.csv"
 
 
-def read_rows(path: Path, part: Part = "train") -> list[Row]:
-    path = opened(path, part)
+def read_rows(path: Path, part: Part = "train", with_points: bool = False) -> list[Row]:
+    try:
+        return _rows_in(opened(path, part), with_points)
+    except TckError:
+        # What is wrong with it as labels is beside the point, if it was never meant as such.
+        if path.suffix.lower() not in TABLE_SUFFIXES and subsets_in(path):
+            raise _holds_boxes(path) from None
+        raise
+
+
+def _holds_boxes(path: Path) -> TckError:
+    return TckError(f"{path}: holds boxes, which are for a model that finds things. Train or inspect with --find.")
+
+
+def _rows_in(path: Path, with_points: bool) -> list[Row]:
     if not path.is_dir():
         if has_media_suffix(path):
             raise TckError(f"{path}: carries no label. Give a folder with a subfolder a class, or a table.")
-        rows = _task_rows(path) if path.suffix.lower() == ".json" else read_table(path)
+        rows = _task_rows(path) if path.suffix.lower() == ".json" else read_table(path, with_points)
         if not rows:
             raise TckError(f"{path}: has no labelled rows. Fill in its label column.")
         return rows
     if table := table_in(path):
-        return read_rows(table)
+        return _rows_in(table, with_points)
     folders = {entry: list[Path]() for entry in entries_in(path) if entry.is_dir()}
     if not folders:
         raise TckError(f"{path}: has no classes. Put each class's photos in a subfolder named for it.")
@@ -57,7 +74,9 @@ def table_in(folder: Path) -> Path | None:
 
 
 def _task_rows(file: Path) -> list[Row]:
-    files, rows, unlabelled = Referenced(file), [], 0
+    files = Referenced(file)
+    rows = []
+    unlabelled = 0
     for number, picture, choices in tasks_in(file):
         labels = [*filter(None, map(class_name, choices))]
         rows += [Row(files.file(picture, f"{file}, task {number}"), label, None, number) for label in labels]
@@ -69,22 +88,33 @@ def _task_rows(file: Path) -> list[Row]:
 
 def group_rows(rows: Iterable[Row]) -> list[Item]:
     """One item for each file or moment, in an order that does not depend on the table's."""
-    labels: dict[tuple[Path, float | None], set[str]] = defaultdict(set)
+    groups: dict[tuple[Path, float | None], list[Row]] = defaultdict(list)
     for row in rows:
-        labels[row.path, row.time].add(row.label)
-    items = [Item(path, tuple(sorted(names, key=natural_key)), time) for (path, time), names in labels.items()]
+        groups[row.path, row.time].append(row)
+    items = []
+    for (path, time), group in groups.items():
+        labels = tuple(sorted({row.label for row in group}, key=natural_key))
+        points = {row.point: row.line for row in group if row.point}
+        if len(points) > 1:
+            lines = " and ".join(map(str, list(points.values())[:2]))
+            raise TckError(f"{path}: lines {lines} of its table give it two points. Keep one, or give a box for each.")
+        items.append(Item(path, labels, time, point=next(iter(points), None)))
     return sorted(items, key=lambda item: (natural_key(item.labels[0]), natural_key(item.path), item.time or 0))
 
 
-def read_labelled(path: Path, multi_label: bool = False, part: Part = "train") -> list[Item]:
-    rows = read_rows(path, part)
+def read_labelled(path: Path, multi_label: bool = False, part: Part = "train", for_finding: bool = False) -> list[Item]:
+    return items_of(read_rows(path, part, with_points=for_finding), path, multi_label, for_finding)
+
+
+def items_of(rows: Sequence[Row], path: Path, multi_label: bool, for_finding: bool) -> list[Item]:
+    """Refuses rows that contradict each other. `path` is where they came from."""
     first: dict[tuple[Path, float | None], Row] = {}
     for row in sorted(rows, key=lambda row: row.time is not None):
         # A row without a time labels the whole file, and so each moment of it too.
         earlier = first.get((row.path, None)) or first.setdefault((row.path, row.time), row)
         if earlier.label != row.label and not multi_label:
-            if box_header(path):
-                raise TckError(f"{path}: holds boxes, which are for a model that finds things. Train one with --find.")
+            if not for_finding and box_header(path):
+                raise _holds_boxes(path)
             raise TckError(
                 f"{path}, line {row.line}: labels {row.path.name} {row.label!r}, but line {earlier.line} says "
                 f"{earlier.label!r}. Keep one, or train with --multi-label."

@@ -3,10 +3,11 @@
 import logging
 import zipfile
 from pathlib import Path
-from typing import Literal
 
 from tck.base.files import replacing
+from tck.data.cache import Cache, fingerprint, identity
 from tck.errors import TckError, first_line
+from tck.formats.splits import PARTS, STAND_INS, Part
 from tck.media.paths import entries_in, existing, has_media_suffix, is_stray
 
 log = logging.getLogger(__name__)
@@ -14,14 +15,6 @@ log = logging.getLogger(__name__)
 MAX_UNZIPPED_BYTES = 4_000_000_000
 MAX_MEMBERS = 200_000
 MAX_RATIO = 200  # of unpacked bytes to packed ones; pictures and video hardly shrink at all
-
-Part = Literal["train", "valid", "test"]
-PARTS: dict[str, Part] = {
-    **dict.fromkeys(("train", "training"), "train"),
-    **dict.fromkeys(("valid", "val", "validation"), "valid"),
-    **dict.fromkeys(("test", "testing"), "test"),
-}
-STAND_INS: dict[Part, list[Part]] = {"train": ["train"], "valid": ["valid", "test"], "test": ["test", "valid"]}
 
 
 def opened(path: Path, part: Part) -> Path:
@@ -52,21 +45,20 @@ def _part_of(folder: Path, part: Part, name: Path) -> Path:
 
 def unzipped(file: Path) -> Path:
     """In the cache, below any folder that only wraps the rest."""
-    from tck.data.cache import Cache, fingerprint, identity
-
     folder = Cache().folder / f"{fingerprint(identity(file))}.unzipped"
     if not folder.is_dir():
         with replacing(folder) as draft:
             draft.mkdir()
             _extract(file, draft)
     folder.touch()
-    while (
-        len(entries := entries_in(folder)) == 1
-        and entries[0].is_dir()
-        and any(map(Path.is_dir, entries_in(entries[0])))
-    ):
+    while len(entries := entries_in(folder)) == 1 and _is_wrapper(entries[0]):
         folder = entries[0]
     return folder
+
+
+def _is_wrapper(path: Path) -> bool:
+    """A lone folder of nothing but pictures is a class."""
+    return path.is_dir() and any(map(Path.is_dir, entries_in(path)))
 
 
 def _extract(file: Path, folder: Path) -> None:

@@ -2,17 +2,18 @@
 
 import os
 import re
-import unicodedata
-from collections import defaultdict
-from functools import cached_property
 from pathlib import Path, PureWindowsPath
+from unicodedata import normalize
 from urllib.parse import unquote
 
 from tck.errors import TckError
-from tck.media.paths import entries_in, files_under, has_media_suffix
+from tck.formats.splits import PARTS
+from tck.formats.tree import Tree, as_path, tails_of
+from tck.media.paths import entries_in, has_media_suffix
 
-UPLOADS = ("/data/upload/", "/data/local-files/")
-UPLOAD_PREFIX = re.compile(r"[0-9a-f]{8}-")  # Label Studio puts one before each uploaded file's name
+# Where Label Studio keeps its copies of the user's files.
+UPLOADS = re.compile(r"^/data/(upload|local-files)/|(^|/)media/upload/")
+TOTALS = re.compile(r"((grand|sub)[ -]?)?totals?\b.*|sum:?", re.IGNORECASE)
 
 
 class Referenced:
@@ -20,47 +21,49 @@ class Referenced:
 
     def __init__(self, table: Path) -> None:
         self.table = table
+        self.tree = Tree(table.parent)
 
     def file(self, text: str, where: str) -> Path:
-        folder, windows = self.table.parent, PureWindowsPath(text)
-        candidates = [folder / text, folder / text.replace("\\", "/")]
-        foreign = bool(windows.anchor) or "://" in text
-        if foreign:  # look for its longest tail beside the table
-            windows = (
-                windows if windows.drive else PureWindowsPath(unquote(text.rpartition("?d=")[2].partition("?")[0]))
-            )
-            parts = [part for part in windows.parts if part != windows.anchor][-32:]
-            candidates += [folder.joinpath(*parts[start:]) for start in range(len(parts))]
-        for candidate in map(str, candidates):
-            for path in (candidate, unicodedata.normalize("NFC", candidate), unicodedata.normalize("NFD", candidate)):
-                if "\0" not in path and os.path.isfile(path):
-                    return Path(path)
-        if not has_media_suffix(Path(text)) and len(windows.parts) > 1 and not foreign:
-            found = [path for path in self._by_name[_key(windows.name)] if path.parent == candidates[1].parent]
-        elif "://" in text or text.startswith(UPLOADS) or len(PureWindowsPath(text).parts) == 1:
-            found = self._by_name[_key(windows.name)] or self._by_name[_key(UPLOAD_PREFIX.sub("", windows.name, 1))]
-        else:
-            found = []
-        # Kaggle's train.csv lists train/, and test/ may use the same names.
-        own = self.table.stem.partition("_")[0]
-        if any(entry.is_dir() and entry.name.startswith(own) for entry in entries_in(folder)):
-            found = [
-                path for path in found if path.relative_to(folder).parts[0].startswith(own) or path.parent == folder
-            ]
+        if exact := self._at_path(text):
+            return exact
+        found = self._own(self._namesakes(text))
         if len(found) > 1:
             raise TckError(f"{where}: {text!r} could be {found[0]} or {found[1]}. Give its whole path.")
-        if not found:
-            raise TckError(f"{where}: there is no file {text!r}. Paths are relative to the table's folder.")
-        return found[0]
+        if found:
+            return found[0]
+        if TOTALS.fullmatch(text) and not has_media_suffix(Path(text)):
+            raise TckError(f"{where}: is a row of totals ({text!r}), not a picture's. Delete that row.")
+        raise TckError(f"{where}: there is no file {text!r}. Paths are relative to the table's folder.")
 
-    @cached_property
-    def _by_name(self) -> dict[str, list[Path]]:
-        found = defaultdict(list)
-        for path in filter(has_media_suffix, files_under(self.table.parent)):
-            found[_key(path.name)].append(path)
-            found[_key(path.stem)].append(path)
-        return found
+    def _at_path(self, text: str) -> Path | None:
+        """As written; or, for a path from another machine, at its longest tail that is beside the table."""
+        paths = [text, text.replace("\\", "/")]
+        if _is_foreign(text):
+            paths += [spell(str(tail)) for tail in tails_of(as_path(text)) for spell in (str, unquote)]
+        for path in (str(self.tree.root / path) for path in paths):
+            for spelling in (path, normalize("NFC", path), normalize("NFD", path)):
+                if os.path.isfile(spelling):
+                    return Path(spelling)
+        return None
+
+    def _namesakes(self, text: str) -> list[Path]:
+        """A path that has folders in it says where the file is, so a namesake elsewhere does not serve."""
+        path = as_path(text)
+        if "://" in text or UPLOADS.search(text.replace("\\", "/")) or len(path.parts) == 1:
+            return self.tree.named(path.name) or self.tree.named(unquote(path.name))
+        if not has_media_suffix(Path(text)) and not _is_foreign(text):
+            return [file for file in self.tree.named(path.name) if file.parent == self.tree.root / path.parent]
+        return []
+
+    def _own(self, found: list[Path]) -> list[Path]:
+        """Kaggle's train.csv lists train/, and test/ may use the same names."""
+        root = self.tree.root
+        prefix = self.table.stem.partition("_")[0]
+        own = [path for path in found if path.parent == root or path.relative_to(root).parts[0].startswith(prefix)]
+        if own or prefix.casefold() not in PARTS:
+            return own or found
+        return [] if any(entry.is_dir() and entry.name.startswith(prefix) for entry in entries_in(root)) else found
 
 
-def _key(name: str) -> str:
-    return unicodedata.normalize("NFC", name)
+def _is_foreign(text: str) -> bool:
+    return bool(PureWindowsPath(text).anchor) or "://" in text

@@ -7,31 +7,37 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tck.errors import TckError
-from tck.formats.cells import Opening, openings, plain
+from tck.formats.cells import AMBIGUOUS_NUMBER, Opening, openings, plain
+from tck.formats.drawn import Row
 from tck.formats.label_studio import BOOKKEEPING, choices_in
 from tck.formats.names import class_name
+from tck.formats.points import point_columns, point_in
 from tck.formats.referenced import Referenced
 from tck.media.paths import has_media_suffix, is_image
 
 log = logging.getLogger(__name__)
 
 # Each in order of preference.
-PATHS = (
-    *("path", "file", "filename", "filepath", "image", "imagepath", "imagefile", "imagefilename", "imagename", "img"),
-    *("imgpath", "imgname", "photo", "picture", "video", "clip", "imageurl", "url", "imageid", "imgid", "id", "name"),
+SURE_PATHS = ("path", "file", "filename", "filepath", "image")
+OTHER_PATHS = (
+    *("imagepath", "imagefile", "imagefilename", "imagename", "img", "imgpath", "imgname", "photo", "picture"),
+    *("video", "clip", "imageurl", "url", "imageid", "imgid", "id", "name"),
 )
+PATHS = SURE_PATHS + OTHER_PATHS
 LABELS = ("label", "class")
 OTHER_LABELS = ("labels", "classname", "labelname", "category", "choice", "species", "breed", "target", "tag", "type")
 TIMES = ("time", "times", "seconds")
-YES, NO = {"1", "1.0", "true"}, {"0", "0.0", "false", ""}
+YES = {"1", "1.0", "true"}
+NO = {"0", "0.0", "false", ""}
+ROWS_SAMPLED = 20  # to see which columns hold files' names
 
 
 @dataclass(frozen=True)
-class Row:
-    path: Path
-    label: str
-    time: float | None = None
-    line: int = 0
+class Columns:
+    path: int
+    labels: list[int]  # one; or, in a one-hot table, one for each class
+    time: int | None = None
+    point: tuple[int, int] | None = None
 
 
 def column(table: Path, header: Opening, headings: Sequence[str]) -> int | None:
@@ -47,46 +53,55 @@ def has_any(opening: Opening, headings: Iterable[str]) -> bool:
     return not set(map(plain, opening.cells)).isdisjoint(headings)
 
 
-def read_table(table: Path) -> list[Row]:
+def read_table(table: Path, with_points: bool = False) -> list[Row]:
+    """`x` and `y` columns mean a point only `with_points`. Otherwise they are columns like any other."""
     header, is_header = _header(table)
     records = list(header.rows(table, is_header))
-    # Of several columns that may be the path, one that holds files' names comes before one of ids.
-    filled = [
-        plain(header.cells[at])
-        for _, cells in records[:20]
-        for at in range(len(cells))
-        if has_media_suffix(Path(cells[at]))
-    ]
-    paths = [*PATHS[:5], *sorted(PATHS[5:], key=lambda heading: heading not in filled)]
-    path_at, time_at = (column(table, header, paths), column(table, header, TIMES)) if is_header else (0, None)
-    assert path_at is not None
-    label_at = label_columns(table, header, {path_at, time_at}, [cells for _, cells in records]) if is_header else [1]
-    files, rows, unlabelled = Referenced(table), [], 0
+    columns = _columns(table, header, [cells for _, cells in records], with_points) if is_header else Columns(0, [1])
+    files = Referenced(table)
+    rows = []
+    unlabelled = 0
     for line, cells in records:
-        if len(label_at) > 1:
-            labels = [header.cells[at] for at in label_at if cells[at].casefold() in YES]
+        where = f"{table}, line {line}"
+        if len(columns.labels) > 1:
+            texts = [header.cells[at] for at in columns.labels if cells[at].casefold() in YES]
         else:
-            labels = choices_in(cells[label_at[0]])
-        labels, where = [*filter(None, map(class_name, labels))], f"{table}, line {line}"
+            texts = choices_in(cells[columns.labels[0]])
+        labels = [*filter(None, map(class_name, texts))]
         if not labels:
-            unlabelled += not cells[path_at].startswith("#")
+            unlabelled += not cells[columns.path].startswith("#")
             continue
-        if not cells[path_at]:
+        if not cells[columns.path]:
             raise TckError(f"{where}: has the label {labels[0]!r} but no path. Fill it in or delete the row.")
-        found, time = files.file(cells[path_at], where), "" if time_at is None else cells[time_at]
-        rows += [
-            Row(found, label, _seconds(time, where) if time and not is_image(found) else None, line) for label in labels
-        ]
+        path = files.file(cells[columns.path], where)
+        time = time_in(cells, columns.time, path, where)
+        point = point_in(cells, columns.point, path, time, where)
+        rows += [Row(path, label, time, line, point) for label in labels]
     if unlabelled:
         log.warning("%s: skipped %d %s with no label.", table, unlabelled, "row" if unlabelled == 1 else "rows")
     return rows
+
+
+def _columns(table: Path, header: Opening, rows: Sequence[list[str]], with_points: bool) -> Columns:
+    # Of several columns that may be the path, one that holds files' names comes before one of ids.
+    with_files = {
+        plain(heading)
+        for cells in rows[:ROWS_SAMPLED]
+        for heading, cell in zip(header.cells, cells, strict=False)
+        if has_media_suffix(Path(cell))
+    }
+    path = column(table, header, [*SURE_PATHS, *sorted(OTHER_PATHS, key=lambda heading: heading not in with_files)])
+    assert path is not None
+    time = column(table, header, TIMES)
+    point = point_columns(table, header, rows) if with_points else None
+    return Columns(path, label_columns(table, header, {path, time, *(point or ())}, rows), time, point)
 
 
 def _header(table: Path) -> tuple[Opening, bool]:
     """The line that sets the columns, and whether it is a header rather than the first row."""
     found = openings(table)
     for opening in found:
-        if has_any(opening, PATHS[:5]) and has_any(opening, LABELS):
+        if has_any(opening, SURE_PATHS) and has_any(opening, LABELS):
             return opening, True
         if len(opening.cells) == 2 and opening.is_first and has_media_suffix(Path(opening.cells[0])):
             return opening, False
@@ -124,8 +139,11 @@ def label_columns(table: Path, header: Opening, taken: set[int | None], rows: Se
     return [named]
 
 
-def _seconds(text: str, where: str) -> float:
-    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
+def time_in(cells: Sequence[str], at: int | None, path: Path, where: str) -> float | None:
+    """In seconds. A photo has none, whatever its row says."""
+    if at is None or not (text := cells[at]) or is_image(path):
+        return None
+    if AMBIGUOUS_NUMBER.fullmatch(text):
         raise TckError(f"{where}: the time {text!r} could be a decimal or thousands. Write it with a point.")
     match = re.fullmatch(r"(?:(?:(\d{1,9}):)?(\d{1,9}):)?(\d{0,9}[.,]?\d{1,20}(?:[eE][-+]?\d{1,2})?) ?s?", text)
     if not match:

@@ -52,7 +52,8 @@ def marked(pixels: np.ndarray, marks: Iterable[Mark]) -> Image.Image:
 def annotating(source: Path, target: Path) -> Iterator[Callable[[float, list[Mark]], None]]:
     """Yields a function that shows these marks from that time on. The copy is written as they come."""
     frames = iter(Reader(source))
-    frame, shown = next(frames, None), list[Mark]()
+    frame = next(frames, None)
+    shown: list[Mark] = []
 
     def show(time: float, marks: list[Mark]) -> None:
         nonlocal frame, shown

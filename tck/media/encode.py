@@ -1,7 +1,7 @@
 """Writing frames as an H.264 file."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from pathlib import Path
 
@@ -38,7 +38,15 @@ class VideoWriter:
 
 @contextmanager
 def writing_video(path: Path, rate: int = 12, crf: int = 14) -> Iterator[VideoWriter]:
-    with replacing(path) as draft, draft.open("w+b") as file, av.open(file, "w", format="mp4") as container:
-        writer = VideoWriter(container, rate, crf)
-        yield writer
-        container.mux(writer.stream.encode(None))
+    with replacing(path) as draft:
+        # FFmpeg opens the file itself: PyAV would print a traceback for each failed write to one of Python's.
+        container = av.open(f"file:{draft}", "w", format="mp4")
+        try:
+            writer = VideoWriter(container, rate, crf)
+            yield writer
+            container.mux(writer.stream.encode(None))
+        except BaseException:
+            with suppress(av.FFmpegError):  # closing writes too, and its failure would hide the first
+                container.close()
+            raise
+        container.close()

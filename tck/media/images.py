@@ -46,6 +46,12 @@ def displayed_size(path: Path) -> tuple[int, int]:
         return (image.height, image.width) if turned else image.size
 
 
+def orientation(path: Path) -> int:
+    """EXIF's, from the header alone. 1 is upright."""
+    with _decoding(path), Image.open(path, formats=_known_formats()) as image:
+        return int(image.getexif().get(ExifTags.Base.Orientation, 1))
+
+
 def has_frames(path: Path) -> bool:
     with suppress(TckError), _decoding(path), Image.open(path, formats=_known_formats()) as image:
         return getattr(image, "is_animated", False)

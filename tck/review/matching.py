@@ -9,11 +9,13 @@ import numpy as np
 from tck.base.progress import Progress, counted
 from tck.data.inputs import Boxed
 from tck.errors import OnError, TckError, skipping
-from tck.locate.boxes import overlaps
+from tck.locate.boxes import areas, overlaps
 from tck.media.images import read_image
 from tck.model.recogniser import Found, Recogniser
 
-MATCH = 0.5  # intersection over union
+MATCH = 0.5  # intersection over union; or, with a crowd region, the share of the find that lies in it
+RECALL_LEVELS = np.linspace(0, 1, 101)  # as COCO takes them
+FALSE = -1  # in place of a drawn box's number, for a find that matches none
 
 
 @dataclass(frozen=True)
@@ -22,23 +24,40 @@ class Tried:
     candidates: Sequence[Found]  # all of them, named, the most confident first
 
     def matches(self, found: Sequence[Found], by_name: bool = True) -> list[int]:
-        """For each of `found` in turn, the drawn box that it overlaps most among those still free, or -1."""
-        fit, matched = overlaps(np.reshape([thing.box for thing in found], (-1, 4)), self.scene.boxes), []
-        for thing, row in zip(found, fit, strict=True):
+        """For each of `found` in turn, the drawn box that it overlaps most among those still free, or FALSE."""
+        matched: list[int] = []
+        for thing, fits in zip(found, overlaps(_boxes_of(found), self.scene.boxes), strict=True):
             free = [
                 at
                 for at, label in enumerate(self.scene.labels)
-                if at not in matched and (label == thing.label or not by_name)
+                if at not in matched and fits[at] >= MATCH and (label == thing.label or not by_name)
             ]
-            matched.append(max((at for at in free if row[at] >= MATCH), key=row.__getitem__, default=-1))
+            matched.append(max(free, key=fits.__getitem__, default=FALSE))
         return matched
 
+    def outside_crowds(self, found: Sequence[Found]) -> list[Found]:
+        """Without the finds that match no box but lie in a crowd of their class. Those are neither right nor wrong."""
+        matches = self.matches(found)
+        return [thing for thing, at in zip(found, matches, strict=True) if at != FALSE or not self._in_crowd(thing)]
+
+    def _in_crowd(self, thing: Found) -> bool:
+        crowds = self.scene.crowds[[label in (thing.label, "") for label in self.scene.crowd_labels]]
+        box = np.array(thing.box)
+        shared = np.hstack([np.maximum(crowds[:, :2], box[:2]), np.minimum(crowds[:, 2:], box[2:])])
+        return bool((areas(shared) >= MATCH * np.maximum(areas(box), 1e-9)).any())
+
     def named(self, threshold: float) -> list[Found]:
-        return [thing for thing in self.candidates if thing.confidence >= np.float32(threshold)]
+        """The finds that count, of those that reach `threshold`."""
+        return self.outside_crowds([thing for thing in self.candidates if thing.confidence >= np.float32(threshold)])
+
+
+def _boxes_of(found: Sequence[Found]) -> np.ndarray:
+    return np.reshape([thing.box for thing in found], (-1, 4))
 
 
 def try_on(recogniser: Recogniser, scenes: Sequence[Boxed], on_error: OnError, progress: Progress) -> list[Tried]:
-    eager, tried = recogniser.at_threshold(0), []
+    eager = recogniser.at_threshold(0)
+    tried = []
     for scene in counted(scenes, len(scenes), "Finding", progress):
         with skipping(on_error):
             tried.append(Tried(scene, sorted(eager.find(read_image(scene.path)), key=lambda thing: -thing.confidence)))
@@ -51,35 +70,29 @@ def average_precision(confidence: np.ndarray, right: np.ndarray, drawn: int) -> 
     """COCO's: the mean, over 101 levels of recall, of the best precision at or beyond that level."""
     hits = np.cumsum(right[np.argsort(-confidence, kind="stable")])
     best = np.maximum.accumulate((hits / np.arange(1, len(hits) + 1))[::-1])[::-1]
-    return float(np.append(best, 0)[np.searchsorted(hits / drawn, np.linspace(0, 1, 101))].mean())
+    return float(np.append(best, 0)[np.searchsorted(hits / drawn, RECALL_LEVELS)].mean())
 
 
 def summarise_finding(tried: Sequence[Tried], classes: Sequence[str], threshold: float) -> dict[str, Any]:
     """Boxes of other classes count only as things that must not be named."""
-    rows = [
-        (thing, at >= 0, number)
-        for number, each in enumerate(tried)
-        for thing, at in zip(each.candidates, each.matches(each.candidates), strict=True)
-    ]
-    label, confidence = np.array([row[0].label for row in rows], object), np.array([row[0].confidence for row in rows])
-    right, scene = np.array([row[1] for row in rows], bool), np.array([row[2] for row in rows], int)
+    rows = []
+    for number, each in enumerate(tried):
+        found = each.outside_crowds(each.candidates)
+        for thing, at in zip(found, each.matches(found), strict=True):
+            rows.append((thing.label, thing.confidence, at != FALSE, number))
+    finds = np.array(rows, [("label", object), ("confidence", float), ("right", bool), ("scene", int)])
     drawn = [[name for name in each.scene.labels if name in classes] for each in tried]
-    counts, accepted = (
-        {name: sum(names.count(name) for names in drawn) for name in classes},
-        confidence >= np.float32(threshold),
-    )
-    per_class = {
-        name: {
-            "average_precision": average_precision(confidence[label == name], right[label == name], count),
-            "count": count,
-        }
-        for name, count in counts.items()
-        if count
-    }
-    wanted, (given, hit) = (
-        np.array([*map(len, drawn)]),
-        (np.bincount(scene[each], minlength=len(tried)) for each in (accepted, accepted & right)),
-    )
+    per_class = {}
+    for name in classes:
+        if count := sum(names.count(name) for names in drawn):
+            own = finds[finds["label"] == name]
+            precision = average_precision(own["confidence"], own["right"], count)
+            per_class[name] = {"average_precision": precision, "count": count}
+    accepted = finds[finds["confidence"] >= np.float32(threshold)]
+    # For each scene: the things in it, the finds, and the right finds.
+    wanted = np.array([len(names) for names in drawn])
+    given = np.bincount(accepted["scene"], minlength=len(tried))
+    hit = np.bincount(accepted["scene"][accepted["right"]], minlength=len(tried))
     return {
         "map50": float(np.mean([entry["average_precision"] for entry in per_class.values()])),
         "precision": float(hit.sum() / given.sum()) if given.sum() else None,

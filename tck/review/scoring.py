@@ -16,7 +16,7 @@ from tck.data.inputs import Item, class_names
 from tck.data.pictures import photo_key
 from tck.errors import OnError, TckError, skipping
 from tck.formats.labelled import read_labelled
-from tck.formats.layouts import Part
+from tck.formats.splits import Part
 from tck.heads.head import UNKNOWN, Head, Votes
 from tck.locate.locator import Crop
 from tck.media.images import read_image, thumbnail

@@ -23,13 +23,24 @@ NOTE, LOCK, CUTS = "job.json", "job.lock", "cuts"
 KINDS = ("name", "find", "cut")  # training of either kind, and cutting out for a look
 REPORT_SECONDS = 0.3
 MOST_POINTS = 100  # of a curve
+# Windows' flags for a new process, which `subprocess` names only there.
+CREATE_NEW_PROCESS_GROUP = 0x00000200
+CREATE_NO_WINDOW = 0x08000000
+
+
+def _detached() -> dict[str, Any]:
+    """How to start a process that neither Ctrl-C on the server nor closing its terminal will end."""
+    if sys.platform == "win32":
+        return {"creationflags": CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW}
+    return {"start_new_session": True}
 
 
 class Jobs:
     """The server's hold on the one job that a workspace may have."""
 
     def __init__(self, workspace: Workspace, folder: Path) -> None:
-        self.workspace, self.folder = workspace, folder
+        self.workspace = workspace
+        self.folder = folder
         self.process: subprocess.Popen | None = None
 
     def is_running(self) -> bool:
@@ -45,7 +56,8 @@ class Jobs:
             return True
 
     def state(self) -> dict[str, Any]:
-        alive, note = self._is_alive(), self.workspace.note(NOTE, {"state": "none"})
+        alive = self._is_alive()  # first, or a job that ends in between would seem to have died
+        note = self.workspace.note(NOTE, {"state": "none"})
         if note["state"] == "running" and not alive:
             return {
                 **note,
@@ -67,7 +79,7 @@ class Jobs:
                     stdin=subprocess.DEVNULL,
                     stdout=log,
                     stderr=log,
-                    start_new_session=True,  # Ctrl-C on the server leaves it be
+                    **_detached(),
                 )
 
     def cancel(self) -> None:

@@ -170,6 +170,8 @@ def test_each_kind_of_box_file_gives_the_same_boxes(folder, name):
         ("p1.jpg,a,30,5,10,45", "inside out"),
         ("p1.jpg,a,0.1,0.1,0.5,0.5", "pixels, not shares"),
         ("p1.jpg,a,1,2,,4", "not a number"),
+        ("p1.jpg,a,nan,5,30,45", "not a number .NaN"),
+        ("Total,2,,,,", "a row of totals"),
         ("p1.jpg,,10,5,30,45", "no label"),
         ("gone.jpg,a,10,5,30,45", "there is no file"),
     ],

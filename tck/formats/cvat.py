@@ -1,0 +1,67 @@
+"""CVAT's own XML, "CVAT for images": one `annotations.xml` for a task or a project."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path, PurePath
+from xml.etree.ElementTree import Element
+
+from tck.errors import TckError
+from tck.formats.documents import fault_in, mentions, xml_in
+from tck.formats.drawn import MALFORMED, Box, Drawing, Remarks, Shape, Subset, box_around, box_around_turned, size_from
+from tck.formats.splits import Part, part_of_folder
+from tck.formats.tree import Tree
+
+
+def in_file(file: Path) -> list[Subset]:
+    if file.suffix.lower() != ".xml" or not mentions(file, "<annotations>"):
+        return []
+    by_part: dict[Part | None, list[Element]] = defaultdict(list)
+    for image in xml_in(file).findall("image"):
+        by_part[part_of_folder(PurePath(image.get("subset", "")))].append(image)
+    if not by_part:
+        raise TckError(f"{file}: lists no pictures. In CVAT, export as 'CVAT for images', with the images.")
+    return [Subset(part, partial(_read, file, images, part)) for part, images in by_part.items()]
+
+
+def in_folder(tree: Tree) -> list[Subset]:
+    return in_file(tree.root / "annotations.xml")
+
+
+def _read(file: Path, images: Sequence[Element], part: Part | None, remarks: Remarks) -> Iterator[Drawing]:
+    tree = Tree(file.parent)
+    for image in images:
+        name = image.get("name", "")
+        where = f"{file}, image {name!r}"
+        folders = [tree.root / "images" / image.get("subset", ""), tree.root / "images", tree.root]
+        shapes = []
+        for element in image:
+            try:
+                box = _box(element)
+            except MALFORMED as error:
+                raise TckError(f"{where}: a {element.tag} cannot be read ({fault_in(error)}). Export again.") from error
+            if box is None:
+                remarks.add("skipped tags, points and lines, which outline no thing", where)
+            else:
+                shapes.append(Shape(where, element.get("label", ""), box))
+        size = size_from(image.get("width"), image.get("height"))
+        yield Drawing(tree.picture(name, where, folders, part), shapes, size)
+
+
+def _box(element: Element) -> Box | None:
+    def numbers(*names: str) -> list[float]:
+        return [float(element.attrib[name]) for name in names]
+
+    degrees = float(element.get("rotation", 0))
+    if element.tag == "box":
+        left, top, right, bottom = numbers("xtl", "ytl", "xbr", "ybr")
+        return box_around_turned((left, top, right, bottom), degrees)
+    if element.tag == "ellipse":
+        x, y, across, down = numbers("cx", "cy", "rx", "ry")
+        return box_around_turned((x - across, y - down, x + across, y + down), degrees)
+    if element.tag == "mask":
+        left, top, width, height = numbers("left", "top", "width", "height")
+        return left, top, left + width, top + height
+    if element.tag == "polygon":
+        return box_around([point.split(",") for point in element.attrib["points"].split(";")])
+    return None

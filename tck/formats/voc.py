@@ -1,0 +1,90 @@
+"""Pascal VOC: an XML file for each picture, as its own kit, labelImg, CVAT and Roboflow write them."""
+
+import logging
+import math
+from functools import cache
+from pathlib import Path
+from xml.etree.ElementTree import Element
+
+from tck.errors import TckError
+from tck.formats.documents import fault_in, mentions, text_of, xml_in
+from tck.formats.drawn import MALFORMED, Box, Drawing, Remarks, Shape, Subset, box_around, box_around_turned, size_from
+from tck.formats.sidecars import namesake_of, subset_of, subsets_of
+from tck.formats.splits import Part, part_of_file
+from tck.formats.tree import Tree, home_of
+
+log = logging.getLogger(__name__)
+
+# A picture that is in several of these lists belongs to the first. Beside them are lists for single classes.
+LISTS = ("train", "val", "valid", "validation", "test", "trainval", "default")
+
+
+def _is_voc(file: Path) -> bool:
+    return file.suffix.lower() == ".xml" and any(mentions(file, tag) for tag in ("<annotation>", "<annotation "))
+
+
+def in_file(file: Path) -> list[Subset]:
+    return [subset_of(file, Tree(home_of(file.parent)), _read)] if _is_voc(file) else []
+
+
+def in_folder(tree: Tree) -> list[Subset]:
+    files = list(filter(_is_voc, tree.files))
+    home = Tree(home_of(tree.root))
+    listed_in = cache(_listed)
+    parts: dict[Path, Part | None] = {}
+    for file in files:
+        listed = listed_in(home_of(file.parent))
+        names = [name for name in (f"{file.parent.name}/{file.stem}", file.stem) if name in listed]
+        if names or not listed:
+            parts[file] = listed[names[0]] if names else home.part_of(file)
+    if files and not parts:
+        raise TckError(f"{tree.root}: the lists in ImageSets/Main name none of its XML files. Mend or remove them.")
+    if unlisted := len(files) - len(parts):
+        log.warning("%s: passed over XML files that no list in ImageSets/Main names: %d.", tree.root, unlisted)
+    return subsets_of(parts, home, _read)
+
+
+def _listed(home: Path) -> dict[str, Part | None]:
+    """The part of each picture that the set's lists name, by its name without the extension."""
+    lists = {file.stem.casefold(): file for file in (home / "ImageSets" / "Main").glob("*.txt")}
+    parts: dict[str, Part | None] = {}
+    for file in (lists[name] for name in LISTS if name in lists):
+        for line in filter(None, map(str.strip, text_of(file).splitlines())):
+            parts.setdefault(line.strip('"').removesuffix(".jpg"), part_of_file(file))
+    return parts
+
+
+def _read(file: Path, tree: Tree, remarks: Remarks) -> Drawing:
+    root = xml_in(file)
+    # The name inside goes stale when the pair of files is renamed.
+    name = root.findtext("filename", "").strip() or file.stem
+    picture = namesake_of(file, tree) or tree.picture(name, str(file), [file.parent], tree.part_of(file))
+    shapes = []
+    for number, thing in enumerate(root.findall("object"), 1):
+        where = f"{file}, object {number}"
+        try:
+            box = _box(thing)
+        except MALFORMED as error:
+            raise TckError(f"{where}: its box cannot be read ({fault_in(error)}). Draw it again.") from error
+        if box is None:
+            remarks.add("skipped objects with neither a box nor an outline", where)
+        else:
+            shapes.append(Shape(where, thing.findtext("name", ""), box))
+    return Drawing(picture, shapes, size_from(root.findtext("size/width"), root.findtext("size/height")))
+
+
+def _box(thing: Element) -> Box | None:
+    if (upright := thing.find("bndbox")) is not None:
+        left, top, right, bottom = _numbers(upright, "xmin", "ymin", "xmax", "ymax")
+        degrees = float(thing.findtext("attributes/attribute[name='rotation']/value") or 0)  # as CVAT writes it
+        return box_around_turned((left, top, right, bottom), degrees)
+    if (turned := thing.find("robndbox")) is not None:  # as roLabelImg writes it
+        x, y, width, height, angle = _numbers(turned, "cx", "cy", "w", "h", "angle")
+        return box_around_turned((x - width / 2, y - height / 2, x + width / 2, y + height / 2), math.degrees(angle))
+    outline = [float(each.text or "") for each in thing.iterfind("polygon//*") if each.tag[0] in "xy"]
+    return box_around(outline) if outline else None
+
+
+def _numbers(element: Element, *tags: str) -> list[float]:
+    texts = {child.tag: child.text or "" for child in element}
+    return [float(texts[tag]) for tag in tags]

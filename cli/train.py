@@ -24,6 +24,9 @@ def run_options(command: Any) -> Any:
         click.option(
             "--video", multiple=True, metavar="PATH", help="A video, or a folder of videos or frames. Repeatable."
         ),
+        click.option(
+            "--unlabelled", multiple=True, metavar="PATH", help="Photos or clips of the place of use. Repeatable."
+        ),
         click.option("--empty", multiple=True, metavar="PATH", help="For finding: the scene with nothing in it."),
         click.option("--seed", type=int, help="Seed for everything random.  [default: 0]"),
         click.option("--steps", type=int, help="Training steps.  [default: as the network needs]"),
@@ -54,6 +57,7 @@ def train(
     labelled: str | None,
     video: tuple[str, ...],
     empty: tuple[str, ...],
+    unlabelled: tuple[str, ...],
     output: str,
     preset: str,
     features: str | None,
@@ -72,7 +76,15 @@ def train(
         config_file, preset=preset, **{key: value for key, value in flags.items() if value is not None}
     )
     facts = tck.train(
-        labelled, video=video, empty=empty, output=output, config=config, force=force, resume=resume, progress=progress
+        labelled,
+        video=video,
+        empty=empty,
+        unlabelled=unlabelled,
+        output=output,
+        config=config,
+        force=force,
+        resume=resume,
+        progress=progress,
     )
     if facts:
         say(f"Wrote {output}: {gallery_line(facts)}")

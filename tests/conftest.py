@@ -19,6 +19,7 @@ from threadpoolctl import threadpool_limits
 import tck
 from tck.base.runtime import start_tensorflow
 from tck.data.collection import of_pictures
+from tck.data.examples import Examples
 from tck.data.pictures import Picture
 from tck.embedders import KINDS
 from tck.embedders.weights import imagenet_weights
@@ -202,6 +203,11 @@ def collection_of():
         )
 
     return make
+
+
+@pytest.fixture(scope="session")
+def examples_of(collection_of):
+    return lambda *arguments, **options: Examples.whole(collection_of(*arguments, **options))
 
 
 @pytest.fixture(scope="session")

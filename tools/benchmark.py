@@ -54,13 +54,13 @@ def train_arguments(protocol: str, mode: str, seed: int, work: Path, model: Path
 
 def clips_labelled(model: Path, truth: Path) -> list[float]:
     """The shares of clips in which the commonest spread label is the right one, and a wrong one."""
-    collection = load_model(model).collection
+    examples = load_model(model).examples
     with truth.open(newline="") as file:
         labels = {Path(row["path"]).name: row["label"] for row in csv.DictReader(file)}
     found = []
-    for rows in (rows for rows in runs(collection.clip) if collection.is_frame[rows[0]]):
-        number = np.bincount(collection.reached[rows] + 1).argmax() - 1
-        found += [collection.classes[number] == labels[Path(collection.source[rows[0]]).name]] if number >= 0 else []
+    for rows in (rows for rows in runs(examples.clip) if examples.is_frame[rows[0]]):
+        number = np.bincount(examples.reached[rows] + 1).argmax() - 1
+        found += [examples.classes[number] == labels[Path(examples.source[rows[0]]).name]] if number >= 0 else []
     return [found.count(True) / len(labels), found.count(False) / len(labels)]
 
 

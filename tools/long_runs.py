@@ -93,16 +93,20 @@ def step(work: Path) -> None:
     start_tensorflow()
     import tensorflow as tf
 
+    from tck.data.examples import Examples
     from tck.embedders.convnet import Convnet
     from tck.training.lesson import Lesson
     from tck.training.pipeline import batches
-    from tck.training.trainer import Trainer
+    from tck.training.trainer import Trainer, siamese_batches
 
     config = Convnet.resolve(tck.Config())
     footage = gather(resolve_inputs(None, lay_out("eth80", work) / "video"), 64, silent)
-    lesson = Lesson(footage.relabelled([(str(clip),) for clip in footage.clip]), config)
+    lesson = Lesson(Examples.whole(footage.relabelled([(str(clip),) for clip in footage.clip])), config)
     model = Trainer(lambda: Convnet.build(config, True), lesson, lesson.changed, 1).model
-    source, train_step = iter(batches(model.objective.sampler(None), lesson.changed, 0)), tf.function(model.train_step)
+    source, train_step = (
+        iter(batches(siamese_batches(model.objective.sampler(None), lesson.changed), 0)),
+        tf.function(model.train_step),
+    )
     batch, row = next(source), []
     for work_once in (lambda: next(source), lambda: train_step(batch), lambda: train_step(next(source))):
         work_once()

@@ -14,6 +14,7 @@ from tck.base.devices import open_session
 from tck.base.neighbours import Index, unit
 from tck.base.progress import silent
 from tck.base.runtime import start_tensorflow
+from tck.data.examples import Examples
 from tck.data.gather import gather
 from tck.data.inputs import class_names, read_stills
 from tck.formats.labelled import read_labelled
@@ -65,7 +66,7 @@ def measure_peer(peer: str, root: Path, tests: Iterable[Path], work: Path) -> di
     classes = class_names(items)
     gallery, labels = embed(read_stills(items)), np.array([classes.index(item.labels[0]) for item in items])
     if peer.endswith("-spread"):  # tck's own shots and spreading, on the frozen features
-        collection = gather(resolve_inputs(root / "labelled", root.glob("video")), 128, silent)
+        collection = Examples.whole(gather(resolve_inputs(root / "labelled", root.glob("video")), 128, silent))
         sample = collection.take(
             collection.bounded_rows(FRAMES_A_TRACK * len(set(collection.track[collection.is_frame])))
         )

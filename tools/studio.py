@@ -14,8 +14,9 @@ import numpy as np
 from playwright.sync_api import Page, sync_playwright
 
 import tck
-from tck.data.collection import SAMPLE_FRAMES, of_pictures
+from tck.data.collection import of_pictures
 from tck.data.pictures import Picture
+from tck.data.rows import SAMPLE_FRAMES
 from tck.model import history
 from tck.model.revise import extended
 from tck.rendered.turntable import Block, film, photograph

@@ -7,19 +7,39 @@ import numpy as np
 
 from tck.base.files import PathLike
 from tck.data.collection import Collection, of_pictures
+from tck.data.marks import Role
 from tck.data.pictures import Picture, kept_photo, photo_key
 from tck.errors import TckError
 from tck.locate.boxes import region, without_room
 from tck.media.images import shrink
 from tck.model import history
 from tck.model.model import Model
-from tck.model.revise import extended, revised
+from tck.model.revise import enrolled, extended, revised
 
 
-def _rows_of(model: Model, track: int) -> np.ndarray:
-    if not (rows := model.collection.track == track).any():
+def _require_track(model: Model, track: int) -> None:
+    if track not in model.collection.track and track not in model.examples.track:
         raise TckError("The model no longer holds that picture. Reload the page.")
-    return rows
+
+
+def _labelled(model: Model, collection: Collection, track: int, name: str | None) -> Collection:
+    """The collection in which a track of the examples has this label. Only a scene's box can be given none."""
+    examples = model.examples
+    rows = np.flatnonzero((examples.track == track) & ~examples.is_copy)
+    if len(rows) and (at := int(examples.mark[rows[0]])) >= 0:
+        origin = int(examples.origin[rows[0]])
+        marks = list(collection.marks[origin])
+        marks[at] = dataclasses.replace(marks[at], label=name)
+        return collection.with_marks(origin, tuple(marks))
+    if name is None:
+        return collection
+    if track in collection.track:
+        if not collection.has_role(Role.THING, Role.UNLABELLED, Role.REGION)[collection.track == track].all():
+            raise TckError("That picture does not show one thing, so it takes no label of its own.")
+        return collection.with_track_labelled(track, name)
+    # A thing that the finder followed through footage: once it is labelled, its regions are the user's own.
+    regions = Collection.of([(name,)] * len(rows), role=Role.REGION, **examples.columns(rows))
+    return collection.followed_by(regions)
 
 
 def _keeping_classes(model: Model, collection: Collection) -> Collection:
@@ -40,18 +60,27 @@ def label_track(model: PathLike, track: int, name: str) -> Model:
     """Gives a photo or a whole track this label, which then spreads."""
 
     def change(old: Model) -> Model:
-        _rows_of(old, track)
-        return extended(old, _keeping_classes(old, old.collection.with_track_labelled(track, name)))
+        _require_track(old, track)
+        return extended(old, _keeping_classes(old, _labelled(old, old.collection, track, name)))
 
     return history.edit(model, f"label a track {name}", change)
 
 
 def drop_tracks(model: PathLike, tracks: Iterable[int]) -> Model:
+    """Takes out photos, tracks or scenes; or single things of a scene or of footage, which itself stays."""
+    gone = list(tracks)
+
     def change(old: Model) -> Model:
-        left = old.collection.take(np.flatnonzero(~np.any([_rows_of(old, track) for track in tracks], axis=0)))
-        if not len(left):
+        left = old.collection
+        for track in gone:
+            _require_track(old, track)
+        for track in set(gone) - set(left.track.tolist()):
+            left = _labelled(old, left, track, None)
+        left = left.take(np.flatnonzero(~np.isin(left.track, gone)))
+        examples = old.examples.take(np.flatnonzero(~np.isin(old.examples.track, gone)))
+        if not len(examples):
             raise TckError("That is all that the model holds. Add something else first.")
-        return revised(old, _keeping_classes(old, left))
+        return enrolled(old, _keeping_classes(old, left), examples.carried_over(old.collection, left))
 
     return history.edit(model, "take out a picture", change)
 
@@ -61,10 +90,16 @@ def correct(model: PathLike, image: np.ndarray, name: str, source: str, box: Seq
 
     def change(old: Model) -> Model:
         size = old.config["size"]
-        shown = image if box is None else shrink(region(image, without_room(np.array(box))), size)
-        picture, key = kept_photo(shown, size) if box is None else Picture.of(shown), photo_key(shown)
-        others = old.collection.take(np.flatnonzero(old.collection.key != key))
-        collection = others.followed_by(of_pictures([picture], [key], [(name,)], source=source, pinned=True))
+        if box is None:
+            shown = image
+            picture = kept_photo(image, size)
+        else:
+            shown = shrink(region(image, without_room(np.array(box))), size)
+            picture = Picture.of(shown)
+        key = photo_key(shown)
+        role = Role.THING if box is None else Role.REGION
+        others = old.collection.take(np.flatnonzero((old.collection.key != key) | old.collection.has_role(Role.TEST)))
+        collection = others.followed_by(of_pictures([picture], [key], [(name,)], source=source, role=role, pinned=True))
         new = revised(old, _keeping_classes(old, collection))
         if new.classes[new.head.vote(new.gallery.vectors[-1:]).best[0]] != name:
             raise TckError(

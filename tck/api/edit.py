@@ -26,9 +26,9 @@ def add(model: PathLike, labelled: PathLike, *, device: Device = "auto", progres
 
     def change(old: Model) -> Model:
         inputs = resolve_inputs(labelled, (), old.config["multi_label"], boxed=old.finds)
-        given = old.locator_kind.gather(inputs, old.config, progress, old.material)
-        warn_of_near_misses(old.classes, given.collection.classes)
-        new = extended(old.with_files(given.files), old.collection.merged(given.collection), device, progress)
+        given = old.locator_kind.gather(inputs, old.config, progress)
+        warn_of_near_misses(old.classes, given.classes)
+        new = extended(old, old.collection.merged(given), device, progress)
         _warn_of_lookalikes(old, new)
         return new
 
@@ -45,7 +45,7 @@ def warn_of_near_misses(old: Sequence[str], given: Iterable[str]) -> None:
 
 def _warn_of_lookalikes(old: Model, new: Model) -> None:
     for number, name in enumerate(new.classes if old.classes else ()):
-        rows = (new.collection.given == number).any(axis=1) & ((new.collection.given >= 0).sum(axis=1) == 1)
+        rows = (new.examples.given == number).any(axis=1) & ((new.examples.given >= 0).sum(axis=1) == 1)
         if name not in old.classes and rows.any():
             other, count = Counter(old.head.vote(new.gallery.vectors[rows]).label.tolist()).most_common(1)[0]
             if other >= 0 and 2 * count >= rows.sum():

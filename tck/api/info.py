@@ -3,6 +3,7 @@
 from typing import Any
 
 from tck.base.files import PathLike
+from tck.data.marks import Role
 from tck.model.history import check_files
 from tck.model.model import Model, load_model
 
@@ -15,7 +16,11 @@ def info(model: PathLike) -> dict[str, Any]:
 
 
 def describe(model: Model, path: PathLike) -> dict[str, Any]:
-    manifest, collection, embedder = model.manifest, model.collection, model.embedder()
+    manifest = model.manifest
+    collection = model.collection
+    examples = model.examples
+    embedder = model.embedder()
+    is_footage = collection.is_frame & collection.has_role(Role.THING, Role.UNLABELLED, Role.REGION)
     return {
         "path": str(path),
         "format_version": manifest["format_version"],
@@ -26,10 +31,11 @@ def describe(model: Model, path: PathLike) -> dict[str, Any]:
         "embedding": model.head.points.shape[1],
         "steps": manifest["steps"],
         "scale_layers": manifest["scale_layers"],
-        "photos": int((~collection.is_frame).sum()),
-        "frames": int(collection.is_frame.sum()),
-        "labelled_frames": int((collection.is_frame & (collection.labels[:, 0] >= 0)).sum()),
-        "unfilmed": [name for name, count in collection.frames_a_class().items() if not count],
+        "photos": int((~collection.is_frame & (collection.given[:, 0] >= 0)).sum()),
+        "unlabelled_photos": int((~collection.is_frame & collection.has_role(Role.UNLABELLED)).sum()),
+        "frames": int(is_footage.sum()),
+        "labelled_frames": len(set(examples.origin[examples.is_filmed & (examples.labels[:, 0] >= 0)].tolist())),
+        "unfilmed": [name for name, count in examples.frames_a_class().items() if not count],
         "dropped_changes": manifest.get("dropped_changes", {}),
         "estimate": manifest.get("estimate"),
         "gallery": len(model.head.points),

@@ -55,7 +55,7 @@ def report(
         test = test_section(gallery, scored, summary) if summary["count"] else None
     progress("Drawing the report", 0, 1, "")
 
-    shown, vectors = gallery.collection, gallery.vectors
+    shown, vectors = gallery.examples, gallery.vectors
     if footage := as_paths(video):
         with trimming():
             shown, vectors = survey(loaded, footage, device, progress)
@@ -75,10 +75,10 @@ def report(
         name=loaded.folder.resolve().name,
         tone=tone,
         verdict=verdict,
-        steps=findings.next_steps(gallery.collection, summary, diagnose(loaded, scored), len(doubts), unreached),
+        steps=findings.next_steps(gallery.examples, summary, diagnose(loaded, scored), len(doubts), unreached),
         test=test,
         scenes=scenes,
-        cuts=cut_outs(gallery.collection) if loaded.finds else [],
+        cuts=cut_outs(gallery.examples) if loaded.finds else [],
         map=layout,
         has_classes=bool(loaded.classes),
         doubts=doubts[:MOST_DOUBTS],

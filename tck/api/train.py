@@ -29,6 +29,7 @@ def train(
     config: Config | None = None,
     find: bool = False,
     empty: PathLike | Iterable[PathLike] = (),
+    unlabelled: PathLike | Iterable[PathLike] = (),
     force: bool = False,
     resume: bool = False,
     progress: Progress = silent,
@@ -37,10 +38,12 @@ def train(
 
     `video` is a path, a `tf.data.Dataset` of uint8 [frames, height, width, 3] clips, or a list of either.
     With `find`, it learns to find several things in a picture; `empty` shows it the scene with none.
+    `unlabelled` takes photos and clips from the place of use; the photos are not taken to be in order.
     """
-    config, target = config or Config(), Path(output)
+    target = Path(output)
+    config = config or Config()
     config = changed(config, {"find": True}) if find else config
-    inputs = resolve_inputs(labelled, video, config.multi_label, empty, config.find)
+    inputs = resolve_inputs(labelled, video, config.multi_label, empty, config.find, unlabelled)
     _check_request(labelled, inputs, config)
     _check_target(target, force)
     run = Run(target, config, inputs, resume, progress)
@@ -55,6 +58,7 @@ def retrain(
     *,
     video: PathLike | Iterable[Any] = (),
     empty: PathLike | Iterable[PathLike] = (),
+    unlabelled: PathLike | Iterable[PathLike] = (),
     seed: int | None = None,
     steps: int | None = None,
     time_limit: float | None = None,
@@ -65,16 +69,16 @@ def retrain(
     old = load_model(model)
     flags = {"seed": seed, "steps": steps, "time_limit": time_limit}
     config = changed(Config.load(**old.manifest["settings"]), {k: v for k, v in flags.items() if v is not None})
-    inputs = resolve_inputs(labelled, video, config.multi_label, empty, config.find)
+    inputs = resolve_inputs(labelled, video, config.multi_label, empty, config.find, unlabelled)
     check_writable(old.folder / "manifest.json")
     warn_of_near_misses(old.classes, class_names(inputs.items))
-    if lacks := old.manifest.get("lacks"):
+    if lacks := old.lacks:
         log.warning("%s: %s.", model, lacks)
     if old.head.calibration.from_service:
         log.warning("%s: a new network needs a new threshold. Run tck calibrate again afterwards.", model)
     run = Run(old.folder, config, inputs, resume, progress, before=old.collection)
     with trimming():
-        saved = run.learn(run.gather(old.material), "retrain", lacks=lacks)
+        saved = run.learn(run.gather(old.collection), "retrain", lacks=lacks)
     return info(model) if saved else None
 
 

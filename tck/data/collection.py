@@ -1,242 +1,168 @@
-"""The Collection: every photo, track and label that a model knows. Labels live nowhere else."""
+"""The Collection: every picture that the user gave, with its role and labels, and nothing that training made."""
 
-import dataclasses
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from tck.data.marks import Marks, Role, labels_of, with_labels
 from tck.data.pictures import Picture
-from tck.data.runs import bounded_sample, runs
-from tck.media.images import thumbnail
+from tck.data.rows import Columns, Names, Rows, track_ids
+from tck.data.runs import runs
 
-SAMPLE_FRAMES = 8000  # labels spread over, and training leaves a model with, at most about this many frames
-Names = tuple[str, ...]
-
-# Each column with its type, and the value of a row that does not state it.
-COLUMNS: dict[str, tuple[Any, Any]] = {
-    "picture": (object, None),
-    "key": (np.int64, 0),
-    "source": (object, ""),
-    "clip": (np.int64, -1),
-    "shot": (np.int64, -1),
-    "track": (np.int64, 0),
-    "time": (np.float64, np.nan),
-    "seam": (np.float32, 0),
-    "reached": (np.int32, -1),
-    "sureness": (np.float32, 0),
-    "suspicion": (np.float32, 0),
-    "pinned": (bool, False),
-}
+Subject = tuple[int, int]
+"""A picture's key and what it was given for. A photo that is both taught and tested on is two subjects."""
 
 
 @dataclass(frozen=True)
-class Collection:
-    """A row for each photo and frame, in parallel arrays. Edits return a new one.
+class Collection(Rows):
+    """The only home of labels. A scene's are those of its marks; a test picture's make no class."""
 
-    A track is a run of frames that show one thing, in order of time; a photo is a track of one row.
-    """
+    COLUMNS: ClassVar[Columns] = {**Rows.COLUMNS, "role": (np.int8, Role.THING), "marks": (object, ())}
 
-    classes: Names
-    multi_label: bool
-    given: np.ndarray  # [rows, labels a row]: the user's own labels as class numbers, padded with -1
-    picture: np.ndarray  # of Picture
-    key: np.ndarray  # of the picture's content, so equal for a photo that was given twice
-    source: np.ndarray  # the file that it came from
-    clip: np.ndarray  # -1 for a photo
-    shot: np.ndarray  # -1 for a photo
-    track: np.ndarray  # an id that no edit changes
-    time: np.ndarray  # seconds; NaN for a photo
-    seam: np.ndarray  # how like a cut the way from the row before is
-    reached: np.ndarray  # the class that has spread to a row without a label of its own, or -1
-    sureness: np.ndarray  # the chance that `reached` is right
-    suspicion: np.ndarray  # how wrong the label looked early in training
-    pinned: np.ndarray  # whether it corrects an answer, and so must sway the vote until training has learned it
-
-    def __post_init__(self) -> None:
-        if not np.array_equal(np.unique(self.given[self.given >= 0]), np.arange(len(self.classes))):
-            raise ValueError("its classes are not those of its labels")
-        if any(len(getattr(self, name)) != len(self) for name in COLUMNS):
-            raise ValueError("its columns differ in length")
+    role: np.ndarray  # of Role
+    marks: np.ndarray  # a tuple of Mark for each row
 
     @classmethod
-    def of(
-        cls, names: Sequence[Names], order: Iterable[str] = (), multi_label: bool = False, **columns: Any
-    ) -> "Collection":
-        """`names` are each row's labels. The classes come as in `order`, then as they turn up."""
-        used = dict.fromkeys(name for row in names for name in row)
-        classes = tuple(name for name in dict.fromkeys([*order, *used]) if name in used)
-        number = {name: at for at, name in enumerate(classes)}
-        given = np.full((len(names), max([1, *map(len, names)])), -1, np.int32)
-        for at, row in enumerate(names):
-            for place, name in enumerate(dict.fromkeys(row)):
-                given[at, place] = number[name]
-        arrays = {name: np.empty(len(names), kind) for name, (kind, _) in COLUMNS.items()}
-        for name, array in arrays.items():
-            array[:] = columns.get(name, COLUMNS[name][1])
-        return cls(classes, multi_label, given, **arrays)
+    def of(cls, names: Sequence[Names], order: Iterable[str] = (), multi_label: bool = False, **columns: Any) -> Self:
+        """Keeps roles and labels in step: a THING is an UNLABELLED picture that has a label."""
+        roles = np.array(np.broadcast_to(columns.get("role", Role.THING), len(names)), np.int8)
+        marks = columns.get("marks", [()] * len(names))
+        names = list(names)
+        for row, role in enumerate(roles.tolist()):
+            if role in (Role.THING, Role.UNLABELLED):
+                roles[row] = Role.THING if names[row] else Role.UNLABELLED
+            elif role != Role.REGION:
+                names[row] = labels_of(marks[row]) if role == Role.SCENE else ()
+        return super().of(names, order, multi_label, **{**columns, "role": roles})
 
-    def __len__(self) -> int:
-        return len(self.given)
+    def has_role(self, *roles: Role) -> np.ndarray:
+        return np.isin(self.role, roles)
 
-    @cached_property
-    def names(self) -> list[Names]:
-        """The user's own labels of each row."""
-        return [tuple(self.classes[number] for number in row if number >= 0) for row in self.given.tolist()]
+    def rows_of(self, *roles: Role) -> np.ndarray:
+        return np.flatnonzero(self.has_role(*roles))
 
     @cached_property
-    def labels(self) -> np.ndarray:
-        """`given`, with what has spread filled in."""
-        return np.column_stack([np.where(self.given[:, 0] >= 0, self.given[:, 0], self.reached), self.given[:, 1:]])
+    def identities(self) -> list[Hashable]:
+        """For each row, all but its labels. While that stays the same, what was made from the row still holds."""
+        places = [tuple((mark.box, mark.point) for mark in marks) for marks in self.marks]
+        lengths = [picture.length for picture in self.picture]
+        return list(zip(self.track.tolist(), self.key.tolist(), self.role.tolist(), lengths, places, strict=True))
 
-    @cached_property
-    def is_frame(self) -> np.ndarray:
-        return self.clip >= 0
+    def places_of(self, other: "Collection") -> np.ndarray:
+        """For each row of `other`, the row that it is here, or -1."""
+        rows = {identity: row for row, identity in enumerate(self.identities)}
+        return np.array([rows.get(identity, -1) for identity in other.identities], np.int64)
 
-    @cached_property
-    def sample_rows(self) -> np.ndarray:
-        return self.bounded_rows(SAMPLE_FRAMES)
+    def with_track_labelled(self, track: int, name: str) -> Self:
+        inside = self.track == track
+        return self.relabelled([(name,) if at else row for at, row in zip(inside, self.names, strict=True)])
 
-    def bounded_rows(self, frames: int) -> np.ndarray:
-        """Every photo and about so many frames, but never so few that a class loses its last row."""
-        firsts = np.unique(self.given, return_index=True)[1] // self.given.shape[1]
-        return np.union1d(bounded_sample(self.track, self.is_frame, frames), firsts).astype(np.int64)
+    def with_marks(self, row: int, marks: Marks) -> Self:
+        every = list(self.marks)
+        every[row] = marks
+        return self._rebuilt(self.names, self.classes, {**self.columns(), "marks": every})
 
-    def frames_a_class(self) -> dict[str, int]:
-        labels = self.labels[self.is_frame]
-        return dict(
-            zip(self.classes, np.bincount(labels[labels >= 0], minlength=len(self.classes)).tolist(), strict=True)
-        )
+    def ordered(self, classes: Iterable[str]) -> Self:
+        """With the classes numbered in this order, and nothing pinned."""
+        return self._rebuilt(self.names, classes, {**self.columns(), "pinned": False})
 
-    def thumbnail(self, row: int) -> bytes:
-        return thumbnail(self.picture[row].image())
-
-    def images(self, rows: Iterable[int] | None = None) -> Iterator[np.ndarray]:
-        return (self.picture[row].image() for row in (range(len(self)) if rows is None else rows))
-
-    def _rebuilt(self, names: Sequence[Names], order: Iterable[str], columns: dict[str, np.ndarray]) -> "Collection":
-        """`order` starts with a name for each of our classes, and spread labels follow those names."""
-        order = list(order)
-        result = Collection.of(names, order, self.multi_label, **columns)
-        number = {name: at for at, name in enumerate(result.classes)}
-        renumber = np.array([*(number.get(name, -1) for name in order), -1], np.int32)
-        return result.with_reach(renumber[result.reached], result.sureness)
-
-    def _columns(self, rows: np.ndarray | slice = slice(None)) -> dict[str, np.ndarray]:
-        return {name: getattr(self, name)[rows] for name in COLUMNS}
-
-    def with_reach(self, reached: np.ndarray, sureness: np.ndarray | float = 1.0) -> "Collection":
-        reached = np.where(self.given[:, 0] < 0, reached, -1).astype(np.int32)
-        return dataclasses.replace(self, reached=reached, sureness=np.where(reached < 0, 0, sureness).astype("f4"))
-
-    def take(self, rows: np.ndarray) -> "Collection":
-        """Ascending `rows`. A class with no row left is gone, and a seam between two rows carries to the later."""
-        columns = self._columns(rows)
-        if len(rows):
-            columns["seam"] = np.maximum.reduceat(self.seam[: rows[-1] + 1], np.concatenate([[0], rows[:-1] + 1]))
-        return self._rebuilt([self.names[row] for row in rows], self.classes, columns)
-
-    def relabelled(self, names: Sequence[Names]) -> "Collection":
-        return self._rebuilt(names, self.classes, self._columns())
-
-    def with_track_labelled(self, track: int, name: str) -> "Collection":
-        return self.relabelled(
-            [(name,) if at else row for at, row in zip(self.track == track, self.names, strict=True)]
-        )
-
-    def ordered(self, classes: Iterable[str]) -> "Collection":
-        """With the classes numbered in this order, and nothing spread or pinned."""
-        return Collection.of(
-            self.names, classes, self.multi_label, **{**self._columns(), "reached": -1, "pinned": False}
-        )
-
-    def renamed(self, old: str, new: str) -> "Collection":
+    def renamed(self, old: str, new: str) -> Self:
         """If `new` is a class already, the two become one."""
+        return self._with_classes(lambda name: new if name == old else name)
 
-        def swapped(names: Names) -> Names:
-            return tuple(new if name == old else name for name in names)
-
-        return self._rebuilt([*map(swapped, self.names)], swapped(self.classes), self._columns())
-
-    def without(self, classes: Iterable[str]) -> "Collection":
-        """Rows that had only these labels go. Footage that they had spread to stays, unlabelled."""
+    def without(self, classes: Iterable[str]) -> Self:
+        """Pictures that showed only these classes go. In a scene that shows others, their marks lose their labels."""
         gone = set(classes)
-        left = [tuple(name for name in row if name not in gone) for row in self.names]
-        kept = [bool(after or not before) for before, after in zip(self.names, left, strict=True)]
-        return self.relabelled(left).take(np.flatnonzero(kept))
+        left = self._with_classes(lambda name: None if name in gone else name)
+        return left.take(np.flatnonzero(left._is_labelled() | ~self._is_labelled()))
 
-    def followed_by(self, other: "Collection") -> "Collection":
+    def _with_classes(self, new_name: Callable[[str], str | None]) -> Self:
+        def changed(names: Names) -> Names:
+            return tuple(filter(None, map(new_name, names)))
+
+        marks = [with_labels(row, new_name) for row in self.marks]
+        return self._rebuilt([*map(changed, self.names)], changed(self.classes), {**self.columns(), "marks": marks})
+
+    def _is_labelled(self) -> np.ndarray:
+        return (self.given[:, 0] >= 0) | np.array([bool(labels_of(marks)) for marks in self.marks], bool)
+
+    def followed_by(self, other: "Collection") -> Self:
         """All our rows, then all of `other`'s."""
-        ours, theirs = self._columns(), other._columns()
+        ours = self.columns()
+        theirs = other.columns()
         for name in ("clip", "shot"):
             theirs[name] = np.where(theirs[name] < 0, -1, theirs[name] + ours[name].max(initial=-1) + 1)
         theirs["track"] = track_ids(other.key, other.track, self.track)
-        theirs["reached"] = np.full(len(other), -1)
-        columns = {name: np.concatenate([ours[name], theirs[name]]) for name in COLUMNS}
+        columns = {name: np.concatenate([ours[name], theirs[name]]) for name in self.COLUMNS}
         return self._rebuilt(self.names + other.names, self.classes + other.classes, columns)
 
-    def merged(self, other: "Collection") -> "Collection":
-        """Adds `other`, but a track that we hold already only gains its labels.
+    def merged(self, other: "Collection") -> Self:
+        """Adds `other`, but a track that we hold already only gains its labels, and takes its marks if it has any.
 
         Where a row may have just one label, the same picture under another is a row of its own.
         """
-        names, new, pictures = list(self.names), np.ones(len(other), bool), self.picture.copy()
-        held: dict[int, list[np.ndarray]] = {}
+        names = list(self.names)
+        pictures = self.picture.copy()
+        marks = self.marks.copy()
+        is_new = np.ones(len(other), bool)
+        held: dict[Subject, list[np.ndarray]] = {}
         for track in runs(self.track):
-            for key in self.key[track].tolist():
-                held.setdefault(key, []).append(track)
+            for row in track:
+                held.setdefault(self._subjects[row], []).append(track)
         for track in runs(other.track):
-            labels = other.names[track[0]]
-            twins = {twin[0]: twin for key in other.key[track].tolist() for twin in held.get(key, ())}
+            first = track[0]
+            labels = other.names[first]
+            twins = {twin[0]: twin for row in track for twin in held.get(other._subjects[row], ())}
             for twin in twins.values():
-                if self.multi_label or len({*names[twin[0]], *labels}) < 2:
-                    new[track] = False
-                    if len(twin) == len(track) == 1 and other.picture[track[0]].length > pictures[twin[0]].length:
-                        pictures[twin[0]] = other.picture[track[0]]  # the original of a thumbnail
-                    for row in twin:
-                        names[row] = tuple(dict.fromkeys(names[row] + labels))
-        return (
-            dataclasses.replace(self, picture=pictures).relabelled(names).followed_by(other.take(np.flatnonzero(new)))
-        )
+                if not self.multi_label and other.role[first] != Role.SCENE and len({*names[twin[0]], *labels}) > 1:
+                    continue
+                is_new[track] = False
+                for row in twin:
+                    names[row] = tuple(dict.fromkeys(names[row] + labels))
+                    marks[row] = other.marks[first] or marks[row]
+                if len(twin) == len(track) == 1 and other.picture[first].length > pictures[twin[0]].length:
+                    pictures[twin[0]] = other.picture[first]  # the original of a thumbnail
+        updated = self._rebuilt(names, self.classes, {**self.columns(), "picture": pictures, "marks": marks})
+        return updated.followed_by(other.take(np.flatnonzero(is_new)))
 
     def holds_the_same(self, other: "Collection") -> bool:
-        """The same pictures under the same labels."""
-        return self._names_by_key() == other._names_by_key()
+        """The same pictures under the same labels and marks."""
+        return self._statements() == other._statements()
 
-    def with_changes(self, before: "Collection", after: "Collection") -> "Collection":
+    def with_changes(self, before: "Collection", after: "Collection") -> Self:
         """Makes here the edits that turned `before` into `after`, as far as we hold the same pictures."""
-        old, new = before._names_by_key(), after._names_by_key()
-        changed = {key for key in old.keys() | new.keys() if old.get(key) != new.get(key)}
-        keys, first = self.key.tolist(), dict(zip(after.key.tolist()[::-1], after.names[::-1], strict=True))
-        names = [first.get(key, row) if key in changed else row for key, row in zip(keys, self.names, strict=True)]
-        kept = np.flatnonzero([key in new or key not in changed for key in keys])
-        added = np.flatnonzero(
-            [row not in old.get(key, ()) for key, row in zip(after.key.tolist(), after.names, strict=True)]
-        )
-        return self.relabelled(names).take(kept).merged(after.take(added))
+        old = before._statements()
+        new = after._statements()
+        changed = {subject for subject in old.keys() | new.keys() if old.get(subject) != new.get(subject)}
+        first_row = {subject: row for row, subject in reversed(list(enumerate(after._subjects)))}
+        names = list(self.names)
+        marks = list(self.marks)
+        for row, subject in enumerate(self._subjects):
+            if subject in changed and subject in new:
+                names[row] = after.names[first_row[subject]]
+                marks[row] = after.marks[first_row[subject]]
+        kept = np.flatnonzero([subject in new or subject not in changed for subject in self._subjects])
+        statements = zip(after._subjects, after.names, after.marks, strict=True)
+        added = np.flatnonzero([tuple(said) not in old.get(subject, ()) for subject, *said in statements])
+        edited = self._rebuilt(names, self.classes, {**self.columns(), "marks": marks})
+        return edited.take(kept).merged(after.take(added))
 
-    def _names_by_key(self) -> dict[int, set[Names]]:
-        found: dict[int, set[Names]] = {}
-        for key, names in zip(self.key.tolist(), self.names, strict=True):
-            found.setdefault(key, set()).add(names)
+    @cached_property
+    def _subjects(self) -> list[Subject]:
+        purposes = np.where(self.role == Role.UNLABELLED, Role.THING, self.role)
+        return list(zip(self.key.tolist(), purposes.tolist(), strict=True))
+
+    def _statements(self) -> dict[Subject, set[tuple[Names, Marks]]]:
+        found: dict[Subject, set[tuple[Names, Marks]]] = {}
+        for subject, names, marks in zip(self._subjects, self.names, self.marks, strict=True):
+            found.setdefault(subject, set()).add((names, marks))
         return found
-
-
-def track_ids(key: np.ndarray, track: np.ndarray, taken: Iterable[int] = ()) -> np.ndarray:
-    """An id for each run of `track`: its first picture's key, or the next number that is free."""
-    used, ids = set(map(int, taken)), np.empty(len(track), np.int64)
-    for run in runs(track):
-        candidate = int(key[run[0]])
-        while candidate in used:
-            candidate += 1
-        used.add(candidate)
-        ids[run] = candidate
-    return ids
 
 
 def of_pictures(pictures: Sequence[Picture], keys: Sequence[int], names: Sequence[Names], **columns: Any) -> Collection:
     """Photos, unless `columns` give clips and tracks."""
     track = track_ids(np.array(keys), np.asarray(columns.pop("track", np.arange(len(keys)))))
-    return Collection.of(names, picture=pictures, key=keys, track=track, **columns)
+    return Collection.of(names, picture=list(pictures), key=keys, track=track, **columns)

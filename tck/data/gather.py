@@ -2,19 +2,22 @@
 
 import logging
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tck.base.progress import Progress
+from tck.base.progress import Progress, counted
 from tck.data.cache import Cache
-from tck.data.collection import Collection, Names, of_pictures
+from tck.data.collection import Collection, of_pictures
 from tck.data.ingest import Clip
-from tck.data.inputs import Inputs, class_names, read_stills
-from tck.data.pictures import kept_photo, photo_key
+from tck.data.inputs import Inputs, Item, class_names, read_stills
+from tck.data.marks import Mark, Marks
+from tck.data.pictures import Picture, kept_photo, photo_key
+from tck.data.rows import Names
 from tck.errors import TckError, WriteError
 from tck.media.images import Framing
 
@@ -26,17 +29,8 @@ def gather(
 ) -> Collection:
     """Photos come first, then each clip's frames, which stay in the cache until they are asked for."""
     stills = [item for item in inputs.items if not item.is_clip]
-    pictures, keys = [], []
-    for image in read_stills(stills):
-        pictures.append(kept_photo(image, size))
-        keys.append(photo_key(image))
-        progress("Reading photos", len(keys), len(stills), "")
-    photos = of_pictures(
-        pictures,
-        keys,
-        [item.labels for item in stills],
-        source=[item.name for item in stills],
-        multi_label=inputs.multi_label,
+    photos = photos_of(
+        [*stills, *unlabelled_items(inputs)], partial(kept_photo, size=size), progress, multi_label=inputs.multi_label
     )
 
     filmed = {item.path: item.labels for item in inputs.items if item.is_clip}
@@ -53,11 +47,36 @@ def gather(
     return collection
 
 
+def unlabelled_items(inputs: Inputs) -> list[Item]:
+    """A photo that is labelled too counts as that."""
+    labelled = {item.path.resolve() for item in inputs.items} if inputs.unlabelled else set()
+    return [Item(path, ()) for path in inputs.unlabelled if path.resolve() not in labelled]
+
+
+def photos_of(
+    items: Sequence[Item], keep: Callable[[np.ndarray], Picture], progress: Progress, **columns: Any
+) -> Collection:
+    pictures = []
+    keys = []
+    marks: list[Marks] = []
+    for item, image in zip(items, counted(read_stills(items), len(items), "Reading photos", progress), strict=True):
+        pictures.append(keep(image))
+        keys.append(photo_key(image))
+        marks.append((Mark.in_pixels(image.shape, box=item.box, point=item.point),) if item.box or item.point else ())
+    names = [item.labels for item in items]
+    return of_pictures(pictures, keys, names, source=[item.name for item in items], marks=marks, **columns)
+
+
+def footage_of(paths: Iterable[Path], size: int, progress: Progress) -> Collection:
+    return frames_of([(clip, ()) for clip in usable_clips(read_clips(paths, size, False, progress)).values()])
+
+
 def frames_of(clips: Sequence[tuple[Clip, Names]]) -> Collection:
     if not clips:
         return Collection.of([])
     counts = [len(clip.kept) for clip, _ in clips]
-    number, facts = np.repeat(np.arange(len(clips)), counts), np.concatenate([clip.kept for clip, _ in clips])
+    number = np.repeat(np.arange(len(clips)), counts)
+    facts = np.concatenate([clip.kept for clip, _ in clips])
 
     def numbered(within_clip: np.ndarray) -> np.ndarray:
         return np.cumsum((np.diff(number, prepend=-1) != 0) | (np.diff(within_clip, prepend=-1) != 0)) - 1
@@ -76,7 +95,8 @@ def frames_of(clips: Sequence[tuple[Clip, Names]]) -> Collection:
 
 
 def _dataset_clips(datasets: Iterable[Any], size: int, every_frame: bool, framing: Framing) -> list[Clip]:
-    cache, clips = Cache(), list[Clip]()
+    cache = Cache()
+    clips: list[Clip] = []
     for dataset in datasets:
         for element in dataset:
             name = f"dataset clip {len(clips) + 1}"
@@ -92,7 +112,8 @@ def read_clips(
     inputs: Iterable[Path], size: int, every_frame: bool, progress: Progress, framing: Framing = "whole"
 ) -> dict[Path, Clip | TckError]:
     """Decodes in parallel, through the cache. A clip that cannot be used maps to the reason."""
-    cache, paths = Cache(), list(dict.fromkeys(inputs))
+    cache = Cache()
+    paths = list(dict.fromkeys(inputs))
 
     def read(path: Path) -> Clip | TckError:
         try:

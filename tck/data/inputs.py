@@ -49,6 +49,7 @@ class Inputs:
     multi_label: bool = False
     boxes: Sequence[Boxed] = ()  # if the labels came with boxes; `items` then only name the classes
     empty: Sequence[Path] = ()
+    unlabelled: Sequence[Path] = ()  # photos, in no order; unlabelled clips are `footage`
 
     @property
     def has_video(self) -> bool:

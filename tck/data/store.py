@@ -1,10 +1,10 @@
-"""The frame store: a Collection's pictures as squares of the training size, read by row."""
+"""The frame store: the examples as squares of the training size, read by row."""
 
 from functools import lru_cache
 
 import numpy as np
 
-from tck.data.collection import Collection
+from tck.data.examples import Examples
 from tck.media.images import Framing, fit, framed
 
 DECODED_BYTES = 200_000_000  # the most that stays decoded; the rest is read again when asked for
@@ -12,12 +12,12 @@ WIDEST = 16 / 9  # a picture that is wider still is a crop of a long thing, not 
 
 
 class FrameStore:
-    def __init__(self, collection: Collection, size: int, framing: Framing = "whole") -> None:
-        self.collection, self.size, self.framing = collection, size, framing
+    def __init__(self, examples: Examples, size: int, framing: Framing = "whole") -> None:
+        self.examples, self.size, self.framing = examples, size, framing
         self._square = lru_cache(DECODED_BYTES // (4 * size**2))(self._decode)
 
     def _decode(self, row: int) -> tuple[np.ndarray, float]:
-        picture = framed(self.collection.picture[row].with_mask(), self.framing)
+        picture = framed(self.examples.picture[row].with_mask(), self.framing)
         square = np.dstack([fit(picture[..., :3], self.size), fit(picture[..., [3] * 3], self.size)[..., 0]])
         return square, min(max(picture.shape[:2]) / min(picture.shape[:2]), WIDEST)
 

@@ -30,10 +30,10 @@ UNROUNDED = 0.1  # of the weights; the smallest arrays save the least, and come 
 
 def write_int8(path: Path, recogniser: Recogniser, gallery: Gallery, progress: Progress) -> float:
     """Returns the share of the model's own pictures for which the best class stays the same."""
-    rounded, rows = _quantised(recogniser, gallery, progress), spaced(len(gallery.collection), CHECKED_PICTURES)
+    rounded, rows = _quantised(recogniser, gallery, progress), spaced(len(gallery.examples), CHECKED_PICTURES)
     naming = with_small_weights(dataclasses.replace(rounded, locator=WholeFrame()).graph())
     run = session_runner(open_session(naming.SerializeToString(), "cpu"))
-    best = [run(batch)["scores"].argmax(axis=1) for batch in rounded.embedder.inputs(gallery.collection.images(rows))]
+    best = [run(batch)["scores"].argmax(axis=1) for batch in rounded.embedder.inputs(gallery.examples.images(rows))]
     agreement = float(np.mean(np.concatenate(best) == recogniser.head.vote(gallery.vectors[rows]).best))
     if agreement < LEAST_AGREEMENT:
         raise TckError(
@@ -46,12 +46,12 @@ def write_int8(path: Path, recogniser: Recogniser, gallery: Gallery, progress: P
 
 def _quantised(recogniser: Recogniser, gallery: Gallery, progress: Progress) -> Recogniser:
     """The gallery goes through the rounded network too, so that what rounding does to every picture cancels."""
-    embedder, collection = recogniser.embedder, gallery.collection
-    rows = spaced(len(collection), CALIBRATION_PICTURES)
-    rounded = _with_graph(embedder, _calibrated(embedder, collection.images(rows)))
-    if drift(embedder.embed(collection.images(rows)), rounded.embed(collection.images(rows))) > MOST_DRIFT:
+    embedder, examples = recogniser.embedder, gallery.examples
+    rows = spaced(len(examples), CALIBRATION_PICTURES)
+    rounded = _with_graph(embedder, _calibrated(embedder, examples.images(rows)))
+    if drift(embedder.embed(examples.images(rows)), rounded.embed(examples.images(rows))) > MOST_DRIFT:
         rounded = _with_graph(embedder, embedder.graph())  # its weights are still stored as bytes
-    points = rounded.embed(counted(collection.images(gallery.entries), len(gallery.entries), "Embedding", progress))
+    points = rounded.embed(counted(examples.images(gallery.entries), len(gallery.entries), "Embedding", progress))
     return dataclasses.replace(recogniser, embedder=rounded, head=dataclasses.replace(recogniser.head, points=points))
 
 

@@ -50,12 +50,12 @@ class Backbone(Embedder):
         from tck.heads.gallery import Gallery
         from tck.training.teach import run_in_batches, teach
 
-        config, collection = lesson.config, lesson.collection
+        config, examples = lesson.config, lesson.examples
         backbone = load_backbone(str(config.backbone), lesson.size)
-        count, rng = len(collection), np.random.default_rng(config.seed)
+        count, rng = len(examples), np.random.default_rng(config.seed)
         copies = CHANGED_VIEWS if any(vars(config.augment).values()) else 0
         copied = np.resize(rng.permutation(count), min(copies, 8 * count))
-        probed = collection.sample_rows[probe_rows(len(collection.sample_rows), rng)[::4]]
+        probed = examples.sample_rows[probe_rows(len(examples.sample_rows), rng)[::4]]
         sources = np.concatenate([np.arange(count), copied, probed])
 
         def view(places: np.ndarray) -> np.ndarray:
@@ -75,11 +75,11 @@ class Backbone(Embedder):
         layer = build()  # a copy that belongs to no distribution strategy
         layer.set_weights(taught.encoder.get_weights())
         image = keras.Input(backbone.input_shape[1:], name="pixels")
-        probes, keys = layer(features[count + len(copied) :]).numpy(), collection.key[probed]
+        probes, keys = layer(features[count + len(copied) :]).numpy(), examples.key[probed]
         return Fitted(
             keras.Model(image, layer(backbone(image)), name="encoder"),
-            Gallery.enrol(taught.collection, taught.vectors, config.gallery.per_class, probes, keys),
-            example_pictures(collection, lesson.size),
+            Gallery.enrol(taught.examples, taught.vectors, config.gallery.per_class, probes, keys),
+            example_pictures(examples, lesson.size),
             taught.classifier,
             taught.curves,
         )

@@ -43,4 +43,4 @@ class Convnet(Network):
     def finish(cls, encoder: "keras.Model", taught: "Taught", lesson: "Lesson") -> "keras.Model":
         from tck.embedders.detail import with_detail
 
-        return with_detail(encoder, taught.collection, lesson)
+        return with_detail(encoder, taught.examples, lesson)

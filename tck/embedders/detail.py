@@ -10,7 +10,7 @@ from keras import layers
 from sklearn.decomposition import PCA
 
 from tck.base.neighbours import unit
-from tck.data.collection import Collection
+from tck.data.examples import Examples
 from tck.training.lesson import Lesson
 from tck.training.teach import run_in_batches
 
@@ -19,13 +19,13 @@ CHANGED_VIEWS = 2000  # augmented copies that it is fitted on, beside the plain 
 SHRINKAGE = 0.03  # of the mean variance, so that a direction which never varied is not blown up
 
 
-def with_detail(encoder: keras.Model, sample: Collection, lesson: Lesson) -> keras.Model:
+def with_detail(encoder: keras.Model, sample: Examples, lesson: Lesson) -> keras.Model:
     """`sample` is the lesson's sample rows, with their labels. A softmax fits only the embedding that it trained on."""
     if not lesson.config.network.detail or lesson.config.gallery.classifier != "knn":
         return encoder
     rng, rows, pooling = (
         np.random.default_rng(lesson.config.seed),
-        lesson.collection.sample_rows,
+        lesson.examples.sample_rows,
         with_inner_means(encoder),
     )
     again = np.resize(rng.permutation(len(rows)), CHANGED_VIEWS)

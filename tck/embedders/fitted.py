@@ -13,7 +13,7 @@ import tensorflow as tf
 
 from tck.base.devices import open_session, session_runner
 from tck.base.files import cannot_write
-from tck.data.collection import Collection
+from tck.data.examples import Examples
 from tck.embedders.convert import embedder_to_onnx
 from tck.embedders.embedder import KERAS_FILE, ONNX_FILE, REFERENCE_FILE
 from tck.embedders.reference import Reference, as_batch
@@ -44,7 +44,7 @@ class Fitted:
         from tck.scale.layers import append_cascade
 
         gallery, config = self.gallery, lesson.config
-        points, labels = gallery.vectors[gallery.entries], gallery.collection.labels[gallery.entries]
+        points, labels = gallery.vectors[gallery.entries], gallery.examples.labels[gallery.entries]
         cascade = fit_cascade(points, labels, config.cascade, config.seed, lesson.progress)
         if not cascade.mappings:
             return self
@@ -71,12 +71,12 @@ class Fitted:
 
 
 def probe_rows(count: int, rng: np.random.Generator) -> np.ndarray:
-    """Some of `count` rows, shuffled; those of a small collection come several times over."""
+    """Some of `count` rows, shuffled; if they are few, each comes several times over."""
     return np.resize(rng.permutation(count), min(PROBES, 8 * count))
 
 
-def example_pictures(collection: Collection, size: int) -> list[np.ndarray]:
+def example_pictures(examples: Examples, size: int) -> list[np.ndarray]:
     """Photos where there are any: their own sizes and shapes put the graph's resizing to the test."""
-    rows = np.arange(len(collection)) if collection.is_frame.all() else np.flatnonzero(~collection.is_frame)
+    rows = np.arange(len(examples)) if examples.is_frame.all() else np.flatnonzero(~examples.is_frame)
     rows = rows[np.unique(np.linspace(0, len(rows) - 1, REFERENCE_IMAGES).astype(int))]
-    return [shrink(image, min(2 * size, max(image.shape))) for image in collection.images(rows)]
+    return [shrink(image, min(2 * size, max(image.shape))) for image in examples.images(rows)]

@@ -35,9 +35,9 @@ class Network(Embedder):
         from tck.training.teach import run_in_batches, teach
         from tck.training.trainer import default_steps
 
-        config, collection, rows = lesson.config, lesson.collection, lesson.collection.sample_rows
-        frames = int(collection.is_frame.sum())
-        steps = config.steps or default_steps(frames, len(collection) - frames, config.training.alternate)
+        config, examples, rows = lesson.config, lesson.examples, lesson.examples.sample_rows
+        frames = int(examples.is_frame.sum())
+        steps = config.steps or default_steps(frames, len(examples) - frames, config.training.alternate)
         taught = teach(lesson, partial(cls.build, config, for_training=True), lesson.changed, lesson.plain, steps)
         encoder = cls.build(config)
         encoder.set_weights(taught.encoder.get_weights())
@@ -47,6 +47,6 @@ class Network(Embedder):
         rng = np.random.default_rng(config.seed)
         probed = rows[probe_rows(len(rows), rng)]
         # A frame is judged with its neighbours hidden, which makes it a new view; a photo has only the changes.
-        probes = run_in_batches(network, lambda at: lesson.varied(at, rng, mild=collection.is_frame[at]), probed)
-        gallery = Gallery.enrol(taught.collection, vectors, config.gallery.per_class, probes, collection.key[probed])
-        return Fitted(network, gallery, example_pictures(collection, lesson.size), taught.classifier, taught.curves)
+        probes = run_in_batches(network, lambda at: lesson.varied(at, rng, mild=examples.is_frame[at]), probed)
+        gallery = Gallery.enrol(taught.examples, vectors, config.gallery.per_class, probes, examples.key[probed])
+        return Fitted(network, gallery, example_pictures(examples, lesson.size), taught.classifier, taught.curves)

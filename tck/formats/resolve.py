@@ -9,7 +9,7 @@ from tck.base.files import PathLike, as_paths
 from tck.data.inputs import Inputs, Item
 from tck.formats.boxes import read_boxes
 from tck.formats.labelled import read_labelled
-from tck.media.paths import clips_under, existing
+from tck.media.paths import clips_under, existing, is_video, media_under
 
 
 def resolve_inputs(
@@ -18,6 +18,7 @@ def resolve_inputs(
     multi_label: bool = False,
     empty: PathLike | Iterable[PathLike] = (),
     boxed: bool = False,
+    unlabelled: PathLike | Iterable[PathLike] = (),
 ) -> Inputs:
     """`video` is a path, a `tf.data.Dataset` of clips, or a list of either. Labels may be `boxed`."""
     given = [video] if isinstance(video, str | os.PathLike) or hasattr(video, "element_spec") else list(video)
@@ -26,4 +27,9 @@ def resolve_inputs(
     boxes = read_boxes(Path(labelled), "train") if labelled is not None and boxed else []
     items = [Item(scene.path, (label,)) for scene in boxes for label in dict.fromkeys(scene.labels)]
     items = items if labelled is None or boxes else read_labelled(Path(labelled), multi_label)
-    return Inputs(items, footage, datasets, multi_label, boxes, [*map(existing, as_paths(empty))])
+    loose = [
+        file for path in as_paths(unlabelled) for file in (media_under(path) if existing(path).is_dir() else [path])
+    ]
+    footage += filter(is_video, loose)
+    photos = [file for file in loose if not is_video(file)]
+    return Inputs(items, footage, datasets, multi_label, boxes, [*map(existing, as_paths(empty))], photos)

@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 
 from tck.base.neighbours import blocks
-from tck.data.collection import Collection
+from tck.data.examples import Examples
 from tck.data.runs import positions, runs
 from tck.heads.gallery import Gallery
 from tck.heads.head import Calibration, Head
@@ -66,29 +66,29 @@ def from_trials(trials: Trials, reject: float | None) -> Calibration:
     return dataclasses.replace(fitted, threshold=0.0 if reject == 0 else float(max(min(refusing, ceiling), EVEN)))
 
 
-def neighbours_in_time(collection: Collection, rows: np.ndarray, entries: np.ndarray) -> np.ndarray:
+def neighbours_in_time(examples: Examples, rows: np.ndarray, entries: np.ndarray) -> np.ndarray:
     """[rows, entries]: whether the entry is the row itself, or a frame too near it to be a fair test."""
-    length = np.zeros(len(collection))
-    for track in runs(collection.track):
-        length[track] = np.nan_to_num(np.ptp(collection.time[track]))
+    length = np.zeros(len(examples))
+    for track in runs(examples.track):
+        length[track] = np.nan_to_num(np.ptp(examples.time[track]))
     window = np.minimum(NEIGHBOUR_SECONDS, length[rows] / 4)[:, None]
-    apart = np.nan_to_num(np.abs(collection.time[rows][:, None] - collection.time[entries]))
-    return (collection.track[rows][:, None] == collection.track[entries]) & (apart <= window)
+    apart = np.nan_to_num(np.abs(examples.time[rows][:, None] - examples.time[entries]))
+    return (examples.track[rows][:, None] == examples.track[entries]) & (apart <= window)
 
 
 def calibrated(head: Head, gallery: Gallery) -> Head:
     """Each probe is tried twice: with its neighbours in time hidden, as a known thing seen afresh, and with its
     whole class hidden, as a stranger. With no probe of any class, the head stays as strict as it was."""
-    collection = gallery.collection
-    rows = positions(gallery.probe_keys, collection.key)
-    usable = collection.labels[rows, 0] >= 0
+    examples = gallery.examples
+    rows = positions(gallery.probe_keys, examples.key)
+    usable = examples.labels[rows, 0] >= 0
     if head.calibration.from_service or not usable.any():
         return head
     probes, rows, known, right = gallery.probes[usable], rows[usable], [], []
-    truth = collection.labels[rows]
+    truth = examples.labels[rows]
     for part in blocks(len(probes), len(gallery.entries)):
         own = (head.labels[None] == truth[part, 0, None, None]).any(axis=2)
-        near = neighbours_in_time(collection, rows[part], gallery.entries)
+        near = neighbours_in_time(examples, rows[part], gallery.entries)
         near[~(own & ~near).any(axis=1)] = False  # a class of one picture has nothing else to be known by
         votes = head.vote(probes[part], near)
         known.append(votes.evidence)

@@ -1,4 +1,4 @@
-"""The gallery: a Collection as an embedder sees it, and which of its rows vote."""
+"""The gallery: the examples with a vector for each, and which of them vote."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from tck.base.neighbours import Index
-from tck.data.collection import Collection
+from tck.data.examples import Examples
 from tck.data.runs import positions
 
 
 @dataclass(frozen=True)
 class Gallery:
-    collection: Collection
-    vectors: np.ndarray  # a row for each of the collection's
+    examples: Examples
+    vectors: np.ndarray  # a row for each example
     entries: np.ndarray  # the rows that vote
     probes: np.ndarray  # vectors of changed copies of some pictures, for calibration
     probe_keys: np.ndarray
@@ -21,7 +21,7 @@ class Gallery:
     @classmethod
     def enrol(
         cls,
-        collection: Collection,
+        examples: Examples,
         vectors: np.ndarray,
         per_class: int | None,
         probes: np.ndarray | None = None,
@@ -30,39 +30,39 @@ class Gallery:
     ) -> "Gallery":
         """A class whose pictures are as they were `before` keeps its entries, and so its answers."""
         settled = before._entries_by_members() if before else {}
-        chosen = [np.flatnonzero(collection.pinned & (collection.labels[:, 0] >= 0))]
-        for rows in _members(collection):
-            keys = collection.key[rows]
+        chosen = [np.flatnonzero(examples.pinned & (examples.labels[:, 0] >= 0))]
+        for rows in _members(examples):
+            keys = examples.key[rows]
             known = settled.get(keys.tobytes())
             chosen.append(
-                _representatives(vectors, rows, collection.is_frame, per_class)
+                _representatives(vectors, rows, examples.is_frame, per_class)
                 if known is None
                 else rows[positions(known, keys)]
             )
         if probes is None or probe_keys is None:
-            probes, probe_keys = vectors[:0], collection.key[:0]
-        held = np.isin(probe_keys, collection.key)
-        return cls(collection, vectors, np.unique(np.concatenate(chosen)), probes[held], probe_keys[held])
+            probes, probe_keys = vectors[:0], examples.key[:0]
+        held = np.isin(probe_keys, examples.key)
+        return cls(examples, vectors, np.unique(np.concatenate(chosen)), probes[held], probe_keys[held])
 
     def _entries_by_members(self) -> dict[bytes, np.ndarray]:
-        key, votes = self.collection.key, np.isin(np.arange(len(self.collection)), self.entries)
-        return {key[rows].tobytes(): key[rows[votes[rows]]] for rows in _members(self.collection)}
+        key, votes = self.examples.key, np.isin(np.arange(len(self.examples)), self.entries)
+        return {key[rows].tobytes(): key[rows[votes[rows]]] for rows in _members(self.examples)}
 
-    def vectors_of(self, collection: Collection, embed: Callable[[Iterable[np.ndarray]], np.ndarray]) -> np.ndarray:
+    def vectors_of(self, examples: Examples, embed: Callable[[Iterable[np.ndarray]], np.ndarray]) -> np.ndarray:
         """Only the pictures that are new to us are embedded."""
-        known = positions(collection.key, self.collection.key)
+        known = positions(examples.key, self.examples.key)
         vectors = self.vectors[known]
         if (known < 0).any():
-            vectors[known < 0] = embed(collection.images(np.flatnonzero(known < 0)))
+            vectors[known < 0] = embed(examples.images(np.flatnonzero(known < 0)))
         return vectors
 
     def mapped(self, mapping: Callable[[np.ndarray], np.ndarray], per_class: int | None) -> "Gallery":
         vectors, probes = (mapping(points).astype(np.float32) for points in (self.vectors, self.probes))
-        return Gallery.enrol(self.collection, vectors, per_class, probes, self.probe_keys)
+        return Gallery.enrol(self.examples, vectors, per_class, probes, self.probe_keys)
 
 
-def _members(collection: Collection) -> list[np.ndarray]:
-    return [np.flatnonzero((collection.labels == number).any(axis=1)) for number in range(len(collection.classes))]
+def _members(examples: Examples) -> list[np.ndarray]:
+    return [np.flatnonzero((examples.labels == number).any(axis=1)) for number in range(len(examples.classes))]
 
 
 def _representatives(vectors: np.ndarray, rows: np.ndarray, is_frame: np.ndarray, limit: int | None) -> np.ndarray:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tck.base.neighbours import Index, blocks, squared_distances, unit
-from tck.data.collection import Collection
+from tck.data.examples import Examples
 from tck.labels.spread import CLOSE
 
 DOUBTFUL = 0.07  # a leaning that about one right label in thirty reaches, and most wrong ones do
@@ -39,42 +39,42 @@ def _leanings(points: np.ndarray, labels: np.ndarray, rows: np.ndarray) -> tuple
     return leaning, rival
 
 
-def _outvoted(collection: Collection, vectors: np.ndarray, rows: np.ndarray) -> dict[int, int]:
+def _outvoted(examples: Examples, vectors: np.ndarray, rows: np.ndarray) -> dict[int, int]:
     """The places in `rows` of photos alone of their class in a track where others agree, each with one of those others.
 
     A wrong label spreads to the frames around its photo, which then vouch for it; other photos do not.
     """
-    frames = np.flatnonzero(collection.clip >= 0)
+    frames = np.flatnonzero(examples.is_frame)
     if not len(frames) or not len(rows):
         return {}
     distance, nearest = Index(unit(vectors[frames])).nearest(unit(vectors[rows]))
-    home = np.where(distance[:, 0] < CLOSE, collection.track[frames[nearest[:, 0]]], -1)
+    home = np.where(distance[:, 0] < CLOSE, examples.track[frames[nearest[:, 0]]], -1)
     rivals: dict[int, int] = {}
     for track in np.unique(home[home >= 0]):
         places = np.flatnonzero(home == track)
-        _, first, counts = np.unique(collection.given[rows[places], 0], return_index=True, return_counts=True)
+        _, first, counts = np.unique(examples.given[rows[places], 0], return_index=True, return_counts=True)
         if counts.max() > 1:
             rivals |= dict.fromkeys(places[first[counts == 1]].tolist(), int(rows[places[first[counts.argmax()]]]))
     return rivals
 
 
-def labelled_photos(collection: Collection) -> np.ndarray:
-    return np.flatnonzero((collection.clip < 0) & ((collection.given >= 0).sum(axis=1) == 1))
+def labelled_photos(examples: Examples) -> np.ndarray:
+    return np.flatnonzero(~examples.is_frame & ((examples.given >= 0).sum(axis=1) == 1))
 
 
-def suspicion(collection: Collection, vectors: np.ndarray) -> np.ndarray:
+def suspicion(examples: Examples, vectors: np.ndarray) -> np.ndarray:
     """Each sample's leaning towards another class; 0 for frames."""
-    rows, result = labelled_photos(collection), np.zeros(len(collection), np.float32)
-    result[rows] = _leanings(vectors, collection.labels[:, 0], rows)[0]
+    rows, result = labelled_photos(examples), np.zeros(len(examples), np.float32)
+    result[rows] = _leanings(vectors, examples.labels[:, 0], rows)[0]
     return result
 
 
-def find_doubts(collection: Collection, vectors: np.ndarray) -> list[Doubt]:
+def find_doubts(examples: Examples, vectors: np.ndarray) -> list[Doubt]:
     """A network ends by learning even wrong labels, so what it thought early in training counts too."""
-    rows = labelled_photos(collection)
-    now, rivals = _leanings(vectors, collection.labels[:, 0], rows)
-    strength = np.maximum(now, collection.suspicion[rows])
-    for at, rival in _outvoted(collection, vectors, rows).items():
+    rows = labelled_photos(examples)
+    now, rivals = _leanings(vectors, examples.labels[:, 0], rows)
+    strength = np.maximum(now, examples.suspicion[rows])
+    for at, rival in _outvoted(examples, vectors, rows).items():
         strength[at], rivals[at] = 1, rival
     order = np.argsort(-strength, kind="stable")
     return [Doubt(int(rows[at]), int(rivals[at]), float(strength[at])) for at in order if strength[at] > DOUBTFUL]

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from tck.base.neighbours import Index, unit
-from tck.data.collection import Collection
+from tck.data.examples import Examples
 from tck.data.runs import runs
 from tck.labels.walk import Graph
 from tck.media.images import THUMBNAIL_SIZE, fit
@@ -16,68 +16,66 @@ SAME_PICTURE = 6.0  # root mean square of grey levels between two thumbnails
 CERTAIN_CUT = 4.0  # seam strength
 
 
-def spread(
-    collection: Collection, vectors: np.ndarray, likely: float = LIKELY, reach: float | None = None
-) -> Collection:
-    """The collection with its labels spread afresh. The user's own never change."""
-    labels, sureness = np.full(len(collection), -1), np.zeros(len(collection))
-    if graph := graph_of(collection, vectors):
+def spread(examples: Examples, vectors: np.ndarray, likely: float = LIKELY, reach: float | None = None) -> Examples:
+    """The examples with their labels spread afresh. The user's own never change."""
+    labels, sureness = np.full(len(examples), -1), np.zeros(len(examples))
+    if graph := graph_of(examples, vectors):
         for track, chances in zip(graph.tracks, graph.chances(reach or graph.reach()), strict=True):
             if chances.max() > max(likely, 1 - chances.sum()):
                 labels[track], sureness[track] = chances.argmax(), chances.max()
-    return collection.with_reach(labels, sureness)
+    return examples.with_reach(labels, sureness)
 
 
-def spread_further(collection: Collection, vectors: np.ndarray) -> Collection:
+def spread_further(examples: Examples, vectors: np.ndarray) -> Examples:
     """As `spread`, but footage keeps the label that it has, unless a photo of another class is a frame of it.
 
     A trained network can put a stranger right beside what it knows, so nearness alone proves no claim.
     """
-    fresh = spread(collection, vectors)
+    fresh = spread(examples, vectors)
     labels = fresh.labels[:, 0]
-    moved = (collection.reached >= 0) & (labels != collection.reached)
-    frames = np.flatnonzero(collection.is_frame)
-    photos = np.flatnonzero(~collection.is_frame & np.isin(labels, labels[moved]))
+    moved = (examples.reached >= 0) & (labels != examples.reached)
+    is_labelled_photo = ~examples.is_frame & (examples.given[:, 0] >= 0)
+    frames = np.flatnonzero(~is_labelled_photo)
+    photos = np.flatnonzero(is_labelled_photo & np.isin(labels, labels[moved]))
     if len(photos):
         nearest = frames[Index(vectors[frames]).nearest(vectors[photos])[1][:, 0]]
         for photo, frame in zip(photos[moved[nearest]].tolist(), nearest[moved[nearest]].tolist(), strict=True):
-            first, second = (fit(image, THUMBNAIL_SIZE).astype(float) for image in collection.images([photo, frame]))
+            first, second = (fit(image, THUMBNAIL_SIZE).astype(float) for image in examples.images([photo, frame]))
             if np.sqrt(np.mean((first - second) ** 2)) < SAME_PICTURE:
-                moved[(collection.track == collection.track[frame]) & (labels == labels[photo])] = False
-    return collection.with_reach(
-        np.where(moved | (labels == collection.reached), collection.reached, labels),
-        np.where(moved | (labels == collection.reached), collection.sureness, fresh.sureness),
+                moved[(examples.track == examples.track[frame]) & (labels == labels[photo])] = False
+    return examples.with_reach(
+        np.where(moved | (labels == examples.reached), examples.reached, labels),
+        np.where(moved | (labels == examples.reached), examples.sureness, fresh.sureness),
     )
 
 
-def graph_of(collection: Collection, vectors: np.ndarray) -> Graph | None:
+def graph_of(examples: Examples, vectors: np.ndarray) -> Graph | None:
     """None if there is no label to spread, or no footage to take one."""
-    given, points, every = collection.given[:, 0], unit(vectors), runs(collection.track)
+    given, points, every = examples.given[:, 0], unit(vectors), runs(examples.track)
     sources = [rows for rows in every if given[rows[0]] >= 0]
     if len(sources) in (0, len(every)):
         return None
-    cuts = _missed_cuts(collection, points)
-    tracks = [
-        rows for rows in runs(np.cumsum(cuts | (np.diff(collection.track, prepend=0) != 0))) if given[rows[0]] < 0
-    ]
+    cuts = _missed_cuts(examples, points)
+    tracks = [rows for rows in runs(np.cumsum(cuts | (np.diff(examples.track, prepend=0) != 0))) if given[rows[0]] < 0]
     firsts, lasts = np.array([(rows[0], rows[-1]) for rows in tracks]).T
-    new_shot = (np.diff(collection.clip, prepend=-1) == 0) & (np.diff(collection.shot, prepend=-1) != 0)
-    doubtful = np.append(new_shot & (collection.seam < CERTAIN_CUT), False)
+    new_shot = (np.diff(examples.clip, prepend=-1) == 0) & (np.diff(examples.shot, prepend=-1) != 0)
+    doubtful = np.append(new_shot & (examples.seam < CERTAIN_CUT), False)
     labels = given[[rows[0] for rows in sources]]
-    return Graph(points, sources, labels, tracks, collection.clip[firsts], doubtful[firsts] | doubtful[lasts + 1])
+    return Graph(points, sources, labels, tracks, examples.clip[firsts], doubtful[firsts] | doubtful[lasts + 1])
 
 
-def _missed_cuts(collection: Collection, points: np.ndarray) -> np.ndarray:
+def _missed_cuts(examples: Examples, points: np.ndarray) -> np.ndarray:
     """Where photos of two classes lie in one track, and some step between them is longer than either lies from it."""
-    cuts, given = np.zeros(len(points), bool), collection.given[:, 0]
-    photos, frames = np.flatnonzero(~collection.is_frame), np.flatnonzero(given < 0)
+    cuts, given = np.zeros(len(points), bool), examples.given[:, 0]
+    photos = np.flatnonzero(~examples.is_frame & (given >= 0))
+    frames = np.flatnonzero(given < 0)
     if not len(photos):
         return cuts
     gaps, nearest = (part[:, 0] for part in Index(points[frames]).nearest(points[photos]))
     rows, steps = frames[nearest], np.sum(np.diff(points, axis=0, prepend=points[:1]) ** 2, axis=1)
-    for track in np.unique(collection.track[rows]):
-        inside = np.flatnonzero(collection.track[rows] == track)
-        longest = steps[collection.track == track][1:].max(initial=0)
+    for track in np.unique(examples.track[rows]):
+        inside = np.flatnonzero(examples.track[rows] == track)
+        longest = steps[examples.track == track][1:].max(initial=0)
         inside = inside[gaps[inside] < max(longest, CLOSE / 4)]
         for first, second in pairwise(inside[np.argsort(rows[inside], kind="stable")]):
             left, right = rows[first], rows[second]
@@ -86,5 +84,5 @@ def _missed_cuts(collection: Collection, points: np.ndarray) -> np.ndarray:
             if max(gaps[first], gaps[second]) < max(steps[left + 1 : right + 1].max(), CLOSE / 4):
                 lean = np.cumsum(points[left:right] @ (points[left] - points[right]))
                 likeness = (lean - lean.min()) / (np.ptp(lean) + 1e-9)
-                cuts[left + 1 + np.argmax(collection.seam[left + 1 : right + 1] + likeness)] = True
+                cuts[left + 1 + np.argmax(examples.seam[left + 1 : right + 1] + likeness)] = True
     return cuts

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from tck.base.neighbours import Index, unit
-from tck.data.collection import Collection
+from tck.data.examples import Examples
 from tck.data.runs import runs
 from tck.labels.spread import CLOSE
 from tck.media.images import THUMBNAIL_SIZE, fit
@@ -28,38 +28,36 @@ def _stretches(points: np.ndarray, track: np.ndarray) -> list[np.ndarray]:
     return runs(np.cumsum(starts | peaks))
 
 
-def frames_to_label(
-    collection: Collection, vectors: np.ndarray, confidence: np.ndarray, rows: np.ndarray
-) -> Iterator[int]:
+def frames_to_label(examples: Examples, vectors: np.ndarray, confidence: np.ndarray, rows: np.ndarray) -> Iterator[int]:
     """Those of `rows` whose labels would teach most, best first."""
     sharpness, looks = np.zeros(len(rows)), np.zeros((len(rows), LOOK * LOOK * 3), np.float32)
-    for at, image in enumerate(collection.images(rows)):
+    for at, image in enumerate(examples.images(rows)):
         picture = fit(image, THUMBNAIL_SIZE)
         sharpness[at] = cv2.Laplacian(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), cv2.CV_32F).std()
         looks[at] = cv2.resize(picture, (LOOK, LOOK), interpolation=cv2.INTER_AREA).ravel()
-    covered = collection.labels[rows, 0] >= 0
-    chosen = choose_frames(collection.take(rows), vectors[rows], covered, confidence[rows], sharpness, looks)
+    covered = examples.labels[rows, 0] >= 0
+    chosen = choose_frames(examples.take(rows), vectors[rows], covered, confidence[rows], sharpness, looks)
     return (int(rows[at]) for at in chosen)
 
 
 def choose_frames(
-    collection: Collection,
+    examples: Examples,
     vectors: np.ndarray,
     covered: np.ndarray,
     confidence: np.ndarray,
     sharpness: np.ndarray,
     looks: np.ndarray,
 ) -> Iterator[int]:
-    """Rows of `collection`, best first, until only near-duplicates are left.
+    """Rows of `examples`, best first, until only near-duplicates are left.
 
     `covered` marks those that a label reaches. `looks` are small copies, flattened, from 0 to 255.
     """
-    if not len(collection):
+    if not len(examples):
         return
     points = unit(vectors)
     covered, available = covered.copy(), np.ones(len(points), bool)
     crisp = np.ones(len(points))
-    for track in runs(collection.track):
+    for track in runs(examples.track):
         crisp[track] = np.minimum(sharpness[track] / (np.quantile(sharpness[track], 0.75) + 1e-6), 1)
     gap = Index(points[covered]).nearest(points)[0][:, 0] if covered.any() else np.full(len(points), 2.0)
     novelty = np.full(len(points), 2.0)  # distance to the nearest frame chosen so far
@@ -73,21 +71,21 @@ def choose_frames(
         if covered[stretch[0]] or not available[stretch].any():
             return -1
         distance = np.sort(gap[stretch])[len(stretch) // 4]
-        if collection.track[stretch[0]] in seen_tracks and distance < CLOSE:  # a label will reach it, and looks right
+        if examples.track[stretch[0]] in seen_tracks and distance < CLOSE:  # a label will reach it, and looks right
             return -1
         return (
-            distance * min(len(stretch), STRETCH) * (1 if collection.clip[stretch[0]] in seen_clips else NEW_CLIP_BONUS)
+            distance * min(len(stretch), STRETCH) * (1 if examples.clip[stretch[0]] in seen_clips else NEW_CLIP_BONUS)
         )
 
-    stretches = _stretches(points, collection.track)
-    seen_clips, seen_tracks = set(collection.clip[covered]), set(collection.track[covered])
+    stretches = _stretches(points, examples.track)
+    seen_clips, seen_tracks = set(examples.clip[covered]), set(examples.track[covered])
     while worth(stretch := max(stretches, key=worth)) >= 0:
         typical = points[stretch] @ unit(points[stretch].mean(axis=0))
         merit = 0.2 * typical + crisp[stretch] - (crisp[stretch] < BLURRED)
         yield take(int(stretch[np.argmax(np.where(available[stretch], merit, -np.inf))]))
         covered[stretch] = True
-        seen_clips.add(collection.clip[stretch[0]])
-        seen_tracks.add(collection.track[stretch[0]])
+        seen_clips.add(examples.clip[stretch[0]])
+        seen_tracks.add(examples.track[stretch[0]])
         gap = np.minimum(gap, Index(points[stretch]).nearest(points)[0][:, 0])
     while available.any():
         merit = (novelty + 1e-4) * (1.05 - confidence) * np.where(crisp < BLURRED, 0.01, crisp)

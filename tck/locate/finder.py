@@ -11,17 +11,18 @@ from tck.base.arrays import arrays_from
 from tck.base.devices import Device, open_session
 from tck.base.progress import Progress
 from tck.errors import TckError
-from tck.locate.locator import Crop, Locator, Material, Regions
+from tck.locate.locator import Crop, Learned, Locator, Regions
 
 if TYPE_CHECKING:
     import onnx
     import onnxruntime
 
-    from tck.config import Config
+    from tck.data.collection import Collection
+    from tck.data.examples import Examples
     from tck.data.inputs import Inputs
+    from tck.training.lesson import LocatorLesson
 
 ONNX_FILE, KERAS_FILE, REFERENCE_FILE = "finder.onnx", "finder.keras", "finder-reference.npz"
-SCENERY_FILE = "scenery.npz"
 FAINTEST, PRESENT = 0.01, 0.5  # the presence of the faintest candidate; and of something that is there, known or not
 PLAIN = 0.8  # the presence from which only the name is in doubt, so that a plain thing never comes out unknown for it
 DECODED_SIDE = 1280  # pixels; a frame scaled down to this gives the same answer
@@ -36,7 +37,6 @@ class Finder(Locator):
     read: Callable[[str], bytes]
     device: Device = "auto"
 
-    kept_files = (SCENERY_FILE,)
     highest_threshold = 0.9  # pasted copies are easier to name than real things
 
     @classmethod
@@ -46,19 +46,49 @@ class Finder(Locator):
         return {"network": network, "augment": dict.fromkeys(pasted, False), "gallery": {"per_class": 48}}
 
     @classmethod
-    def gather(cls, inputs: "Inputs", config: Mapping[str, Any], progress: Progress, held: Material | None) -> Material:
-        from tck.locate.material import gathered
+    def gather(cls, inputs: "Inputs", config: Mapping[str, Any], progress: Progress) -> "Collection":
+        from tck.locate.originals import gather_originals
 
-        return gathered(inputs, config["size"], config["seed"], progress, held)
+        return gather_originals(inputs, progress)
 
     @classmethod
-    def fit(cls, material: Material, inputs: "Inputs", config: "Config", progress: Progress) -> Material:
-        from tck.locate.fit import finder_files
-        from tck.locate.material import followed
+    def bounded(cls, collection: "Collection") -> "Collection":
+        from tck.locate.originals import with_bounded_footage
 
-        files = {**material.files, **finder_files(material, config, progress)}
-        footage = followed(cls(files.__getitem__, "cpu"), inputs.footage, progress)
-        return Material(material.collection.merged(footage), files)
+        return with_bounded_footage(collection)
+
+    @classmethod
+    def fit(cls, lesson: "LocatorLesson") -> tuple[dict[str, bytes], "Examples"]:
+        from tck.data.examples import Examples
+        from tck.locate.fit import finder_files
+        from tck.locate.material import followed, material_of, with_copies
+
+        collection = lesson.collection
+        size = lesson.config.size
+        assert size is not None
+        rng = np.random.default_rng(lesson.config.seed)
+        material = material_of(collection, np.arange(len(collection)), size, rng, lesson.progress)
+        stage = material.stage()
+        tracks = with_copies(collection, material.tracks, stage, size, rng, lesson.progress)
+        files = finder_files(stage, lesson.config, lesson.progress)
+        tracks += followed(cls(files.__getitem__, "cpu").regions, collection, lesson.progress)
+        return files, Examples.made(collection, tracks)
+
+    @classmethod
+    def examples_for(
+        cls, collection: "Collection", rows: np.ndarray, learned: Learned, progress: Progress
+    ) -> "Examples":
+        from tck.data.examples import Examples
+        from tck.locate.material import material_of, with_copies
+
+        size = learned.config["size"]
+        rng = np.random.default_rng(learned.config["seed"])
+        material = material_of(collection, rows, size, rng, progress)
+        tracks = material.tracks
+        if any(track[0].picture.mask_length for track in tracks):
+            stage = material.stage(list(learned.examples.picture))
+            tracks = with_copies(collection, tracks, stage, size, rng, progress)
+        return Examples.made(collection, tracks)
 
     @classmethod
     def open(cls, read: Callable[[str], bytes], device: Device, crop: Crop | str | None) -> "Finder":

@@ -19,8 +19,7 @@ from tck.locate import network
 from tck.locate.boxes import with_room
 from tck.locate.finder import KERAS_FILE, ONNX_FILE, REFERENCE_FILE, Finder
 from tck.locate.graph import STRIDE, UNIT, finder_graph
-from tck.locate.locator import Material
-from tck.locate.material import stage_of
+from tck.locate.stage import Stage
 
 PRETRAINED_KINDS = (
     "pretrained",
@@ -28,9 +27,8 @@ PRETRAINED_KINDS = (
 )  # of network; with any other, nothing is downloaded for the finder either
 
 
-def finder_files(material: Material, config: Config, progress: Progress) -> dict[str, bytes]:
+def finder_files(stage: Stage, config: Config, progress: Progress) -> dict[str, bytes]:
     assert config.size is not None
-    stage = stage_of(material)
     weights = imagenet_weights() if config.network.kind in PRETRAINED_KINDS and not config.backbone else None
     model, side = network.trained(stage, weights, config, progress), network.side_for(stage)
     converted = tf2onnx.convert.from_function(

@@ -4,7 +4,7 @@ import json
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -17,9 +17,10 @@ if TYPE_CHECKING:
     import onnx
 
     from tck.base.graphs import Builder
-    from tck.config import Config
     from tck.data.collection import Collection
+    from tck.data.examples import Examples
     from tck.data.inputs import Inputs
+    from tck.training.lesson import LocatorLesson
 
 Crop = tuple[int, int, int, int]
 """X, Y, width and height, in pixels of the image as displayed."""
@@ -29,11 +30,12 @@ DECODED_SIDES = 6  # a frame scaled down to this many times the network's size g
 
 
 @dataclass(frozen=True)
-class Material:
-    """What a locator makes of the user's files: the pictures that the embedder is to see, and files of its own."""
+class Learned:
+    """What a trained model offers its locator, to make examples of more pictures."""
 
-    collection: "Collection"
-    files: Mapping[str, bytes] = field(default_factory=dict)
+    config: Mapping[str, Any]
+    read: Callable[[str], bytes]  # a file of the model
+    examples: "Examples"  # those that it has already, with their origins in the new collection
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,6 @@ class Regions:
 
 
 class Locator(ABC):
-    kept_files: ClassVar[tuple[str, ...]] = ()  # those of its files that `gather` reads again
     highest_threshold: ClassVar[float] = 1.0  # that training may set
 
     @classmethod
@@ -53,18 +54,36 @@ class Locator(ABC):
         return {}
 
     @classmethod
-    def gather(cls, inputs: "Inputs", config: Mapping[str, Any], progress: Progress, held: Material | None) -> Material:
-        """Reads what is new, beside what a model has `held` so far."""
+    def gather(cls, inputs: "Inputs", config: Mapping[str, Any], progress: Progress) -> "Collection":
+        """Reads the user's files, and keeps of them what this kind will need to learn again."""
         from tck.data.gather import gather
 
         if inputs.empty:
             raise TckError("--empty is for a model that finds things. Train one with --find.")
-        every_frame, framing = config["footage"]["every_frame"], config.get("framing", "whole")
-        return Material(gather(inputs, config["size"], progress, every_frame, framing))
+        every_frame = config["footage"]["every_frame"]
+        return gather(inputs, config["size"], progress, every_frame, config.get("framing", "whole"))
 
     @classmethod
-    def fit(cls, material: Material, inputs: "Inputs", config: "Config", progress: Progress) -> Material:
-        return material
+    def bounded(cls, collection: "Collection") -> "Collection":
+        """As much of it as `fit` can take."""
+        return collection
+
+    @classmethod
+    def fit(cls, lesson: "LocatorLesson") -> tuple[dict[str, bytes], "Examples"]:
+        """Its own files, and what the embedder is to see."""
+        from tck.data.examples import Examples
+
+        return {}, Examples.whole(lesson.collection)
+
+    @classmethod
+    def examples_for(
+        cls, collection: "Collection", rows: np.ndarray, learned: Learned, progress: Progress
+    ) -> "Examples":
+        """Of these rows, which are new or newly marked, without training."""
+        from tck.data.examples import Examples
+
+        examples = Examples.whole(collection)
+        return examples.take(np.flatnonzero(np.isin(examples.origin, rows)))
 
     @classmethod
     def open(cls, read: Callable[[str], bytes], device: Device, crop: Crop | str | None) -> "Locator":

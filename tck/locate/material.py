@@ -1,6 +1,6 @@
-"""What a model that finds keeps of the user's files. Its Collection holds regions, never whole pictures.
+"""What a finder makes of a Collection: cut-outs, a stage to paste them on, and the embedder's examples.
 
-Each photo, clip or drawn box is one track: the regions of its cut-outs, which have masks, and then copies of them
+Each photo, clip or drawn box gives one track: the regions of its cut-outs, which have masks, and then copies of them
 that were pasted among other things. So the embedder learns, as it would from video, what a crowd leaves unchanged.
 """
 
@@ -8,160 +8,183 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 
 from tck.base.progress import Progress, counted
-from tck.data.collection import SAMPLE_FRAMES, Collection, Names, of_pictures
-from tck.data.inputs import Boxed, Inputs
-from tck.data.pictures import Picture, content_key
-from tck.errors import TckError, skipping
+from tck.data.collection import Collection
+from tck.data.examples import Made
+from tck.data.inputs import Item
+from tck.data.marks import Role
+from tck.data.pictures import Picture
+from tck.data.runs import runs
+from tck.errors import TckError
 from tck.locate.boxes import overlaps, region, window, without_room
 from tck.locate.contrast import grabbed
-from tck.locate.cutting import SIDE, Cut, cut_out, empties_under, faults, masked_region, views_of
-from tck.locate.finder import SCENERY_FILE
-from tck.locate.locator import Locator, Material
-from tck.locate.scenery import Scene, bounded, scenery_from, scenery_to_bytes
+from tck.locate.cutting import SIDE, View, cut_out, faults, masked_region, painted_out
+from tck.locate.locator import Regions
+from tck.locate.scenery import Scene, bounded
 from tck.locate.stage import Sprite, Stage, strayed
 from tck.locate.tracking import Tracker
-from tck.media.images import read_image, shrink
-from tck.media.video import sampled_frames
+from tck.media.images import shrink
 
 log = logging.getLogger(__name__)
 
-COPIES_A_CLASS, MOST_COPIES = 400, 5000
+COPIES_A_CLASS = 400
+MOST_COPIES = 5000
 MOST_SPRITES = 2000
 CUT_A_CLASS = 16  # drawn boxes that are also cut out
 NAMED = 10  # uncut files in a warning
-FOLLOWED = (4, 12)  # the fewest regions of an unlabelled track that count, and the most that are kept
+FEWEST_FOLLOWED = 4  # regions of an unlabelled track, for it to count
+MOST_FOLLOWED = 12  # and that are kept
+
+Track = list[Made]
 
 
 @dataclass(frozen=True)
-class Shown:
-    """One thing, as one file shows it."""
+class Material:
+    tracks: list[Track]
+    scenes: list[Scene]
 
-    source: str
-    labels: Names
-    pictures: Sequence[Picture]
-    keys: Sequence[int]
-    times: Sequence[float]  # NaN for a photo
-
-
-def stage_of(material: Material) -> Stage:
-    things = [picture for picture in material.collection.picture if picture.mask_length]
-    return Stage(things[:: len(things) // MOST_SPRITES + 1], scenery_from(material.files[SCENERY_FILE]))
+    def stage(self, earlier: Sequence[Picture] = ()) -> Stage:
+        """`earlier` are pictures among which there may be more cut-outs."""
+        pictures = [*earlier, *(made.picture for track in self.tracks for made in track)]
+        things = [picture for picture in pictures if picture.mask_length]
+        return Stage(things[:: len(things) // MOST_SPRITES + 1], self.scenes)
 
 
-def gathered(inputs: Inputs, size: int, seed: int, progress: Progress, held: Material | None) -> Material:
-    """The regions of what is new; and the scenery of that and of what is `held`."""
-    scenes, rng = scenery_from(held.files[SCENERY_FILE]) if held else [], np.random.default_rng(seed)
-    empties = empties_under(inputs.empty)
-    if inputs.boxes:
-        shown, new = _from_boxes(inputs.boxes, size, rng, progress)
-    else:
-        bare = [*empties, *(scene.picture for scene in scenes if not len(scene.boxes))]
-        cuts = cut_out(views_of(inputs.items, progress), bare, progress) if inputs.items else []
-        shown, new = _from_cuts(cuts), [Scene(cut.bare) for cut in cuts if cut.bare]
-    files = {SCENERY_FILE: scenery_to_bytes(bounded([*scenes, *map(Scene, empties), *new]))}
-    if not shown:
-        return Material(Collection.of([]), files)
-    things = _collection(shown, [[] for _ in shown])
-    stage = stage_of(Material(held.collection.followed_by(things) if held else things, files))
-    cut = Counter(thing.labels for thing in shown if thing.pictures[0].mask_length)
-    a_class, copies = min(COPIES_A_CLASS, MOST_COPIES // len(cut)), []
-    for thing in counted(shown, len(shown), "Pasting into scenes", progress):
-        sprites = [Sprite.of(picture) for picture in thing.pictures if picture.mask_length]
-        count = max(2, a_class // cut[thing.labels]) if sprites else 0
-        copies.append([Picture.of(stage.staged(sprites[at * len(sprites) // count], size, rng)) for at in range(count)])
-    return Material(_collection(shown, copies), files)
+def material_of(
+    collection: Collection, rows: np.ndarray, size: int, rng: np.random.Generator, progress: Progress
+) -> Material:
+    """The things in these rows, and the scenes of the whole collection."""
+
+    def having(role: Role) -> np.ndarray:
+        return rows[collection.role[rows] == role]
+
+    empties = [Picture.of(shrink(image, SIDE)) for image in collection.images(collection.rows_of(Role.EMPTY))]
+    tracks, bare = _from_cuts(collection, having(Role.THING), empties, progress)
+    tracks += _from_boxes(collection, having(Role.SCENE), size, rng)
+    regions = having(Role.REGION)
+    for track in runs(collection.track[regions]):
+        tracks.append([Made(collection.picture[row], row) for row in regions[track].tolist()])
+    boxed = [_scene(collection, row) for row in collection.rows_of(Role.SCENE).tolist()]
+    return Material(tracks, bounded([*map(Scene, [*empties, *bare]), *boxed]))
 
 
-def _collection(shown: Sequence[Shown], copies: Sequence[Sequence[Picture]]) -> Collection:
-    rows = []
-    for number, (thing, pasted) in enumerate(zip(shown, copies, strict=True)):
-        keys = [*thing.keys, *(content_key(f"{thing.keys[0]} {at}".encode()) for at in range(len(pasted)))]
-        times = [*thing.times, *(np.nan_to_num(thing.times[-1]) + 1 + np.arange(len(pasted)))]
-        for picture, key, time in zip([*thing.pictures, *pasted], keys, times, strict=True):
-            rows.append((picture, key, thing.labels, thing.source, time, -1 if np.isnan(time) else number, number))
-    if not rows:
-        return Collection.of([])
-    pictures, all_keys, names, source, time, clip, track = zip(*rows, strict=True)
-    return of_pictures(pictures, all_keys, names, source=source, time=time, clip=clip, shot=clip, track=track)
+def with_copies(
+    collection: Collection, tracks: list[Track], stage: Stage, size: int, rng: np.random.Generator, progress: Progress
+) -> list[Track]:
+    def label(track: Track) -> object:
+        first = track[0]
+        return collection.names[first.origin] if first.mark < 0 else (collection.marks[first.origin][first.mark].label,)
+
+    cut = Counter(label(track) for track in tracks if track[0].picture.mask_length)
+    a_class = min(COPIES_A_CLASS, MOST_COPIES // max(len(cut), 1))
+    longer = []
+    for track in counted(tracks, len(tracks), "Pasting into scenes", progress):
+        things = [made for made in track if made.picture.mask_length]
+        sprites = [Sprite.of(made.picture) for made in things]
+        count = max(2, a_class // max(cut[label(track)], 1)) if things else 0
+        copies = []
+        for at in (number * len(things) // count for number in range(count)):
+            picture = Picture.of(stage.staged(sprites[at], size, rng))
+            copies.append(Made(picture, things[at].origin, things[at].mark, is_copy=True))
+        longer.append([*track, *copies])
+    return longer
 
 
-def _from_cuts(cuts: Sequence[Cut]) -> list[Shown]:
-    shown, failed = [], faults(cuts)
-    for item, group in groupby((cut for cut in cuts if cut.thing), key=lambda cut: cut.view.item):
-        pictures, keys, times = zip(*((cut.thing, cut.view.key, cut.view.time) for cut in group), strict=True)
-        shown.append(Shown(item.name, item.labels, pictures, keys, np.array(times, float).tolist()))
+def _from_cuts(
+    collection: Collection, rows: np.ndarray, empties: list[Picture], progress: Progress
+) -> tuple[list[Track], list[Picture]]:
+    """The cut-outs, and the pictures with their things painted out."""
+    if not len(rows):
+        return [], []
+    views = []
+    for row, image in zip(rows.tolist(), collection.images(rows), strict=True):
+        time = float(collection.time[row]) if collection.is_frame[row] else None
+        views.append(View.of(Item(Path(collection.source[row]), collection.names[row]), image, time))
+    cuts = cut_out(views, empties, progress)
+    tracks = [
+        [Made(thing, int(rows[at])) for at in track if (thing := cuts[at].thing)]
+        for track in runs(collection.track[rows])
+    ]
+    failed = faults(cuts)
+    done = {cut.view.item.labels for cut in cuts if cut.thing}
+    done |= {(name,) for row in collection.rows_of(Role.SCENE, Role.REGION) for name in collection.names[row]}
     for item, fault in failed.items():
-        if not any(thing.labels == item.labels for thing in shown):
+        if item.labels not in done:
             raise TckError(f"No picture of {item.labels[0]!r} could be cut out. In {item.name}, {fault}.")
     for fault in dict.fromkeys(failed.values()):
         names = [item.name for item in failed if failed[item] == fault]
         more = f" and {len(names) - NAMED} more, which tck inspect --find lists" if len(names) > NAMED else ""
         log.warning("Left out, since %s: %s%s.", fault, ", ".join(names[:NAMED]), more)
-    return shown
+    return [track for track in tracks if track], [cut.bare for cut in cuts if cut.bare]
 
 
-def _from_boxes(
-    drawn: Sequence[Boxed], size: int, rng: np.random.Generator, progress: Progress
-) -> tuple[list[Shown], list[Scene]]:
-    shown, scenes, cut = [], [], Counter[str]()
-    for scene in counted(drawn, len(drawn), "Reading photos", progress):
-        image = read_image(scene.path)
-        boxes, image = without_room(scene.boxes) * (SIDE / max(image.shape[:2])), shrink(image, SIDE)
-        scenes.append(Scene(Picture.of(image), boxes))
-        for label, box, crowding in zip(scene.labels, boxes, overlaps(boxes, boxes).sum(axis=1) - 1, strict=True):
+def _drawn(collection: Collection, row: int) -> tuple[np.ndarray, np.ndarray]:
+    """A scene at the size that things are cut at, and the box of each of its marks."""
+    image = shrink(collection.picture[row].image(), SIDE)
+    boxes = np.array([mark.box_in(image.shape) for mark in collection.marks[row]], np.float32)
+    return image, without_room(boxes.reshape(-1, 4))
+
+
+def _scene(collection: Collection, row: int) -> Scene:
+    """What a mark with no label covers is painted out, since it is neither a thing nor backdrop."""
+    image, boxes = _drawn(collection, row)
+    is_named = np.array([mark.label is not None for mark in collection.marks[row]], bool)
+    if not is_named.all():
+        hidden = np.zeros(image.shape[:2], bool)
+        for box in boxes[~is_named]:
+            hidden[window(box, image.shape, 1)] = True
+        image = painted_out(image, hidden)
+    return Scene(Picture.of(image), boxes[is_named])
+
+
+def _from_boxes(collection: Collection, rows: np.ndarray, size: int, rng: np.random.Generator) -> list[Track]:
+    tracks = []
+    cut = Counter[str]()
+    for row in rows.tolist():
+        image, boxes = _drawn(collection, row)
+        crowding = overlaps(boxes, boxes).sum(axis=1) - 1
+        for at, (mark, box) in enumerate(zip(collection.marks[row], boxes, strict=True)):
+            if mark.label is None:
+                continue
             first = Picture.of(shrink(region(image, box), size))
-            if cut[label] < (CUT_A_CLASS if crowding < 0.05 else 1):
-                first, cut[label] = masked_region(image, _mask_in(image, box), box), cut[label] + 1
-            pictures = [first, *(Picture.of(shrink(region(image, strayed(box, rng)), size)) for _ in range(3))]
-            keys = [content_key(region(image, box).tobytes() + bytes([at])) for at in range(len(pictures))]
-            shown.append(Shown(str(scene.path), (label,), pictures, keys, [np.nan, 1, 2, 3]))
-    return shown, scenes
+            if cut[mark.label] < (CUT_A_CLASS if crowding[at] < 0.05 else 1):
+                first = masked_region(image, _mask_in(image, box), box)
+                cut[mark.label] += 1
+            shifted = [Picture.of(shrink(region(image, strayed(box, rng)), size)) for _ in range(3)]
+            tracks.append([Made(first, row, at), *(Made(picture, row, at, is_copy=True) for picture in shifted)])
+    return tracks
 
 
 def _mask_in(image: np.ndarray, box: np.ndarray) -> np.ndarray:
     """The whole box, unless a thing that nearly fills it stands out."""
-    inside, part = np.zeros(image.shape[:2], bool), window(box, image.shape, 0.2 * float(np.max(box[2:] - box[:2])))
+    inside = np.zeros(image.shape[:2], bool)
     inside[window(box, image.shape, 1)] = True
+    part = window(box, image.shape, 0.2 * float(np.max(box[2:] - box[:2])))
     found = inside[part] & grabbed(image[part], inside[part].astype(np.uint8))
     inside[part] = found if found.sum() > 0.4 * inside.sum() else inside[part]
     return inside
 
 
-def followed(finder: Locator, footage: Sequence[Path], progress: Progress) -> Collection:
+def followed(
+    regions: Callable[[np.ndarray, float], Regions], collection: Collection, progress: Progress
+) -> Iterator[Track]:
     """An unlabelled track for each thing that the finder can follow through the footage."""
-    shown, step, seen = list[Shown](), 1, 0
-    for path in counted(footage, len(footage), "Following things", progress):
-        with skipping(lambda error: log.warning("Skipped %s", error)):
-            for thing in _tracks(finder.regions, path):
-                shown, seen = [*shown, thing] if seen % step == 0 else shown, seen + 1
-                if len(shown) * FOLLOWED[1] > SAMPLE_FRAMES // 2:
-                    shown, step = shown[::2], 2 * step
-    return _collection(shown, [[] for _ in shown])
-
-
-def _tracks(regions: Callable, path: Path) -> Iterator[Shown]:
-    tracker, held = Tracker(), dict[int, list[tuple[float, np.ndarray]]]()
-
-    def ended(numbers: Sequence[int]) -> Iterator[Shown]:
-        for sightings in map(held.pop, numbers):
-            if len(sightings) >= FOLLOWED[0]:
-                chosen = np.unique(np.linspace(0, len(sightings) - 1, FOLLOWED[1] + 2)[1:-1].round().astype(int))
-                times, pictures = [sightings[at][0] for at in chosen], [Picture.of(sightings[at][1]) for at in chosen]
-                yield Shown(str(path), (), pictures, [content_key(picture.packed()) for picture in pictures], times)
-
-    for frame in sampled_frames(path):
-        found = regions(frame.pixels(SIDE), 1.0)
-        for number, picture in zip(tracker.update(frame.time, found.boxes), found.pictures, strict=True):
-            if not number:
-                continue
-            held.setdefault(number, []).append((frame.time, picture.copy()))
-            if len(held[number]) > 8 * FOLLOWED[1]:
-                del held[number][1::2]
-        yield from ended([number for number in held if number not in tracker.live])
-    yield from ended(list(held))
+    rows = np.flatnonzero(collection.has_role(Role.UNLABELLED) & collection.is_frame)
+    shots = runs(collection.shot[rows])
+    for shot in counted(shots, len(shots), "Following things", progress):
+        tracker = Tracker()
+        sightings: dict[int, Track] = {}
+        for row in rows[shot].tolist():
+            found = regions(collection.picture[row].image(), 1.0)
+            numbers = tracker.update(float(collection.time[row]), found.boxes)
+            for number, picture in zip(numbers, found.pictures, strict=True):
+                if number:
+                    sightings.setdefault(number, []).append(Made(Picture.of(picture), row))
+        for track in sightings.values():
+            if len(track) >= FEWEST_FOLLOWED:
+                chosen = np.linspace(0, len(track) - 1, MOST_FOLLOWED + 2)[1:-1]
+                yield [track[at] for at in np.unique(chosen.round().astype(int))]

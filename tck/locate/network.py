@@ -12,7 +12,7 @@ import numpy as np
 import tensorflow as tf
 from keras import layers
 
-from tck.base.progress import Progress
+from tck.base.progress import Losses, Progress
 from tck.config import Config
 from tck.embedders.layers import FusedBatchNormalization
 from tck.embedders.mobilenet import MobileNet
@@ -20,7 +20,7 @@ from tck.errors import TckError
 from tck.locate.boxes import areas, centres
 from tck.locate.graph import COARSEST, STRIDE, UNIT
 from tck.locate.stage import AMONG_OTHERS, ZOOM, Stage
-from tck.training.trainer import learning_rate
+from tck.training.loop import learning_rate
 
 STEPS = 900
 BATCH_PIXELS = 12 * 160**2
@@ -122,7 +122,7 @@ def trained(stage: Stage, weights: Mapping[str, np.ndarray] | None, config: Conf
         value = float(learn(images, wanted, tf.constant(learning_rate(LEARNING_RATE, share), tf.float32)))
         if not np.isfinite(value):
             raise TckError(f"The finder's loss is not finite at step {step + 1}. Train again with another --seed.")
-        progress("Learning to find", max(step + 1, round(share * steps)), steps, f"finding loss {value:.3f}")
+        progress("Learning to find", max(step + 1, round(share * steps)), steps, Losses({"finding loss": value}))
     plain = build(weights)
     plain.set_weights(network.get_weights())
     return plain

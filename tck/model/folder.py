@@ -16,9 +16,17 @@ from typing import Any
 from tck.base.files import cannot_write, clear_stale_drafts, replacing
 from tck.errors import TckError, first_line
 
-FORMAT_VERSION = 2
-MANIFEST, STORE = "manifest.json", "store"
-NAME, DIGEST = re.compile(r"(store/|tensorboard/)?\w[\w.-]*"), re.compile(r"[0-9a-f]{64}")
+FORMAT_VERSION = 3
+MANIFEST = "manifest.json"
+STORE = "store"
+COLLECTION_FILE = "collection.npz"
+EXAMPLES_FILE = "examples.npz"
+VECTORS_FILE = "vectors.npz"
+PROBES_FILE = "probes.npz"
+HEAD_FILE = "head.npz"
+SCENERY_FILE = "scenery.npz"  # only a finder of format 2 has it
+NAME = re.compile(r"(store/|tensorboard/)?\w[\w.-]*")
+DIGEST = re.compile(r"[0-9a-f]{64}")
 
 Manifest = dict[str, Any]
 

@@ -31,7 +31,8 @@ def edit(path: PathLike, action: str, change: Callable[[Model], Model]) -> Model
     read_manifest(folder)
     with locked(folder):
         old = _listing_its_log(folder, read_manifest(folder))
-        new = _checked(change(open_state(folder, old)))
+        model = open_state(folder, old)
+        new = _checked(change(model).in_this_format())
         time = datetime.now(UTC).isoformat(timespec="seconds")
         entry = {"action": action, "time": time, "before": {key: old[key] for key in old if key != "history"}}
         history = [entry, *old.get("history", ())][:DEPTH]

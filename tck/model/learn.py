@@ -1,9 +1,12 @@
 """From a Collection to a saved model: what `train` and `retrain` share."""
 
+import dataclasses
 import logging
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from tck.base.progress import Progress
 from tck.base.runtime import start_tensorflow
@@ -14,13 +17,13 @@ from tck.embedders import embedder_for
 from tck.errors import TckError, WriteError
 from tck.heads import HEADS, head_kind
 from tck.heads.calibration import calibrated
+from tck.heads.gallery import Gallery
 from tck.locate import locator_class
-from tck.locate.locator import Material
 from tck.model import history
 from tck.model.folder import FORMAT_VERSION, is_model
 from tck.model.model import Model, load_model
-from tck.model.revise import extended
-from tck.training.lesson import Lesson
+from tck.model.revise import extended, require_examples
+from tck.training.lesson import Lesson, LocatorLesson
 
 log = logging.getLogger(__name__)
 
@@ -39,38 +42,44 @@ class Run:
         progress: Progress,
         before: Collection | None = None,
     ) -> None:
-        self.target, self.settings, self.inputs, self.progress = target, settings, inputs, progress
+        self.target = target
+        self.settings = settings
+        self.inputs = inputs
+        self.progress = progress
         self.locator = locator_class(settings.model_dump())
         obtainable = filled(embedder_for(settings).obtainable(settings), self.locator.defaults())
         self.embedder = embedder_for(obtainable)
         self.embedder.check(inputs)
         self.config = self.embedder.resolve(obtainable)
-        self.checkpoint = target.resolve().with_name(f"{target.resolve().name}.checkpoint.npz")
-        if before is not None:  # retraining has a folder of its own to write in
-            self.checkpoint = target / "checkpoint.npz"
-        self.resume = resume and self.checkpoint.exists()
+        self.checkpoint = _checkpoint_file(target, "checkpoint.npz", inside=before is not None)
+        self.locator_checkpoint = _checkpoint_file(target, "finder-checkpoint.npz", inside=before is not None)
+        self.resume = resume and (self.checkpoint.exists() or self.locator_checkpoint.exists())
         if resume and not self.resume:
             log.warning("%s: there is no checkpoint, so training starts from the beginning.", target)
         self.before = _collection_at(target) if before is None else before
 
-    def gather(self, held: Material | None = None) -> Material:
+    def gather(self, held: Collection | None = None) -> Collection:
         """What is new, after what is `held`."""
-        new = self.locator.gather(self.inputs, self.config.model_dump(), self.progress, held)
+        new = self.locator.gather(self.inputs, self.config.model_dump(), self.progress)
         if held is None:
             return new
-        collection = held.collection.merged(new.collection)
-        return Material(collection.ordered(collection.classes), new.files)
+        collection = self.locator.bounded(held.merged(new))
+        return collection.ordered(collection.classes)
 
-    def learn(self, material: Material, action: str, **notes: Any) -> bool:
+    def learn(self, collection: Collection, action: str, **notes: Any) -> bool:
         """Whether this worker is the one that saved the model. `notes` go into its manifest."""
-        self._check(material.collection)
+        self._check(collection)
         self.progress("Starting TensorFlow", 0, 1, "")
         start_tensorflow()
         from tck.training import distribute
 
         distribute.strategy()
-        material = self.locator.fit(material, self.inputs, self.config, self.progress)
-        lesson = Lesson(material.collection, self.config, self.progress, self.checkpoint, self.resume)
+        if not self.resume and distribute.is_chief():
+            self._delete_checkpoints()  # or this run's finder could be resumed beside an older run's embedder
+        locator_lesson = LocatorLesson(collection, self.config, self.progress, self.locator_checkpoint, self.resume)
+        locator_files, examples = self.locator.fit(locator_lesson)
+        require_examples(collection, examples)
+        lesson = Lesson(examples, self.config, self.progress, self.checkpoint, self.resume)
         fitted = self.embedder.fit(lesson)
         if not distribute.is_chief():
             return False
@@ -90,20 +99,22 @@ class Run:
             "versions": _versions(),
             "files": {},
         }
-        model, gallery = (
-            Model(self.target, manifest).with_files(
-                {**material.files, **fitted.files(lesson.size, self.config.framing)}
-            ),
-            fitted.gallery,
-        )
+        files = {**locator_files, **fitted.files(lesson.size, self.config.framing)}
+        model = Model(self.target, manifest).with_files(files)
+        kept, gallery = _sampled(collection, fitted.gallery)
         kind = HEADS[head_kind(self.config.gallery.classifier, self.config.multi_label)]
-        points, labels = gallery.vectors[gallery.entries], gallery.collection.labels[gallery.entries]
+        points = gallery.vectors[gallery.entries]
+        labels = gallery.examples.labels[gallery.entries]
         weights = kind.keep(fitted.classifier)
-        head = kind(gallery.collection.classes, points, labels, model.head_settings, fitted.calibration, weights)
-        self._save(model.with_gallery(gallery, calibrated(head, gallery)), action)
-        self.checkpoint.unlink(missing_ok=True)
+        head = kind(gallery.examples.classes, points, labels, model.head_settings, fitted.calibration, weights)
+        self._save(model.with_contents(kept, gallery, calibrated(head, gallery)), action)
+        self._delete_checkpoints()
         self.progress("Saving", 1, 1, "")
         return True
+
+    def _delete_checkpoints(self) -> None:
+        self.checkpoint.unlink(missing_ok=True)
+        self.locator_checkpoint.unlink(missing_ok=True)
 
     def _check(self, collection: Collection) -> None:
         if not collection.classes and len(set(collection.track.tolist())) == len(collection):
@@ -132,6 +143,19 @@ class Run:
         else:
             log.info("Changes made during training are in the new model too, though it has not trained on them.")
         return model
+
+
+def _checkpoint_file(target: Path, name: str, inside: bool) -> Path:
+    """Retraining has the model's folder to write in; a first training has none yet."""
+    return target / name if inside else target.resolve().with_name(f"{target.resolve().name}.{name}")
+
+
+def _sampled(collection: Collection, gallery: Gallery) -> tuple[Collection, Gallery]:
+    """A model keeps only a sample of long footage, with every picture that one of its examples comes from."""
+    examples = gallery.examples
+    rows = np.union1d(collection.sample_rows, examples.origin)
+    examples = dataclasses.replace(examples, origin=np.searchsorted(rows, examples.origin))
+    return collection.take(rows), dataclasses.replace(gallery, examples=examples)
 
 
 def _collection_at(folder: Path) -> Collection | None:

@@ -11,7 +11,7 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from tck.base.arrays import arrays_from, arrays_to_bytes
+from tck.base.arrays import arrays_from
 from tck.base.devices import Device
 from tck.base.files import PathLike
 from tck.embedders import embedder_class
@@ -20,14 +20,26 @@ from tck.errors import TckError, first_line
 from tck.heads import HEADS
 from tck.heads.head import Calibration, Head, HeadSettings
 from tck.locate import locator_class
-from tck.locate.locator import Locator, Material
-from tck.model.folder import MANIFEST, STORE, Manifest, damaged, digest, read_file, read_manifest
+from tck.locate.locator import Locator
+from tck.model.folder import (
+    EXAMPLES_FILE,
+    HEAD_FILE,
+    MANIFEST,
+    PROBES_FILE,
+    SCENERY_FILE,
+    STORE,
+    VECTORS_FILE,
+    Manifest,
+    damaged,
+    digest,
+    read_file,
+    read_manifest,
+)
 
 if TYPE_CHECKING:
     from tck.data.collection import Collection
+    from tck.data.examples import Examples
     from tck.heads.gallery import Gallery
-
-VECTORS_FILE, PROBES_FILE, HEAD_FILE = "vectors.npz", "probes.npz", "head.npz"
 
 
 @dataclass(frozen=True)
@@ -64,11 +76,6 @@ class Model:
     def locator_kind(self) -> type[Locator]:
         return locator_class(self.config)
 
-    @property
-    def material(self) -> Material:
-        """What its locator needs in order to take in more."""
-        return Material(self.collection, {name: self.read(name) for name in self.locator_kind.kept_files})
-
     def read(self, name: str) -> bytes:
         """A file of the model, checked against the manifest."""
         with self._reading():
@@ -97,7 +104,8 @@ class Model:
     def head(self) -> Head:
         with self._reading():
             weights = arrays_from(self.read(HEAD_FILE))
-            points, labels = self._vectors[weights.pop("entries")], weights.pop("labels")
+            points = self._vectors[weights.pop("entries")]
+            labels = weights.pop("labels")
             pinned = weights.pop("pinned", False)
             if labels.max(initial=-1) + 1 != len(self.classes):
                 raise ValueError("its classes are not the head's")
@@ -106,25 +114,48 @@ class Model:
                 self.classes, points, labels, self.head_settings, calibration, weights, pinned
             )
 
-    @cached_property
-    def collection(self) -> "Collection":
-        from tck.model.contents import COLLECTION_FILE, read_collection
+    @property
+    def _is_of_format_2(self) -> bool:
+        return EXAMPLES_FILE not in self.manifest["files"]
 
-        def pack(name: str) -> Path | bytes:
+    @cached_property
+    def _contents(self) -> tuple["Collection", "Examples"]:
+        from tck.model import contents, format_2
+
+        def open_pack(name: str) -> Path | bytes:
             return self.unsaved.get(name) or self.folder / STORE / self.manifest["files"][name]
 
         with self._reading():
-            return read_collection(self.read(COLLECTION_FILE), self.classes, self.config["multi_label"], pack)
+            if self._is_of_format_2:
+                return format_2.read_contents(self.manifest, self.read, open_pack)
+            return contents.read_contents(self.read, open_pack, self.classes, self.config["multi_label"])
+
+    @property
+    def collection(self) -> "Collection":
+        """What the user gave."""
+        return self._contents[0]
+
+    @property
+    def examples(self) -> "Examples":
+        """What the embedder was shown."""
+        return self._contents[1]
+
+    @property
+    def lacks(self) -> str | None:
+        """What an earlier format did not keep, in words for whoever trains it again."""
+        from tck.model.format_2 import FINDER_LACKS
+
+        return FINDER_LACKS if SCENERY_FILE in self.manifest["files"] else self.manifest.get("lacks")
 
     @cached_property
     def gallery(self) -> "Gallery":
         from tck.heads.gallery import Gallery
 
         with self._reading():
-            if len(self._vectors) != len(self.collection):
+            if len(self._vectors) != len(self.examples):
                 raise ValueError("it has not one vector a picture")
             entries = arrays_from(self.read(HEAD_FILE))["entries"]
-            return Gallery(self.collection, self._vectors, entries, **arrays_from(self.read(PROBES_FILE)))
+            return Gallery(self.examples, self._vectors, entries, **arrays_from(self.read(PROBES_FILE)))
 
     def with_files(self, files: Mapping[str, bytes], **entries: Any) -> "Model":
         """With these files and entries of the manifest, in place of any of their names."""
@@ -134,22 +165,20 @@ class Model:
     def with_calibration(self, calibration: Calibration) -> "Model":
         return self.with_files({}, calibration=dataclasses.asdict(calibration))
 
-    def with_gallery(self, gallery: "Gallery", head: Head) -> "Model":
-        from tck.model.contents import collection_files
+    def with_contents(self, collection: "Collection", gallery: "Gallery", head: Head) -> "Model":
+        from tck.model.contents import content_files
 
         packs = {self.folder / name: name for name in self.manifest["files"] if name.startswith(f"{STORE}/")}
-        files, kept = collection_files(gallery.collection, packs)
-        files[VECTORS_FILE] = arrays_to_bytes({"vectors": gallery.vectors})
-        files[PROBES_FILE] = arrays_to_bytes({"probes": gallery.probes, "probe_keys": gallery.probe_keys})
-        files[HEAD_FILE] = arrays_to_bytes(
-            {"entries": gallery.entries, "labels": head.labels, "pinned": head.pinned, **head.weights}
-        )
-        gone = set(packs.values()) - set(kept)
+        files, kept = content_files(collection, gallery, head, packs)
+        gone = {*packs.values(), SCENERY_FILE} - set(kept)
         others = {name: value for name, value in self.manifest["files"].items() if name not in gone}
-        model = dataclasses.replace(self, manifest={**self.manifest, "files": others})
+        model = dataclasses.replace(self, manifest={**self.manifest, "files": others, "lacks": self.lacks})
         if not head.calibration.from_service:
             head = head.with_threshold(min(head.calibration.threshold, self.locator_kind.highest_threshold))
         return model.with_files(files, classes=list(head.classes), head=head.kind).with_calibration(head.calibration)
+
+    def in_this_format(self) -> "Model":
+        return self.with_contents(self.collection, self.gallery, self.head) if self._is_of_format_2 else self
 
 
 def open_state(folder: Path, manifest: Manifest) -> Model:
@@ -159,7 +188,7 @@ def open_state(folder: Path, manifest: Manifest) -> Model:
         from tck.model.format_1 import migrated
 
         with model._reading():
-            model = migrated(model)
+            model = Model(folder, *migrated(manifest, model.read))
     _ = model.head  # a model that opens can answer
     return model
 

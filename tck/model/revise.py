@@ -6,45 +6,79 @@ import numpy as np
 
 from tck.base.devices import Device
 from tck.base.progress import Progress, counted, silent
-from tck.data.collection import SAMPLE_FRAMES, Collection
+from tck.data.collection import Collection
+from tck.data.examples import Examples
+from tck.data.rows import SAMPLE_FRAMES
+from tck.errors import TckError
 from tck.heads.calibration import calibrated
 from tck.heads.gallery import Gallery
 from tck.labels.spread import spread_further
+from tck.locate.locator import Learned
 from tck.model.model import Model
 
 MOST_FRAMES = 2 * SAMPLE_FRAMES  # however many clips are added
 
 
 def revised(model: Model, collection: Collection, renamed: Mapping[str, str] | None = None) -> Model:
-    """For a collection of pictures that the model holds already. Nothing spreads."""
-    return _enrolled(
-        model, collection, model.gallery.vectors_of(collection, model.embedder("cpu").embed), renamed or {}
-    )
+    """For a small change. Nothing spreads."""
+    return enrolled(model, collection, _examples_for(model, collection, renamed, silent), renamed)
 
 
 def extended(model: Model, collection: Collection, device: Device = "auto", progress: Progress = silent) -> Model:
     """For a collection with new pictures or labels, which then spread over its footage."""
     collection = collection.take(collection.bounded_rows(MOST_FRAMES))
-    vectors = model.gallery.vectors_of(collection, embedding(model, collection, device, progress))
-    return _enrolled(
-        model, spread_further(collection, vectors) if model.config["gallery"]["spread"] else collection, vectors, {}
-    )
+    examples = _examples_for(model, collection, None, progress)
+    vectors = model.gallery.vectors_of(examples, embedding(model, examples, device, progress))
+    if model.config["gallery"]["spread"]:
+        examples = spread_further(examples, vectors)
+    return enrolled(model, collection, examples, vectors=vectors)
 
 
 def embedding(
-    model: Model, collection: Collection, device: Device, progress: Progress
+    model: Model, examples: Examples, device: Device, progress: Progress
 ) -> Callable[[Iterable[np.ndarray]], np.ndarray]:
-    """Embeds the pictures of `collection` that are new to the model, and says how far it is."""
-    total = int(np.isin(collection.key, model.collection.key, invert=True).sum())
+    """Embeds those of the examples that are new to the model, and says how far it is."""
+    total = int(np.isin(examples.key, model.examples.key, invert=True).sum())
     return lambda images: model.embedder(device).embed(counted(images, total, "Embedding", progress))
 
 
-def _enrolled(model: Model, collection: Collection, vectors: np.ndarray, renamed: Mapping[str, str]) -> Model:
-    old, head = model.gallery, model.head
-    gallery = Gallery.enrol(collection, vectors, head.settings.per_class, old.probes, old.probe_keys, before=old)
-    points, labels = vectors[gallery.entries], collection.labels[gallery.entries]
-    weights = head.weights_for(collection.classes, points, labels, renamed)
-    head = type(head)(
-        collection.classes, points, labels, head.settings, head.calibration, weights, collection.pinned[gallery.entries]
-    )
-    return model.with_gallery(gallery, calibrated(head, gallery))
+def _examples_for(
+    model: Model, collection: Collection, renamed: Mapping[str, str] | None, progress: Progress
+) -> Examples:
+    """The model's examples whose origin is still there, and the locator's for the pictures that are new."""
+    held = model.examples.carried_over(model.collection, collection, renamed)
+    new_rows = np.flatnonzero(model.collection.places_of(collection) < 0)
+    if not len(new_rows):
+        return held
+    made = model.locator_kind.examples_for(collection, new_rows, Learned(model.config, model.read, held), progress)
+    # A followed thing that the user has labelled is now in the collection, and must not be here twice.
+    superseded = np.isin(held.key, made.key) & (held.key != collection.key[held.origin]) & (held.given[:, 0] < 0)
+    return held.take(np.flatnonzero(~superseded)).joined(made, collection)
+
+
+def enrolled(
+    model: Model,
+    collection: Collection,
+    examples: Examples,
+    renamed: Mapping[str, str] | None = None,
+    vectors: np.ndarray | None = None,
+) -> Model:
+    """The model with this collection, and a gallery and head for these examples of it."""
+    require_examples(collection, examples)
+    old = model.gallery
+    head = model.head
+    if vectors is None:
+        vectors = old.vectors_of(examples, model.embedder("cpu").embed)
+    gallery = Gallery.enrol(examples, vectors, head.settings.per_class, old.probes, old.probe_keys, before=old)
+    points = vectors[gallery.entries]
+    labels = examples.labels[gallery.entries]
+    weights = head.weights_for(examples.classes, points, labels, renamed or {})
+    pinned = examples.pinned[gallery.entries]
+    head = type(head)(examples.classes, points, labels, head.settings, head.calibration, weights, pinned)
+    return model.with_contents(collection, gallery, calibrated(head, gallery))
+
+
+def require_examples(collection: Collection, examples: Examples) -> None:
+    for name in collection.classes:
+        if name not in examples.classes:
+            raise TckError(f"No picture of {name!r} is left that the model can learn it from. Add another first.")

@@ -7,7 +7,8 @@ import numpy as np
 from tck.base.devices import Device
 from tck.base.files import PathLike, as_paths
 from tck.base.progress import Progress
-from tck.data.collection import Collection
+from tck.data.examples import Examples
+from tck.data.marks import Role
 from tck.errors import TckError
 from tck.formats.resolve import resolve_inputs
 from tck.labels.spread import spread
@@ -17,14 +18,14 @@ from tck.model.revise import embedding
 
 def survey(
     model: Model, video: PathLike | Iterable[PathLike], device: Device, progress: Progress
-) -> tuple[Collection, np.ndarray]:
+) -> tuple[Examples, np.ndarray]:
     """What the user labelled, then a sample of the footage with those labels spread over it; and their vectors."""
     if model.finds:
         raise TckError(
             f"{model.folder}: finds things, so it has no label for a whole frame. Give footage to tck retrain."
         )
-    footage = model.locator_kind.gather(resolve_inputs(None, as_paths(video)), model.config, progress, None).collection
-    labelled = model.collection.take(np.flatnonzero(model.collection.given[:, 0] >= 0))
-    both = labelled.followed_by(footage.take(footage.sample_rows))
+    footage = model.locator_kind.gather(resolve_inputs(None, as_paths(video)), model.config, progress)
+    labelled = model.collection.take(model.collection.rows_of(Role.THING))
+    both = Examples.whole(labelled.followed_by(footage.take(footage.sample_rows)))
     vectors = model.gallery.vectors_of(both, embedding(model, both, device, progress))
     return spread(both, vectors), vectors

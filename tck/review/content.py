@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tck.data.collection import Collection
+from tck.data.examples import Examples
 from tck.data.runs import bounded_sample, runs
 from tck.heads.gallery import Gallery
 from tck.heads.head import UNKNOWN
@@ -24,13 +24,13 @@ PLAINLY_ANOTHER = 0.99  # the winning score from which a confident mistake casts
 Content = dict[str, Any]
 
 
-def _shown(shown: Collection, row: int, label: str) -> Content:
+def _shown(shown: Examples, row: int, label: str) -> Content:
     moment = "" if shown.clip[row] < 0 else f" at {shown.time[row]:.1f} s"
     return {"image": shown.thumbnail(row), "label": label, "source": f"{shown.source[row]}{moment}"}
 
 
 def _enrolled(gallery: Gallery, row: int) -> Content:
-    return _shown(gallery.collection, row, gallery.collection.classes[gallery.collection.labels[row, 0]])
+    return _shown(gallery.examples, row, gallery.examples.classes[gallery.examples.labels[row, 0]])
 
 
 def _queried(scored: Scored, row: int) -> Content:
@@ -40,10 +40,10 @@ def _queried(scored: Scored, row: int) -> Content:
 
 def _mistake(gallery: Gallery, scored: Scored, row: int) -> Content:
     number, voters = int(scored.truth[row].argmax()), gallery.entries[scored.votes.nearest[row]]
-    causes = voters[(gallery.collection.labels[voters] == scored.votes.best[row]).any(axis=1)]
+    causes = voters[(gallery.examples.labels[voters] == scored.votes.best[row]).any(axis=1)]
 
     def nearest_of(wanted: int) -> int:
-        rows = gallery.entries[(gallery.collection.labels[gallery.entries] == wanted).any(axis=1)]
+        rows = gallery.entries[(gallery.examples.labels[gallery.entries] == wanted).any(axis=1)]
         return int(rows[np.linalg.norm(gallery.vectors[rows] - scored.embedding[row], axis=1).argmin()])
 
     return {
@@ -65,10 +65,10 @@ def test_section(gallery: Gallery, scored: Scored, summary: Content) -> Content:
         seen[number] += 1
 
     classes = []
-    for number, name in enumerate(gallery.collection.classes):
+    for number, name in enumerate(gallery.examples.classes):
         if name in summary["per_class"]:
             rivals = Counter(votes.best[wrong[truth[wrong] == number]].tolist()).most_common(2)
-            taken_for = ", ".join(f"{gallery.collection.classes[rival]} ({count})" for rival, count in rivals)
+            taken_for = ", ".join(f"{gallery.examples.classes[rival]} ({count})" for rival, count in rivals)
             classes.append({"number": number, "name": name, "taken_for": taken_for, **summary["per_class"][name]})
 
     threshold, confidence = np.float32(scored.head.calibration.threshold), votes.confidence[known]
@@ -82,7 +82,7 @@ def test_section(gallery: Gallery, scored: Scored, summary: Content) -> Content:
         "mistakes": [_mistake(gallery, scored, row) for row in wrong[np.argsort(turn, kind="stable")][:MOST_MISTAKES]],
         "classes": sorted(classes, key=lambda row: row["accuracy"]),
         "confusion_plot": plots.confusion_plot(
-            truth[known], np.where(scored.right, truth, votes.best)[known], len(gallery.collection.classes)
+            truth[known], np.where(scored.right, truth, votes.best)[known], len(gallery.examples.classes)
         ),
         "curve": np.column_stack([thresholds, curve]).round(4).tolist(),
         "current": current,
@@ -94,7 +94,7 @@ def doubted_labels(gallery: Gallery, scored: Scored | None) -> list[Content]:
     """The model's own photos that look mislabelled, then test images that plainly show another class."""
     doubts = [
         {"query": _enrolled(gallery, doubt.row), "rival": _enrolled(gallery, doubt.rival)}
-        for doubt in find_doubts(gallery.collection, gallery.vectors)
+        for doubt in find_doubts(gallery.examples, gallery.vectors)
     ]
     if scored:
         votes, named = scored.votes, {doubt["query"]["source"] for doubt in doubts}
@@ -111,13 +111,13 @@ def doubted_labels(gallery: Gallery, scored: Scored | None) -> list[Content]:
     return doubts
 
 
-def map_section(collection: Collection, vectors: np.ndarray, rows: np.ndarray) -> Content:
-    rows = rows[bounded_sample(collection.track[rows], collection.is_frame[rows], MAP_POINTS)]
-    photos = rows[~collection.is_frame[rows]]
-    rows = np.union1d(rows[collection.is_frame[rows]], photos[:: len(photos) // (MAP_POINTS // 2) + 1])
-    shown, labels, classes = collection.take(rows), collection.labels[rows, 0], collection.classes
+def map_section(examples: Examples, vectors: np.ndarray, rows: np.ndarray) -> Content:
+    rows = rows[bounded_sample(examples.track[rows], examples.is_frame[rows], MAP_POINTS)]
+    photos = rows[~examples.is_frame[rows]]
+    rows = np.union1d(rows[examples.is_frame[rows]], photos[:: len(photos) // (MAP_POINTS // 2) + 1])
+    shown, labels, classes = examples.take(rows), examples.labels[rows, 0], examples.classes
     layout = embedding_map.lay_out(vectors[rows], ~shown.is_frame)
-    shots = [shot for shot in runs(shown.shot) if shown.clip[shot[0]] >= 0]
+    shots = [shot for shot in runs(shown.shot) if shown.is_filmed[shot[0]]]
     names = [*classes, "no label"]
     return {
         "side": embedding_map.SIDE,

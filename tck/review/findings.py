@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tck.data.collection import Collection
+from tck.data.examples import Examples
 from tck.review.diagnosis import Diagnosis
 
 WEAK_CLASS = 0.9
@@ -42,9 +42,9 @@ def verdict(classes: int, summary: Mapping[str, Any] | None, pixel_accuracy: flo
 
 
 def next_steps(
-    collection: Collection, summary: Mapping[str, Any] | None, diagnosis: Diagnosis, doubts: int, unreached: float
+    examples: Examples, summary: Mapping[str, Any] | None, diagnosis: Diagnosis, doubts: int, unreached: float
 ) -> list[Advice]:
-    steps, frames_a_class = [], collection.frames_a_class()
+    steps, frames_a_class = [], examples.frames_a_class()
     if diagnosis.unlike_training:
         reason = (
             "The test pictures are unlike all the training ones: they lie as far from them as untaught things do. "
@@ -57,7 +57,7 @@ def next_steps(
             "got. Give each its right label, then train again."
         )
         clips = [
-            f"{Path(collection.source[row]).name}: {right}, not {collection.classes[collection.reached[row]]}"
+            f"{Path(examples.source[row]).name}: {right}, not {examples.classes[examples.reached[row]]}"
             for row, right in diagnosis.mislabelled
         ]
         steps.append(Advice("Correct clips", reason, clips))

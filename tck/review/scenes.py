@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tck.data.collection import Collection
+from tck.data.examples import Examples
 from tck.data.runs import runs
 from tck.locate.cutting import tile_of
 from tck.media.annotate import Mark, marked
@@ -51,15 +51,15 @@ def scenes_section(tried: Sequence[Tried], threshold: float, classes: Sequence[s
     }
 
 
-def cut_outs(collection: Collection) -> list[dict[str, Any]]:
+def cut_outs(examples: Examples) -> list[dict[str, Any]]:
     """One for each photo or clip."""
-    masked = ([row for row in rows if collection.picture[row].mask_length] for rows in runs(collection.track))
+    masked = ([row for row in rows if examples.picture[row].mask_length] for rows in runs(examples.track))
     rows = [found[len(found) // 2] for found in masked if found]
     return [
         {
-            "image": thumbnail(tile_of(collection.picture[row])),
-            "label": collection.names[row][0],
-            "source": collection.source[row],
+            "image": thumbnail(tile_of(examples.picture[row])),
+            "label": examples.names[row][0],
+            "source": examples.source[row],
         }
         for row in rows[:: len(rows) // MOST_CUTS + 1]
     ]

@@ -13,6 +13,7 @@ import numpy as np
 from tck.base.devices import Device
 from tck.base.progress import Progress
 from tck.data.inputs import Item, class_names
+from tck.data.marks import Role
 from tck.data.pictures import photo_key
 from tck.errors import OnError, TckError, skipping
 from tck.formats.labelled import read_labelled
@@ -103,7 +104,7 @@ def score(
         )
     # A frame's key is of its whole clip, so a clip is known by its path.
     filmed = {Path(source).resolve() for source in set(model.collection.source[model.collection.given[:, 0] >= 0])}
-    held = np.isin(keys, model.collection.key)
+    held = np.isin(keys, model.collection.key[~model.collection.has_role(Role.TEST)])
     own = sum(
         bool(at) or (item.time is not None and item.path.resolve() in filmed)
         for at, item in zip(held, seen, strict=True)

@@ -16,6 +16,7 @@ from PIL import Image
 
 import tck
 from tck.base.files import delete
+from tck.base.progress import Losses
 from tck.errors import TckError, first_line
 from tck.studio.workspace import EMPTY, FOOTAGE, Workspace, token
 
@@ -107,15 +108,15 @@ class Reporter(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         self.note["warnings"].append(record.getMessage().replace(f"{self.workspace.root}{os.sep}", ""))
 
-    def __call__(self, stage: str, done: int, total: int, losses: str) -> None:
+    def __call__(self, stage: str, done: int, total: int, note: str) -> None:
         now, is_new = time.monotonic(), stage not in self.note["stages"]
         if is_new:
             self.note["stages"].append(stage)
             self.began = now, done
-        for name, _, value in (loss.rpartition(" ") for loss in losses.split(", ") if loss):
+        for name, value in note.values.items() if isinstance(note, Losses) else ():
             points = self.note["curves"].setdefault(name, [])
             if not points or done / total - points[-1][0] >= 1 / MOST_POINTS:
-                points.append([done / total, float(value)])
+                points.append([done / total, value])
         if is_new or now - self.written > REPORT_SECONDS:
             left = (now - self.began[0]) * (total - done) / (done - self.began[1]) if done > self.began[1] else None
             self.write(stage=stage, done=done, total=total, left=left)

@@ -13,7 +13,7 @@ from PIL import Image
 
 from tck.api.info import describe
 from tck.base.progress import silent
-from tck.data.collection import Collection
+from tck.data.examples import Examples
 from tck.data.runs import bounded_sample, runs
 from tck.errors import TckError
 from tck.labels.doubts import find_doubts
@@ -47,7 +47,7 @@ def _overview(workspace: Workspace, *_: object) -> Values:
     """The other arguments change whenever the result may."""
     model, (things, others) = workspace.model(), workspace.waiting()
     held = {name: [] for name in model.classes} if model else dict[str, list[np.ndarray]]()
-    filmed = model.collection.frames_a_class() if model else {}
+    filmed = model.examples.frames_a_class() if model else {}
     for rows in runs(model.collection.track) if model else ():
         for name in model.collection.names[rows[0]] if model else ():
             held[name].append(rows)
@@ -107,30 +107,29 @@ def class_tiles(workspace: Workspace, name: str) -> list[Values]:
     return _tiles(workspace, workspace.waiting()[0].get(name, []), tracks, 10 * PAGE)
 
 
-def _track(collection: Collection, rows: np.ndarray) -> Values:
-    number = int(np.bincount(collection.labels[rows, 0] + 1).argmax()) - 1
+def _track(examples: Examples, rows: np.ndarray) -> Values:
+    number = int(np.bincount(examples.labels[rows, 0] + 1).argmax()) - 1
     return {
-        "track": int(collection.track[rows[0]]),
-        "source": Path(collection.source[rows[0]]).name,
-        "start": float(np.nan_to_num(collection.time[rows[0]])),
-        "end": float(np.nan_to_num(collection.time[rows[-1]])),
+        "track": int(examples.track[rows[0]]),
+        "source": Path(examples.source[rows[0]]).name,
+        "start": float(np.nan_to_num(examples.time[rows[0]])),
+        "end": float(np.nan_to_num(examples.time[rows[-1]])),
         "frames": len(rows),
-        "label": collection.classes[number] if number >= 0 else None,
-        "given": bool(collection.given[rows[0], 0] >= 0),
-        "sureness": float(collection.sureness[rows].mean()),
+        "label": examples.classes[number] if number >= 0 else None,
+        "given": bool(examples.given[rows[0], 0] >= 0),
+        "sureness": float(examples.sureness[rows].mean()),
     }
 
 
-def _footage(collection: Collection, finds: bool) -> list[np.ndarray]:
-    """A finder's cut-outs and their pasted copies are tracks too, but no footage."""
-    tracks = (rows for rows in runs(collection.track) if collection.is_frame[rows[0]])
-    return [rows for rows in tracks if not (finds and collection.picture[rows[0]].mask_length)]
+def _footage(examples: Examples) -> list[np.ndarray]:
+    filmed = np.flatnonzero(examples.is_filmed)
+    return [filmed[track] for track in runs(examples.track[filmed])]
 
 
 def tracks(workspace: Workspace, name: str | None, start: int) -> Values:
     """The least sure first. `name` keeps one class's, or if it is empty, those with no label."""
     model = workspace.trained()
-    every = [_track(model.collection, rows) for rows in _footage(model.collection, model.finds)]
+    every = [_track(model.examples, rows) for rows in _footage(model.examples)]
     frames = Counter[str]()
     for track in every:
         frames[track["label"] or ""] += track["frames"]
@@ -142,17 +141,17 @@ def tracks(workspace: Workspace, name: str | None, start: int) -> Values:
 def questions(workspace: Workspace) -> list[Values]:
     """The tracks whose labels would teach most, each with the frame to show and the model's guesses."""
     model = workspace.trained()
-    collection, vectors = model.collection, model.gallery.vectors
-    rows = np.flatnonzero(collection.is_frame & (collection.given[:, 0] < 0))
-    rows = rows[bounded_sample(collection.track[rows], collection.is_frame[rows], CHOSEN_FROM)] if len(rows) else rows
-    confidence, asked = np.zeros(len(collection)), dict[int, Values]()
+    examples, vectors = model.examples, model.gallery.vectors
+    rows = np.flatnonzero(examples.is_filmed & (examples.given[:, 0] < 0))
+    rows = rows[bounded_sample(examples.track[rows], examples.is_frame[rows], CHOSEN_FROM)] if len(rows) else rows
+    confidence, asked = np.zeros(len(examples)), dict[int, Values]()
     if model.classes and len(rows):
         confidence[rows] = model.head.vote(vectors[rows]).confidence
-    for row in islice(frames_to_label(collection, vectors, confidence, rows), 4 * ASKED) if len(rows) else ():
-        track = _track(collection, np.flatnonzero(collection.track == collection.track[row]))
+    for row in islice(frames_to_label(examples, vectors, confidence, rows), 4 * ASKED) if len(rows) else ():
+        track = _track(examples, np.flatnonzero(examples.track == examples.track[row]))
         ranking = model.head.ranking(vectors[row], model.head.vote(vectors[[row]]).scores[0]) if model.classes else ()
         asked.setdefault(
-            track["track"], {**track, "key": int(collection.key[row]), "guesses": [name for name, _ in ranking[:9]]}
+            track["track"], {**track, "key": int(examples.key[row]), "guesses": [name for name, _ in ranking[:9]]}
         )
         if len(asked) == ASKED:
             break
@@ -185,25 +184,21 @@ def trials(workspace: Workspace) -> list[tuple[float, bool]]:
 
 def review(workspace: Workspace) -> Values:
     model, scored = workspace.trained(), tested(workspace)
-    collection, summary = model.collection, summarise(scored) if scored else None
-    diagnosis, doubts = diagnose(model, scored), find_doubts(collection, model.gallery.vectors)
-    pixels = pixel_accuracy(model.gallery, scored) if scored and scored.known.any() and len(collection) < 2000 else None
+    examples, summary = model.examples, summarise(scored) if scored else None
+    diagnosis, doubts = diagnose(model, scored), find_doubts(examples, model.gallery.vectors)
+    pixels = pixel_accuracy(model.gallery, scored) if scored and scored.known.any() and len(examples) < 2000 else None
     tone, verdict = findings.verdict(len(model.classes), summary, pixels)
-    unreached = float((collection.labels[collection.is_frame, 0] < 0).mean()) if collection.is_frame.any() else 0.0
+    unreached = float((examples.labels[examples.is_frame, 0] < 0).mean()) if examples.is_frame.any() else 0.0
 
     def suspect(row: int, rather: str) -> Values:
-        return {**_track(collection, np.flatnonzero(collection.track == collection.track[row])), "rather": rather}
+        return {**_track(examples, np.flatnonzero(examples.track == examples.track[row])), "rather": rather}
 
     wrong = np.flatnonzero(scored.known & ~scored.right)[:PAGE].tolist() if scored else []
     return {
         "tone": tone,
         "verdict": verdict,
-        "advice": [
-            *map(dataclasses.asdict, findings.next_steps(collection, summary, diagnosis, len(doubts), unreached))
-        ],
-        "doubts": [
-            suspect(doubt.row, collection.classes[collection.labels[doubt.rival, 0]]) for doubt in doubts[:PAGE]
-        ],
+        "advice": [*map(dataclasses.asdict, findings.next_steps(examples, summary, diagnosis, len(doubts), unreached))],
+        "doubts": [suspect(doubt.row, examples.classes[examples.labels[doubt.rival, 0]]) for doubt in doubts[:PAGE]],
         "mislabelled": [suspect(row, name) for row, name in diagnosis.mislabelled[:PAGE]],
         "tests": [[name, len(files)] for name, files in workspace.labelled(TEST).items()],
         "mistakes": [
@@ -230,10 +225,11 @@ def file_picture(workspace: Workspace, file: str) -> bytes:
 
 def held_picture(workspace: Workspace, column: str, value: int, frames: int) -> bytes:
     """The row with this key, or so many frames of this track, side by side."""
-    collection = workspace.trained().collection
-    if not len(rows := np.flatnonzero(getattr(collection, column) == value)):
+    model = workspace.trained()
+    held = model.examples if value in getattr(model.examples, column) else model.collection
+    if not len(rows := np.flatnonzero(getattr(held, column) == value)):
         raise TckError("The model no longer holds that picture. Reload the page.")
     return _jpeg(
-        list(collection.images(rows[np.linspace(0, len(rows) - 1, frames).astype(int)])),
+        list(held.images(rows[np.linspace(0, len(rows) - 1, frames).astype(int)])),
         TILE if column == "track" else 2 * TILE,
     )

@@ -17,20 +17,21 @@ from tck.errors import TckError
 class RunState:
     step: int = 0
     seconds: float = 0.0
-    spreadings: int = 0
-    curves: list[list[float]] = field(default_factory=list)
-    labels: np.ndarray | None = None  # as last spread
-    suspicion: np.ndarray | None = None  # as first judged, before wrong labels could be learned
+    stretch: int = 0  # how many of the run's pauses lie behind it
+    finished: bool = False
+    curves: list[list[float]] = field(default_factory=list)  # rows of step, seconds and each measure
+    arrays: dict[str, np.ndarray] = field(default_factory=dict)  # whatever the pauses have worked out
 
 
 @dataclass(frozen=True)
 class Checkpoint:
     file: Path
     run: str  # a fingerprint of the data and the settings
+    resume: bool = False  # whether the run starts from the file
 
     def save(self, state: RunState, weights: Sequence[np.ndarray]) -> None:
-        arrays: dict[str, Any] = {name: value for name, value in vars(state).items() if isinstance(value, np.ndarray)}
-        rest = json.dumps({**vars(state), **dict.fromkeys(arrays), "run": self.run})
+        arrays: dict[str, Any] = state.arrays
+        rest = json.dumps({**vars(state), "arrays": None, "run": self.run})
         with replacing(self.file) as draft:
             np.savez(draft, *weights, rest=rest, **arrays)
 
@@ -44,4 +45,4 @@ class Checkpoint:
             raise TckError(f"{self.file}: is damaged. Train again without --resume.") from error
         if rest.pop("run") != self.run:
             raise TckError(f"{self.file}: is from other data or settings. Use the same ones, or drop --resume.")
-        return RunState(**{**rest, **arrays}), weights
+        return RunState(**{**rest, "arrays": arrays}), weights

@@ -1,4 +1,4 @@
-"""A lesson: what an embedder is to be fitted on, and how."""
+"""Lessons: what an embedder or a locator is to be fitted on, and how."""
 
 import hashlib
 from dataclasses import dataclass
@@ -12,15 +12,45 @@ from tck.base.progress import Progress, silent
 from tck.config import AugmentConfig, Config
 from tck.data.cache import fingerprint
 from tck.data.collection import Collection
+from tck.data.examples import Examples
+from tck.data.rows import Rows
 from tck.data.store import FrameStore
 from tck.training.augment import augment
 from tck.training.checkpoint import Checkpoint
 
 
+def _checkpoint(file: Path | None, resume: bool, rows: Rows, config: Config, *more: object) -> Checkpoint | None:
+    """It fits only a run on the very same pictures, labels and settings."""
+    if file is None:
+        return None
+    photos = (picture.packed() for picture in rows.picture[~rows.is_frame])
+    columns = (rows.key, rows.track, rows.given)  # a frame's key covers all its clip's pixels
+    data = [hashlib.sha256(part).digest() for part in chain(photos, (column.tobytes() for column in columns))]
+    settings = config.model_dump(exclude={"time_limit"})
+    return Checkpoint(file, fingerprint(data, rows.classes, settings, *more), resume and file.exists())
+
+
+@dataclass(frozen=True)
+class LocatorLesson:
+    collection: Collection
+    config: Config  # with all defaults filled in
+    progress: Progress = silent
+    checkpoint_file: Path | None = None
+    resume: bool = False
+
+    @cached_property
+    def checkpoint(self) -> Checkpoint | None:
+        collection = self.collection
+        said = (collection.role.tolist(), collection.marks.tolist())
+        return _checkpoint(self.checkpoint_file, self.resume, collection, self.config, said)
+
+
 @dataclass(frozen=True)
 class Lesson:
-    collection: Collection
-    config: Config  # with the embedder's defaults filled in
+    """An embedder's."""
+
+    examples: Examples
+    config: Config  # with all defaults filled in
     progress: Progress = silent
     checkpoint_file: Path | None = None
     resume: bool = False
@@ -32,19 +62,11 @@ class Lesson:
 
     @cached_property
     def store(self) -> FrameStore:
-        return FrameStore(self.collection, self.size, self.config.framing)
+        return FrameStore(self.examples, self.size, self.config.framing)
 
     @cached_property
     def checkpoint(self) -> Checkpoint | None:
-        """It fits only a run on the very same pictures, labels and settings."""
-        if self.checkpoint_file is None:
-            return None
-        collection = self.collection
-        photos = (picture.packed() for picture in collection.picture[~collection.is_frame])
-        columns = (collection.key, collection.track, collection.given)  # a frame's key covers all its clip's pixels
-        data = [hashlib.sha256(part).digest() for part in chain(photos, (column.tobytes() for column in columns))]
-        settings = self.config.model_dump(exclude={"time_limit"})
-        return Checkpoint(self.checkpoint_file, fingerprint(data, collection.classes, settings))
+        return _checkpoint(self.checkpoint_file, self.resume, self.examples, self.config)
 
     def plain(self, rows: np.ndarray) -> np.ndarray:
         return self.store.read(rows)[..., :3]

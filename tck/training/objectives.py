@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from tck.config import Config
-from tck.data.collection import Collection
+from tck.data.examples import Examples
 from tck.training.losses import infonce_loss, likelihood_loss, margin_loss
 from tck.training.sampling import Sampler
 
@@ -22,12 +22,12 @@ Update = Callable[[], Tensors]
 class Objective(ABC):
     random_pairs: ClassVar[bool]
 
-    def __init__(self, collection: Collection, config: Config, replicas: int = 1) -> None:
-        self.collection, self.config, self.replicas = collection, config, replicas
+    def __init__(self, examples: Examples, config: Config, replicas: int = 1) -> None:
+        self.examples, self.config, self.replicas = examples, config, replicas
         self.shape = self.sampler(None).shape
 
     def sampler(self, spread: np.ndarray | None) -> Sampler:
-        return Sampler(self.collection, spread, self.config, self.random_pairs, self.replicas)
+        return Sampler(self.examples, spread, self.config, self.random_pairs, self.replicas)
 
     @abstractmethod
     def updates(self, network: Network, batch: Tensors) -> Iterator[Update]:
@@ -97,6 +97,6 @@ class Alternating(Margin):
             yield lambda: on_pairs(random, batch["apart"])
 
 
-def objective_for(collection: Collection, config: Config, replicas: int = 1) -> Objective:
+def objective_for(examples: Examples, config: Config, replicas: int = 1) -> Objective:
     kind = Alternating if config.training.alternate else Margin if config.loss.kind == "margin" else Contrastive
-    return kind(collection, config, replicas)
+    return kind(examples, config, replicas)

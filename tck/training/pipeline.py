@@ -1,30 +1,26 @@
 """The tf.data pipeline. A batch depends only on the seed, step and replica, so runs repeat and resume."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import tensorflow as tf
 
-from tck.training.sampling import Sampler
-
-Loader = Callable[[np.ndarray, np.random.Generator], np.ndarray]
-"""From store indices to the network's inputs, augmented."""
-
-KEYS = ("inputs", "labels", "relation", "apart")
+MakeBatch = Callable[[np.random.Generator], Mapping[str, np.ndarray]]
+"""Draws everything from the generator that it is given. Each array has the same shape and type every time."""
 
 
 def batches(
-    sampler: Sampler, load: Loader, seed: int, first_step: int = 0, worker: int = 0, local_replicas: int = 1
+    make: MakeBatch, seed: int, first_step: int = 0, worker: int = 0, local_replicas: int = 1
 ) -> tf.data.Dataset:
-    def make(number: np.ndarray) -> tuple[np.ndarray, ...]:
-        rng = np.random.default_rng([seed, worker, int(number)])
-        draw = sampler.draw(rng)
-        return load(draw.indices, rng), draw.labels, draw.relation, draw.apart
+    def numbered(number: np.ndarray) -> Mapping[str, np.ndarray]:
+        return make(np.random.default_rng([seed, worker, int(number)]))
 
-    example = make(np.array(0))
+    example = numbered(np.array(0))
+    types = [tf.as_dtype(array.dtype) for array in example.values()]
 
     def batch(number: tf.Tensor) -> dict[str, tf.Tensor]:
-        parts = tf.numpy_function(make, [number], [tf.as_dtype(part.dtype) for part in example], stateful=False)
-        return {key: tf.ensure_shape(part, like.shape) for key, part, like in zip(KEYS, parts, example, strict=True)}
+        parts = tf.numpy_function(lambda at: list(numbered(at).values()), [number], types, stateful=False)
+        named = zip(example, tf.nest.flatten(parts), strict=True)
+        return {key: tf.ensure_shape(part, example[key].shape) for key, part in named}
 
     return tf.data.Dataset.counter(first_step * local_replicas).map(batch).prefetch(2 * local_replicas)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tck.config import Config
-from tck.data.collection import Collection
+from tck.data.examples import Examples
 from tck.training.losses import DIFFERENT, SAME, UNSURE
 
 NEAR = 2  # frames between the two of a near pair, at most
@@ -37,9 +37,9 @@ class Sampler:
     """`spread` has a label or -1 for each row, once labels have spread. `random_pairs` adds pairs to push apart."""
 
     def __init__(
-        self, collection: Collection, spread: np.ndarray | None, config: Config, random_pairs: bool, replicas: int = 1
+        self, examples: Examples, spread: np.ndarray | None, config: Config, random_pairs: bool, replicas: int = 1
     ) -> None:
-        track, given = collection.track, collection.given
+        track, given = examples.track, examples.given
         self.every_frame = config.footage.every_frame
         self.labels = given[:, 0] if spread is None else spread
         # Until labels have spread, a track may still hide a missed cut, so only near frames pair up.

@@ -13,7 +13,7 @@ class Siamese(keras.Model):
     def __init__(self, encoder: keras.Model, objective: Objective) -> None:
         super().__init__()
         self.encoder, self.objective = encoder, objective
-        classes = max(len(objective.collection.classes), 1)
+        classes = max(len(objective.examples.classes), 1)
         # On unit embeddings a cosine classifier keeps to kNN's geometry; the paper's last layer is affine.
         self.cosine = isinstance(encoder.layers[-1], keras.layers.UnitNormalization)
         self.class_kernel = self.add_weight((encoder.output_shape[-1], classes), "glorot_uniform")

@@ -8,12 +8,11 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from tck.data.collection import Collection
+from tck.data.examples import Examples
 from tck.labels.doubts import suspicion
 from tck.labels.spread import spread
 from tck.training.lesson import Lesson
-from tck.training.pipeline import Loader
-from tck.training.trainer import Trainer
+from tck.training.trainer import Loader, Trainer
 
 BATCH_PIXELS = 2**19
 SURE_ENOUGH = 0.7  # to train on: a network learns whatever it is told, and so would confirm a wrong guess
@@ -22,7 +21,7 @@ SURE_ENOUGH = 0.7  # to train on: a network learns whatever it is told, and so w
 @dataclass(frozen=True)
 class Taught:
     encoder: keras.Model
-    collection: Collection  # the lesson's sample rows, with what has spread to them
+    examples: Examples  # the lesson's sample rows, with what has spread to them
     vectors: np.ndarray
     classifier: np.ndarray
     curves: list[list[float]]
@@ -41,33 +40,37 @@ def teach(
     plain: Callable[[np.ndarray], np.ndarray],
     steps: int,
 ) -> Taught:
-    """`load` and `plain` give the encoder's inputs for rows of the lesson's collection, changed and as they are."""
-    rows, spreads = lesson.collection.sample_rows, lesson.config.gallery.spread
-    sample = lesson.collection.take(rows)
+    """`load` and `plain` give the encoder's inputs for rows of the lesson's examples, changed and as they are."""
+    rows, spreads = lesson.examples.sample_rows, lesson.config.gallery.spread
+    sample = lesson.examples.take(rows)
 
     def review(encoder: keras.Model) -> tuple[np.ndarray, np.ndarray]:
         if not sample.classes:
-            return lesson.collection.given[:, 0], sample.suspicion
+            return lesson.examples.given[:, 0], sample.suspicion
         vectors = run_in_batches(encoder, plain, rows)
         labelled = spread(sample, vectors, SURE_ENOUGH)
-        return for_every_row(lesson.collection, rows, labelled.labels[:, 0]), suspicion(labelled, vectors)
+        return for_every_row(lesson.examples, rows, labelled.labels[:, 0]), suspicion(labelled, vectors)
 
     trainer = Trainer(build, lesson, load, steps, review if spreads else None)
     trainer.run()
-    state, encoder = trainer.state, trainer.model.encoder
+    encoder = trainer.model.encoder
     vectors = run_in_batches(encoder, plain, rows)
-    if state.suspicion is not None:
-        sample = dataclasses.replace(sample, suspicion=state.suspicion)
+    if trainer.suspicion is not None:
+        sample = dataclasses.replace(sample, suspicion=trainer.suspicion)
     return Taught(
-        encoder, spread(sample, vectors) if spreads else sample, vectors, trainer.model.classifier(), state.curves
+        encoder,
+        spread(sample, vectors) if spreads else sample,
+        vectors,
+        trainer.model.classifier(),
+        trainer.state.curves,
     )
 
 
-def for_every_row(collection: Collection, rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def for_every_row(examples: Examples, rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Extends the labels of sampled `rows` to each row, from the nearest of them in its track."""
-    everything, track = np.arange(len(collection)), collection.track
+    everything, track = np.arange(len(examples)), examples.track
     after = np.minimum(np.searchsorted(rows, everything), len(rows) - 1)
     choices = np.stack([np.maximum(after - 1, 0), after])
     gaps = np.where(track[rows[choices]] == track, np.abs(rows[choices] - everything), np.inf)
     nearest = choices[gaps.argmin(axis=0), everything]
-    return np.where(np.isfinite(gaps.min(axis=0)), labels[nearest], collection.given[:, 0])
+    return np.where(np.isfinite(gaps.min(axis=0)), labels[nearest], examples.given[:, 0])

@@ -70,7 +70,7 @@ def test_retrain_learns_all_that_it_was_given_once_the_files_are_gone(own_model,
 def test_a_format_1_model_retrains_says_what_it_lacks_and_comes_back(run, snapshot, tmp_path):
     model = shutil.copytree(FORMAT_1 / "convnet", tmp_path / "model")
     assert "64-pixel thumbnail" in run("retrain", model, "--steps", 60).stderr
-    assert [tck.info(model)[key] for key in ("format_version", "steps", "photos", "frames")] == [2, 60, 4, 72]
+    assert [tck.info(model)[key] for key in ("format_version", "steps", "photos", "frames")] == [3, 60, 4, 72]
     run("undo", model)
     assert snapshot(model) | {"manifest.json": 0} == snapshot(FORMAT_1 / "convnet") | {"manifest.json": 0}
     assert tck.info(model)["format_version"] == 1

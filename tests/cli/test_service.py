@@ -71,7 +71,7 @@ def test_strangers_are_unknown_until_added_and_again_once_removed(own_model, fil
     entries = tck.add(own_model, files / "new")["gallery"]
     assert [record["label"] for record in tck.predict(own_model, files / "new")] == ["new-5"] * 3 + ["new-6"] * 3
     assert tck.add(own_model, files / "new")["gallery"] == entries
-    assert np.bincount(load_model(own_model).collection.labels[:, 0]).tolist() == [37, 37, 37, 37, 3, 3]
+    assert np.bincount(load_model(own_model).examples.labels[:, 0]).tolist() == [37, 37, 37, 37, 3, 3]
     run("remove", own_model, "new-5", "new-6")
     assert tck.evaluate(own_model, files / "test")["accuracy"] == result["accuracy"]
     run("remove", own_model, "plain")

@@ -1,15 +1,17 @@
 import numpy as np
 import pytest
 
+from tck.data.examples import Examples
 from tck.data.runs import bounded_sample
 from tck.formats.names import near_misses
 
 
 def test_edits_leave_the_original_and_keep_ids_and_what_has_spread(collection_of):
-    first = collection_of([0, 1, 2], [3, 3]).with_reach(np.array([-1, -1, -1, 0, 0, 0, 2, 2, 2]))
+    first = collection_of([0, 1, 2], [3, 3])
+    examples = Examples.whole(first).with_reach(np.array([-1, -1, -1, 0, 0, 0, 2, 2, 2]))
     second = first.without(["0"]).renamed("2", "1")
     assert (first.classes, second.classes) == (("0", "1", "2"), ("1",))
-    assert second.labels[:, 0].tolist() == [0, 0, -1, -1, -1, 0, 0, 0]
+    assert examples.carried_over(first, second, {"2": "1"}).labels[:, 0].tolist() == [0, 0, -1, -1, -1, 0, 0, 0]
     assert second.track.tolist() == first.track[1:].tolist()
 
 

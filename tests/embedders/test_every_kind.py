@@ -28,7 +28,7 @@ def test_it_embeds_any_pictures_alone_as_together_and_as_its_graph_does(trained,
 def test_its_config_leads_back_to_it_and_its_gallery_is_what_it_sees(trained, embedder_kind):
     model = load_model(trained(embedder_kind))
     assert type(model.embedder()) is embedder_for(tck.Config.load(**model.config)) is embedder_class(embedder_kind)
-    seen = model.embedder().embed(model.collection.images())
+    seen = model.embedder().embed(model.examples.images())
     assert np.linalg.norm(seen - model.gallery.vectors, axis=1).mean() < 0.05 * np.linalg.norm(seen, axis=1).mean()
 
 

@@ -74,12 +74,12 @@ def test_the_vote_matches_plain_loops(seed, search):
         assert votes.label[at] == (scores.argmax() if confidence >= 0.6 else -1)
 
 
-def test_the_gallery_stays_small_and_a_class_of_one_is_not_swamped(collection_of):
-    collection = collection_of([0, 1], [500]).with_reach(np.zeros(502, int))
+def test_the_gallery_stays_small_and_a_class_of_one_is_not_swamped(examples_of):
+    examples = examples_of([0, 1], [500]).with_reach(np.zeros(502, int))
     vectors = np.vstack([AXES[0], AXES[2], unit(np.linspace(AXES[0], AXES[1], 500))])
-    entries = Gallery.enrol(collection, vectors, 16).entries
-    assert np.bincount(collection.labels[entries, 0]).tolist() == [16, 1]
-    head = Vote(collection.classes, vectors[entries], collection.labels[entries], HeadSettings(discount=0.8))
+    entries = Gallery.enrol(examples, vectors, 16).entries
+    assert np.bincount(examples.labels[entries, 0]).tolist() == [16, 1]
+    head = Vote(examples.classes, vectors[entries], examples.labels[entries], HeadSettings(discount=0.8))
     assert head.vote(unit(AXES[1] + AXES[2])[None]).best == [1]
 
 
@@ -98,8 +98,8 @@ def test_the_threshold_rejects_the_share_asked_for_and_confidence_is_calibrated(
     assert np.abs(calibration.confidence(known) - chance).max() < 0.05
 
 
-def test_calibration_hides_a_frames_neighbours_in_time(collection_of):
-    hidden = neighbours_in_time(collection_of([0], [60, 60]), np.array([0, 58]), np.arange(121))
+def test_calibration_hides_a_frames_neighbours_in_time(examples_of):
+    hidden = neighbours_in_time(examples_of([0], [60, 60]), np.array([0, 58]), np.arange(121))
     assert np.flatnonzero(hidden[0]).tolist() == [0]
     assert set(range(53, 61)) <= set(np.flatnonzero(hidden[1])) <= set(range(52, 61))
 

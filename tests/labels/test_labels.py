@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from tck.base.neighbours import unit
+from tck.data.examples import Examples
 from tck.labels import walk
 from tck.labels.doubts import find_doubts
 from tck.labels.spread import spread
@@ -20,7 +21,7 @@ def arc(start, end, count=20):
 def samples_of(collection_of):
     def make(photos, labels, tracks, clips=None, seams=()):
         collection = collection_of(labels, [len(track) for track in tracks], clips, seams)
-        return collection.ordered(sorted(collection.classes)), np.vstack([*photos, *tracks])
+        return Examples.whole(collection.ordered(sorted(collection.classes))), np.vstack([*photos, *tracks])
 
     return make
 

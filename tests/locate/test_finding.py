@@ -40,8 +40,8 @@ def test_it_finds_and_names_things_that_it_was_only_shown_alone(finding, run):
     assert run.json("find", finding / "model", finding / "empty.png")[0]["objects"] == []
     assert run.json("predict", finding / "model", finding / "photos/block-2/0.png")[0]["label"] == "block-2"
     assert "None" not in labels(run.json("find", finding / "model", finding / "scenes/0.png", "--threshold", 0)[0])
-    collection = load_model(finding / "model").collection
-    assert set(collection.reached[collection.given[:, 0] < 0]) >= {0, 1, 2}  # the unlabelled video took the labels
+    examples = load_model(finding / "model").examples
+    assert set(examples.reached[examples.given[:, 0] < 0]) >= {0, 1, 2}  # the unlabelled video took the labels
 
 
 def test_boxes_follow_the_picture_as_displayed_at_any_size(finding, tmp_path):

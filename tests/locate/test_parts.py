@@ -13,7 +13,8 @@ from tck.formats.boxes import read_boxes
 from tck.formats.resolve import resolve_inputs
 from tck.locate.boxes import box_of, overlaps
 from tck.locate.cutting import CUT_OFF, SIDE, View, cut_out
-from tck.locate.material import gathered, stage_of
+from tck.locate.material import material_of
+from tck.locate.originals import gather_originals
 from tck.locate.scenery import Scene
 from tck.locate.stage import Stage
 from tck.media.images import read_image
@@ -71,7 +72,8 @@ def test_a_pasted_scenes_boxes_cover_its_things_and_no_more():
 
 def test_drawn_boxes_become_regions_and_scenes_to_learn_on(tmp_path):
     tabletop.photograph_together(tmp_path, [1, 2], scenes=2, each=2)
-    material = gathered(resolve_inputs(tmp_path / "boxes.csv", boxed=True), 32, 0, silent, None)
-    assert (set(material.collection.classes), (~material.collection.is_frame).sum()) == ({"block-1", "block-2"}, 4)
-    for scene, drawn in zip(stage_of(material).scenes, read_boxes(tmp_path, "train"), strict=True):
+    collection = gather_originals(resolve_inputs(tmp_path / "boxes.csv", boxed=True), silent)
+    material = material_of(collection, np.arange(2), 32, np.random.default_rng(0), silent)
+    assert (collection.classes, len(collection), len(material.tracks)) == (("block-1", "block-2"), 2, 4)
+    for scene, drawn in zip(material.scenes, read_boxes(tmp_path, "train"), strict=True):
         assert overlaps(scene.boxes, drawn.boxes * SIDE / tabletop.WIDTH).diagonal().min() > 0.8

@@ -8,7 +8,7 @@ from PIL import Image
 
 import tck
 from tck.model import history
-from tck.model.revise import revised
+from tck.model.revise import enrolled
 
 
 @pytest.fixture(scope="module")
@@ -69,6 +69,8 @@ def test_it_says_when_labels_went_to_the_wrong_clip_or_the_test_is_unlike_traini
 
     assert (said(files / "test"), said(tmp_path / "noise")) == ((False, False), (False, True))
     history.edit(
-        model, "mislead", lambda old: revised(old, old.collection.with_reach((old.collection.reached + 1) % 4))
+        model,
+        "mislead",
+        lambda old: enrolled(old, old.collection, old.examples.with_reach((old.examples.reached + 1) % 4)),
     )
     assert said(files / "test") == (True, False)

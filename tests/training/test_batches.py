@@ -7,21 +7,22 @@ from tck.training.losses import DIFFERENT, SAME
 from tck.training.objectives import objective_for
 from tck.training.pipeline import batches
 from tck.training.sampling import FAR, NEAR
+from tck.training.trainer import siamese_batches
 
 OFF = dict.fromkeys(AugmentConfig.model_fields, False)
 
 
 @pytest.fixture
-def footage(collection_of):
+def footage(examples_of):
     def make(seed):
         lengths = np.random.default_rng(seed).integers(1, 60, 8).tolist()
-        return np.repeat(np.arange(10), [1, 1, *lengths]), collection_of([0, 1], lengths)
+        return np.repeat(np.arange(10), [1, 1, *lengths]), examples_of([0, 1], lengths)
 
     return make
 
 
-def sampler_for(collection, spread, config):
-    return objective_for(collection, config).sampler(spread)
+def sampler_for(examples, spread, config):
+    return objective_for(examples, config).sampler(spread)
 
 
 def pairs_of(sampler, draw):
@@ -33,8 +34,8 @@ def pairs_of(sampler, draw):
     ("preset", "spread", "reach"), [("paper", False, 1), ("default", False, NEAR), ("default", True, FAR)]
 )
 def test_a_pair_is_two_frames_of_one_track(footage, seed, preset, spread, reach):
-    track, collection = footage(seed)
-    sampler = sampler_for(collection, collection.given[:, 0] if spread else None, Config.load(preset=preset))
+    track, examples = footage(seed)
+    sampler = sampler_for(examples, examples.given[:, 0] if spread else None, Config.load(preset=preset))
     first, second = pairs_of(sampler, sampler.draw(np.random.default_rng(seed)))
     assert (track[first] == track[second]).all()
     assert np.abs(first - second).min() >= 1
@@ -42,9 +43,9 @@ def test_a_pair_is_two_frames_of_one_track(footage, seed, preset, spread, reach)
 
 
 def test_frames_of_one_thing_are_never_pushed_apart(footage):
-    track, collection = footage(0)
+    track, examples = footage(0)
     labels = np.where(track < 8, track % 2, -1)
-    draw = sampler_for(collection, labels, Config()).draw(np.random.default_rng(0))
+    draw = sampler_for(examples, labels, Config()).draw(np.random.default_rng(0))
     tracks, known = track[draw.indices], draw.labels[:, None] >= 0
     assert (draw.relation[tracks[:, None] == tracks] != DIFFERENT).all()
     assert (
@@ -54,20 +55,20 @@ def test_frames_of_one_thing_are_never_pushed_apart(footage):
 
 
 def test_photos_take_more_of_a_batch_when_the_footage_is_of_other_things(footage):
-    track, collection = footage(0)
-    reached, unreached = (
-        sampler_for(collection, labels, Config()).shape for labels in (track % 2, collection.given[:, 0])
-    )
+    track, examples = footage(0)
+    reached, unreached = (sampler_for(examples, labels, Config()).shape for labels in (track % 2, examples.given[:, 0]))
     assert (reached.labelled, reached.pairs, unreached.labelled, unreached.pairs) == (24, 36, 60, 18)
-    assert sampler_for(collection, None, Config.load(gallery={"spread": False})).shape == unreached
+    assert sampler_for(examples, None, Config.load(gallery={"spread": False})).shape == unreached
 
 
 def test_a_batch_depends_only_on_seed_step_and_worker(footage):
-    _, collection = footage(0)
-    sampler = sampler_for(collection, None, Config())
+    _, examples = footage(0)
+    sampler = sampler_for(examples, None, Config())
 
     def inputs(skip=0, **options):
-        return next(iter(batches(sampler, lambda indices, _: indices, 0, **options).skip(skip)))["inputs"].numpy()
+        return next(iter(batches(siamese_batches(sampler, lambda indices, _: indices), 0, **options).skip(skip)))[
+            "inputs"
+        ].numpy()
 
     assert (inputs(skip=3) == inputs(first_step=3)).all()
     assert (inputs() != inputs(worker=1)).any()

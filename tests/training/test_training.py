@@ -11,7 +11,7 @@ from tck.embedders.paper import LUMA, PaperNetwork
 from tck.errors import TckError
 from tck.training.lesson import Lesson
 from tck.training.pipeline import batches
-from tck.training.trainer import Trainer
+from tck.training.trainer import Trainer, siamese_batches
 
 IMAGES = np.random.default_rng(0).integers(0, 256, (12, 72, 72, 3), np.uint8)
 SMALL = {"size": 72, "network": {"width": 4, "embedding": 6}, "training": {"labelled": 2, "pairs": 2}}
@@ -22,9 +22,9 @@ def load(rows, rng):
 
 
 @pytest.fixture
-def trainer_for(collection_of):
+def trainer_for(examples_of):
     def make(config, load=load, steps=3):
-        lesson = Lesson(collection_of([0, 1], [5, 5]), config)
+        lesson = Lesson(examples_of([0, 1], [5, 5]), config)
         return Trainer(lambda: embedder_for(config).build(config, True), lesson, load, steps)
 
     return make
@@ -55,7 +55,7 @@ def test_a_paper_step_is_algorithm_1(trainer_for, layer):
         preset="paper", network=SMALL["network"], training=settings, loss={"layer": layer, "weight": 0.5}
     )
     model, plain = trainer_for(config).model, trainer_for(config).model
-    batch = next(iter(batches(model.objective.sampler(None), load, 0)))
+    batch = next(iter(batches(siamese_batches(model.objective.sampler(None), load), 0)))
     images = batch["inputs"]
 
     def distance(start):
@@ -84,7 +84,7 @@ def test_a_paper_step_is_algorithm_1(trainer_for, layer):
 def test_the_model_also_trains_through_keras_fit(trainer_for, kind):
     config = Config.load(size=72, loss={"kind": kind}, network=SMALL["network"], training={"labelled": 8, "pairs": 8})
     model = trainer_for(config).model
-    data = batches(model.objective.sampler(None), load, 0)
+    data = batches(siamese_batches(model.objective.sampler(None), load), 0)
     history = model.fit(data.take(1).repeat(), epochs=10, steps_per_epoch=1, verbose=0, shuffle=False).history
     assert history["coherence"][-1] < history["coherence"][0]
 
@@ -103,14 +103,14 @@ def test_a_time_limit_ends_the_run(trainer_for):
     assert trainer.state.curves[-1][0] == trainer.state.step
 
 
-def test_a_checkpoint_fits_no_other_pixel_or_label(collection_of, tmp_path):
-    def fingerprint(collection):
-        return Lesson(collection, Config(), checkpoint_file=tmp_path / "c").checkpoint.run
+def test_a_checkpoint_fits_no_other_pixel_or_label(examples_of, tmp_path):
+    def fingerprint(examples):
+        return Lesson(examples, Config(), checkpoint_file=tmp_path / "c").checkpoint.run
 
-    collection, image = collection_of([0, 1]), np.zeros((64, 64, 3), np.uint8)
-    variants = [collection, collection.renamed("0", "zero"), collection.relabelled([("1",), ("0",)])]
+    examples, image = examples_of([0, 1]), np.zeros((64, 64, 3), np.uint8)
+    variants = [examples, examples.relabelled([("zero",), ("1",)]), examples.relabelled([("1",), ("0",)])]
     for place in range(5):
         image[place, 1] = 255
-        variants.append(dataclasses.replace(collection, picture=np.array([Picture.of(image), collection.picture[1]])))
+        variants.append(dataclasses.replace(examples, picture=np.array([Picture.of(image), examples.picture[1]])))
     assert len({*map(fingerprint, variants)}) == len(variants)
-    assert fingerprint(collection) == fingerprint(collection_of([0, 1]))
+    assert fingerprint(examples) == fingerprint(examples_of([0, 1]))

@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 
 from tck.base.neighbours import unit
-from tck.data.collection import Collection
+from tck.data.examples import Examples
 from tck.data.runs import runs
 from tck.embedders.pretrained.discriminant import Recipe, Whitened
 from tck.embedders.pretrained.views import PLAIN, Views
@@ -25,20 +25,20 @@ CONFUSES, HARMS, STATED = "it turns one class into another", "held-out pictures 
 
 
 def choose(
-    views: Views, collection: Collection, weights: tuple[float, ...], fixed: dict[str, bool]
+    views: Views, examples: Examples, weights: tuple[float, ...], fixed: dict[str, bool]
 ) -> tuple[Recipe, dict[str, str]]:
     """Also gives the reason for each change that is dropped. `fixed` are the user's own choices."""
-    tracks = np.unique(collection.track, return_inverse=True)[1]
-    examples = [rows for rows in runs(collection.track) if collection.given[rows[0], 0] >= 0]
-    labels = collection.given[[rows[0] for rows in examples], 0]
+    tracks = np.unique(examples.track, return_inverse=True)[1]
+    shown = [rows for rows in runs(examples.track) if examples.given[rows[0], 0] >= 0]
+    labels = examples.given[[rows[0] for rows in shown], 0]
     # Whole classes, so that each example keeps its fellows.
     kept = np.argsort(labels, kind="stable")[:MOST_EXAMPLES]
-    examples, labels = [examples[at] for at in kept], labels[kept]
+    shown, labels = [shown[at] for at in kept], labels[kept]
 
     @cache
     def space(changes: frozenset[str]) -> list[np.ndarray]:
         parts = Whitened.fit(views, tracks, changes).parts
-        return [np.stack([part[rows].mean(axis=0) for rows in examples]) for part in parts]
+        return [np.stack([part[rows].mean(axis=0) for rows in shown]) for part in parts]
 
     def evidence(recipe: Recipe) -> np.ndarray:
         parts = zip(recipe.weights, space(recipe.changes), strict=True)
@@ -59,7 +59,7 @@ def choose(
         return recipe, dropped
     for change in open_changes:
         without = dataclasses.replace(recipe, changes=recipe.changes - {change})
-        if _confuses(change, views, Whitened.fit(views, tracks, without.changes), weights, collection):
+        if _confuses(change, views, Whitened.fit(views, tracks, without.changes), weights, examples):
             recipe, dropped[change] = without, CONFUSES
     while np.bincount(labels).max() > 2 or (np.bincount(labels) > 1).sum() > 1:
         others = [dataclasses.replace(recipe, weights=other) for other in OTHER_WEIGHTS]
@@ -78,12 +78,12 @@ def _chances_of_own_class(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return np.asarray(chances[np.bincount(labels)[labels] > 1])
 
 
-def _confuses(change: str, views: Views, space: Whitened, weights: tuple[float, ...], collection: Collection) -> bool:
+def _confuses(change: str, views: Views, space: Whitened, weights: tuple[float, ...], examples: Examples) -> bool:
     """Whether most changed copies of one class lie nearest to another, and most of that one's nearest to the first."""
-    labels = collection.given[:, 0]
+    labels = examples.given[:, 0]
     originals, copies = np.flatnonzero(labels >= 0), np.flatnonzero((views.change == change) & (labels[views.row] >= 0))
     likeness = unit(space.joined(weights, copies)) @ unit(space.joined(weights, originals)).T
-    counts = np.zeros((len(collection.classes),) * 2)
+    counts = np.zeros((len(examples.classes),) * 2)
     np.add.at(counts, (labels[views.row[copies]], labels[originals[likeness.argmax(axis=1)]]), 1)
     most = (counts > counts.sum(axis=1, keepdims=True) / 2) & (counts > 2)
     np.fill_diagonal(most, False)

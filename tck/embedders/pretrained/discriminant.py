@@ -10,7 +10,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from tck.base.neighbours import unit
-from tck.data.collection import Collection
+from tck.data.examples import Examples
 from tck.embedders.pretrained.views import PLAIN, Views
 
 SHRINKAGE = 0.05  # of the mean variance, so that a direction which never varied is not blown up
@@ -34,10 +34,10 @@ class Linear:
         return (values - self.centre) @ self.matrix
 
 
-def things_of(collection: Collection) -> np.ndarray:
+def things_of(examples: Examples) -> np.ndarray:
     """A number for each row, equal where the labels are, or else the track."""
-    labels = collection.labels
-    keys = np.column_stack([np.sort(labels, axis=1), np.where(labels[:, 0] < 0, collection.track, 0)])
+    labels = examples.labels
+    keys = np.column_stack([np.sort(labels, axis=1), np.where(labels[:, 0] < 0, examples.track, 0)])
     return np.unique(keys, axis=0, return_inverse=True)[1].ravel()
 
 

@@ -27,8 +27,8 @@ COLOUR_EXAMPLES = 200
 
 
 def fit(whole: Lesson, weights: Mapping[str, np.ndarray]) -> Fitted:
-    config, sample = whole.config, whole.collection.take(whole.collection.sample_rows)
-    lesson, rng = dataclasses.replace(whole, collection=sample), np.random.default_rng(config.seed)
+    config, sample = whole.config, whole.examples.take(whole.examples.sample_rows)
+    lesson, rng = dataclasses.replace(whole, examples=sample), np.random.default_rng(config.seed)
     layout = LAYOUTS[config.network.layout]
     features = features_for(weights, layout, lesson.plain(rng.integers(len(sample), size=COLOUR_EXAMPLES)), config.seed)
     views = views_of(lesson, features, [change for change, on in config.augment if on])
@@ -78,11 +78,10 @@ def refined(lesson: Lesson, labels: np.ndarray, projected: np.ndarray, rows: np.
         turned = layers.Dense(width, use_bias=False, kernel_initializer="identity")(inputs)
         return keras.Model(inputs, layers.UnitNormalization()(turned))
 
-    trainer = Trainer(build, lesson, load, lesson.config.steps or STEPS)
-    trainer.state.labels = labels
+    trainer = Trainer(build, lesson, load, lesson.config.steps or STEPS, labels=labels)
     # A classifier that started at random would drag the layer towards itself.
-    if classes := range(len(lesson.collection.classes)):
-        members = lesson.collection.with_reach(labels).labels[rows]
+    if classes := range(len(lesson.examples.classes)):
+        members = lesson.examples.with_reach(labels).labels[rows]
         centres = np.stack([projected[(members == number).any(axis=1)].mean(axis=0) for number in classes])
         trainer.model.class_kernel.assign(unit(centres).T)
     trainer.run()

@@ -4,7 +4,7 @@ import numpy as np
 
 from tck.base.neighbours import unit
 from tck.base.progress import Progress, counted
-from tck.data.collection import Collection
+from tck.data.examples import Examples
 from tck.data.runs import runs
 from tck.embedders.pretrained.discriminant import Recipe, Whitened, things_of
 from tck.embedders.pretrained.views import Views
@@ -19,20 +19,20 @@ MOST_QUERIES = 500  # a fold
 
 
 def held_out_trials(
-    views: Views, collection: Collection, recipe: Recipe, width: int, settings: HeadSettings, progress: Progress
+    views: Views, examples: Examples, recipe: Recipe, width: int, settings: HeadSettings, progress: Progress
 ) -> Trials:
     """With no labels yet, each track stands in for a class."""
-    things, has_labels = things_of(collection), bool(collection.classes)
+    things, has_labels = things_of(examples), bool(examples.classes)
     if not has_labels:
-        collection = collection.relabelled([(str(thing),) for thing in things])
-    labels, (fold, separate) = collection.labels, _folds(collection)
+        examples = examples.relabelled([(str(thing),) for thing in things])
+    labels, (fold, separate) = examples.labels, _folds(examples)
 
     def tried(hidden: np.ndarray) -> tuple[np.ndarray, Votes]:
         space = Whitened.fit(views, np.where(hidden, -1, things), recipe.changes)
         vectors = unit(space.projection(recipe.weights, width)(space.joined(recipe.weights, views.plain)))
         seen = np.flatnonzero(~hidden & (labels[:, 0] >= 0))
-        entries = seen[Gallery.enrol(collection.take(seen), vectors[seen], settings.per_class).entries]
-        head = Vote(collection.classes, vectors[entries], labels[entries], settings)
+        entries = seen[Gallery.enrol(examples.take(seen), vectors[seen], settings.per_class).entries]
+        head = Vote(examples.classes, vectors[entries], labels[entries], settings)
         queries = np.flatnonzero(hidden)[:: hidden.sum() // MOST_QUERIES + 1]
         return queries, head.vote(vectors[queries])
 
@@ -45,26 +45,26 @@ def held_out_trials(
         if number >= FOLDS:
             strangers.append(votes.evidence)
             continue
-        _, example, sizes = np.unique(collection.track[rows], return_inverse=True, return_counts=True)
+        _, example, sizes = np.unique(examples.track[rows], return_inverse=True, return_counts=True)
         right = (votes.best[:, None] == labels[rows]).any(axis=1)
         known.append(np.column_stack([votes.evidence, right, (separate[rows] & has_labels) / sizes[example]]))
     table = np.concatenate(known)
     return Trials(table[:, :2], table[:, 2] > 0, table[:, 3], np.concatenate(strangers))
 
 
-def _folds(collection: Collection) -> tuple[np.ndarray, np.ndarray]:
+def _folds(examples: Examples) -> tuple[np.ndarray, np.ndarray]:
     """Each row's fold or -1, and whether it is a fair test: labelled by the user, as another of its class is.
 
     A class with one such example can only hold out that photo from its footage, or a third of each track.
     """
-    fold, separate = np.full(len(collection), -1), np.zeros(len(collection), bool)
-    given, labels = collection.given[:, 0], collection.labels[:, 0]
-    for number in range(len(collection.classes)):
+    fold, separate = np.full(len(examples), -1), np.zeros(len(examples), bool)
+    given, labels = examples.given[:, 0], examples.labels[:, 0]
+    for number in range(len(examples.classes)):
         own = np.flatnonzero(labels == number)
-        tracks = [own[run] for run in runs(collection.track[own])]
-        examples = [rows for rows in tracks if given[rows[0]] >= 0]
-        if len(examples) > 1:
-            for at, rows in enumerate(examples):
+        tracks = [own[run] for run in runs(examples.track[own])]
+        own_tracks = [rows for rows in tracks if given[rows[0]] >= 0]
+        if len(own_tracks) > 1:
+            for at, rows in enumerate(own_tracks):
                 fold[rows], separate[rows] = (number + at) % FOLDS, True
         elif len(own) > 1:
             for rows in tracks:

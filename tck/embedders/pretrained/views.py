@@ -34,7 +34,7 @@ class Views:
 
 
 def views_of(lesson: Lesson, features: Features, changes: Sequence[str]) -> Views:
-    count, rng = len(lesson.collection), np.random.default_rng(lesson.config.seed)
+    count, rng = len(lesson.examples), np.random.default_rng(lesson.config.seed)
     wanted = {PLAIN: np.arange(count)}
     for change in changes:
         wanted[change] = _to_copy(lesson, min(COPIES, COPIES_A_PICTURE * count) * (1 + (change == "geometry")), rng)
@@ -63,7 +63,7 @@ def views_of(lesson: Lesson, features: Features, changes: Sequence[str]) -> View
 
 def _to_copy(lesson: Lesson, count: int, rng: np.random.Generator) -> np.ndarray:
     """Photos get a third of the copies at least, since no footage shows how they vary."""
-    is_frame = lesson.collection.is_frame
+    is_frame = lesson.examples.is_frame
     photos, frames = np.flatnonzero(~is_frame), np.flatnonzero(is_frame)
     of_photos = count if not len(frames) else round(count * max(1 / 3, (~is_frame).mean())) * bool(len(photos))
     return np.concatenate(

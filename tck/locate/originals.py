@@ -1,0 +1,108 @@
+"""What a model that finds keeps of the user's files: whole pictures, large enough to cut things from again."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tck.base.progress import Progress, counted
+from tck.data.collection import Collection, of_pictures
+from tck.data.gather import footage_of, photos_of, unlabelled_items
+from tck.data.inputs import Boxed, Inputs, Item, class_names
+from tck.data.marks import Mark, Role
+from tck.data.pictures import Picture, content_key, photo_key
+from tck.data.runs import runs
+from tck.media.images import read_image, shrink
+from tck.media.paths import existing, media_under
+from tck.media.video import sampled_frames
+
+PHOTO_SIDE = 768  # pixels; the most that a photo, or a frame of a labelled clip, keeps of its longer side
+FOOTAGE_SIDE = 640  # pixels; the longer side of an unlabelled frame
+FRAMES_A_CLIP = 36  # of a labelled clip: at most, and at least half as many
+FRAMES_AN_EMPTY_CLIP = 11  # likewise
+MOST_FOOTAGE = 1536  # unlabelled frames; about 150 MB
+RUN = 48  # consecutive frames that are kept or dropped together, since a tracker needs neighbours
+
+
+def gather_originals(inputs: Inputs, progress: Progress) -> Collection:
+    items = [] if inputs.boxes else inputs.items
+    stills = [item for item in items if not item.is_clip]
+    clips = [item for item in items if item.is_clip]
+    empties = [Item(file, ()) for path in inputs.empty for file in _media_in(path)]
+    parts = [
+        photos_of(stills, _kept, progress),
+        *(_spaced_frames(clip, FRAMES_A_CLIP) for clip in counted(clips, len(clips), "Reading video", progress)),
+        _scenes(inputs.boxes, progress),
+        photos_of([item for item in empties if not item.is_clip], _kept, progress, role=Role.EMPTY),
+        *(_spaced_frames(item, FRAMES_AN_EMPTY_CLIP, role=Role.EMPTY) for item in empties if item.is_clip),
+        photos_of(unlabelled_items(inputs), _kept, progress),
+        with_bounded_footage(footage_of(inputs.footage, FOOTAGE_SIDE, progress)),
+    ]
+    collection = Collection.of([])
+    for part in parts:
+        collection = collection.followed_by(part)
+    return collection.ordered(class_names(inputs.items))
+
+
+def with_bounded_footage(collection: Collection) -> Collection:
+    """Long footage is thinned by whole runs of frames, chosen evenly."""
+    is_footage = collection.has_role(Role.UNLABELLED) & collection.is_frame
+    rows = np.flatnonzero(is_footage)
+    if len(rows) <= MOST_FOOTAGE:
+        return collection
+    shots = [rows[shot] for shot in runs(collection.shot[rows])]
+    pieces = [shot[start : start + RUN] for shot in shots for start in range(0, len(shot), RUN)]
+    count = max(1, len(pieces) * MOST_FOOTAGE // len(rows))
+    chosen = [pieces[at] for at in ((np.arange(count) + 0.5) * len(pieces) / count).astype(int)]
+    return collection.take(np.union1d(np.flatnonzero(~is_footage), np.concatenate(chosen)))
+
+
+def _kept(image: np.ndarray) -> Picture:
+    return Picture.of(shrink(image, PHOTO_SIDE) if max(image.shape[:2]) > PHOTO_SIDE else image)
+
+
+def _media_in(path: Path) -> list[Path]:
+    return media_under(path) if existing(path).is_dir() else [path]
+
+
+def _spaced_frames(clip: Item, most: int, **columns: Any) -> Collection:
+    """One track, evenly through a clip of unknown length, in one pass."""
+    kept: list[tuple[Picture, float]] = []
+    step = 1
+    for number, frame in enumerate(sampled_frames(clip.path)):
+        if number % step == 0:
+            kept.append((_kept(frame.pixels(PHOTO_SIDE)), frame.time))
+        if len(kept) > most:
+            kept = kept[::2]
+            step *= 2
+    pictures = [picture for picture, _ in kept]
+    # As in the cache, keys depend on the whole clip: two clips that start on the same bare table share none.
+    whole = content_key(b"".join(picture.packed() for picture in pictures))
+    return of_pictures(
+        pictures,
+        [content_key(f"{whole} {at}".encode()) for at in range(len(kept))],
+        [clip.labels] * len(kept),
+        source=clip.name,
+        clip=0,
+        shot=0,
+        track=np.zeros(len(kept), np.int64),
+        time=[time for _, time in kept],
+        **columns,
+    )
+
+
+def _scenes(drawn: Sequence[Boxed], progress: Progress) -> Collection:
+    """A picture that has no box is an empty scene."""
+    pictures = []
+    keys = []
+    marks = []
+    for scene in counted(drawn, len(drawn), "Reading photos", progress):
+        image = read_image(scene.path)
+        pictures.append(_kept(image))
+        keys.append(photo_key(image))
+        things = zip(scene.labels, scene.boxes, strict=True)
+        marks.append(tuple(Mark.in_pixels(image.shape, label, box) for label, box in things))
+    roles = [Role.SCENE if own else Role.EMPTY for own in marks]
+    sources = [str(scene.path) for scene in drawn]
+    return of_pictures(pictures, keys, [()] * len(drawn), role=roles, marks=marks, source=sources)

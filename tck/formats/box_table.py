@@ -16,6 +16,7 @@ from tck.formats.tables import LABELS, OTHER_LABELS, PATHS, TIMES, column, has_a
 from tck.formats.tree import Tree
 
 EDGES = (("left", "xmin", "x1"), ("top", "ymin", "y1"), ("right", "xmax", "x2"), ("bottom", "ymax", "y2"))
+CORNER_AND_SIZE = (*EDGES[:2], ("width", "w"), ("height", "h"))
 SIDES = (("imagewidth", "width"), ("imageheight", "height"))
 USUAL_NAMES = ("boxes.csv", "_annotations.csv")
 ROUNDING = 1.5  # pixels by which a stated width may differ from that between a box's edges
@@ -23,7 +24,15 @@ ROUNDING = 1.5  # pixels by which a stated width may differ from that between a 
 
 def box_header(table: Path) -> Opening | None:
     found = openings(table) if table.is_file() and table.suffix.lower() in TABLE_SUFFIXES else []
-    return next((line for line in found if sum(has_any(line, names) for names in EDGES) > 2), None)
+    return next((line for line in found if _edges_in(line) > 2 or _has_corner_and_size(line)), None)
+
+
+def _edges_in(header: Opening) -> int:
+    return sum(has_any(header, names) for names in EDGES)
+
+
+def _has_corner_and_size(header: Opening) -> bool:
+    return _edges_in(header) == 2 and all(has_any(header, names) for names in CORNER_AND_SIZE)
 
 
 def in_file(file: Path) -> list[Subset]:
@@ -47,7 +56,10 @@ def in_folder(tree: Tree) -> list[Subset]:
 
 
 def _read(table: Path, header: Opening, remarks: Remarks) -> Iterator[Drawing | Row]:
-    path_at, label_at, *edges_at = (_needed(table, header, names) for names in (PATHS, LABELS + OTHER_LABELS, *EDGES))
+    by_size = _has_corner_and_size(header)
+    path_at = _needed(table, header, PATHS)
+    label_at = _needed(table, header, LABELS + OTHER_LABELS)
+    edges_at = [_needed(table, header, names) for names in (CORNER_AND_SIZE if by_size else EDGES)]
     sides_at = [column(table, header, names) for names in SIDES]
     time_at = column(table, header, TIMES)
     records = list(header.rows(table))
@@ -61,10 +73,12 @@ def _read(table: Path, header: Opening, remarks: Remarks) -> Iterator[Drawing | 
         edges = [cells[at] for at in edges_at]
         if not label and not any(edges) and (not plain(cells[path_at]) or cells[path_at].startswith("#")):
             continue  # a rule or a comment
+        if not cells[path_at]:
+            raise TckError(f"{where}: has no path. Fill it in or delete the row.")
         path = files.file(cells[path_at], where)
         if any(edges) and (label or not is_from_find):
             left, top, right, bottom = (number_in(edge, where, "each of the box's four edges") for edge in edges)
-            box = (left, top, right, bottom)
+            box = (left, top, left + right, top + bottom) if by_size else (left, top, right, bottom)
             yield Drawing(path, [Shape(where, label, box)], _picture_size(cells, sides_at, box))
         elif label:
             time = time_in(cells, time_at, path, where)

@@ -17,7 +17,7 @@ from tck.formats.drawn import Drawing, MissingPart, Remarks, Row, Subset
 from tck.formats.layouts import unzipped
 from tck.formats.splits import STAND_INS, Part
 from tck.formats.tree import Tree
-from tck.media.paths import existing, has_media_suffix
+from tck.media.paths import entries_in, existing, has_media_suffix
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +41,9 @@ def subsets_in(path: Path) -> list[Subset]:
     for kind in FORMATS:
         if subsets := kind.in_folder(tree) if path.is_dir() else kind.in_file(path):
             return subsets
-    return []
+    entries = entries_in(path) if path.is_dir() else []
+    is_wrapper = len(entries) == 1 and entries[0].is_dir() and not entries[0].is_symlink()  # as unzipping leaves
+    return subsets_in(entries[0]) if is_wrapper else []
 
 
 def read_subsets(source: Path, subsets: Sequence[Subset]) -> Scenes:

@@ -88,6 +88,8 @@ def openings(table: Path) -> list[Opening]:
 
 def number_in(cell: str, where: str, wanted: str) -> float:
     """A number of pixels, with a decimal point or comma."""
+    if not cell:
+        raise TckError(f"{where}: an empty cell is not a number. Give {wanted} in pixels.")
     if AMBIGUOUS_NUMBER.fullmatch(cell):
         raise TckError(f"{where}: {cell!r} could be a decimal or thousands. Write it with a point, or with neither.")
     try:

@@ -1,5 +1,6 @@
 """A table's `x` and `y` columns: a point on the thing in a photo, which tells cutting out what to take."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -32,6 +33,8 @@ def point_in(
     if columns is None or not any(cells[at] for at in columns):
         return None
     x, y = (number_in(cells[at], where, "both x and y") for at in columns)
+    if not math.isfinite(x + y):
+        raise TckError(f"{where}: x or y is not a number (NaN or infinity). Mend it, or leave both blank.")
     if not is_image(path) and time is None:
         raise TckError(f"{where}: a point needs one picture, and {path.name} is a clip. Give a time, or no point.")
     if 0 < x < 1 and 0 < y < 1:
@@ -46,7 +49,7 @@ def point_in(
 
 
 def _frame_size(clip: Path) -> tuple[int, int]:
-    from tck.media.video import frames_at
+    from tck.media.video import frames_at  # PyAV is slow to load, and most tables name no clip
 
     _, frame = next(iter(frames_at(clip, [0])))
     return frame.shape[1], frame.shape[0]

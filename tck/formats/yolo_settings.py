@@ -9,6 +9,7 @@ from tck.errors import TckError
 from tck.formats.documents import text_of, yaml_in
 from tck.formats.splits import PARTS, Part, part_of_folder
 from tck.formats.tree import as_path, joined, tails_of
+from tck.media.paths import has_media_suffix
 
 YAML_SUFFIXES = (".yaml", ".yml")
 NOTHING = ("", "~", "null", "None")  # as a part that is not there is written
@@ -34,7 +35,7 @@ def names_in(file: Path) -> dict[int, str]:
 
 def read_settings(file: Path) -> Settings:
     if is_names_file(file):
-        lists = {word: f"{word}.txt" for word in PARTS if (file.parent / f"{word}.txt").is_file()}
+        lists = {word: f"{word}.txt" for word in PARTS if _lists_pictures(file.parent / f"{word}.txt")}
         return Settings(file, names_in(file), [file.parent], _parts(file, lists))
     stated = yaml_in(file) if file.suffix.lower() in YAML_SUFFIXES else _assignments(file)
     if not isinstance(stated, dict):
@@ -57,6 +58,11 @@ def locate(text: str, roots: list[Path]) -> Path | None:
     tried = [path, *tails] if path.is_absolute() else [*tails[:1], path, *tails[1:]]
     candidates = (joined(root, each) for each in tried for root in roots)
     return next(filter(os.path.exists, candidates), None)
+
+
+def _lists_pictures(file: Path) -> bool:
+    """`test.txt` may instead hold the boxes of `test.jpg`."""
+    return file.is_file() and has_media_suffix(Path(text_of(file).strip().partition("\n")[0].strip()))
 
 
 def _assignments(file: Path) -> dict[str, str]:

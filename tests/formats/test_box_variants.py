@@ -78,6 +78,7 @@ SPLITS = {
     "cvat coco": ("annotations", "images/Train/p.jpg", "images/Test/p.jpg", {"annotations/instances_Train.json": coco(), "annotations/instances_Test.json": coco()}),
     "roboflow coco": (".", "train/p.jpg", "valid/p.jpg", {"train/_annotations.coco.json": coco(), "valid/_annotations.coco.json": coco()}),
     "named coco": (".", A, B, {"birds_train.json": coco("a/p.jpg"), "birds_test.json": coco("/old/b/p.jpg")}),
+    "wrapped coco": (".", "x y/p.jpg", "x y/q.jpg", {"x y/train.json": coco(), "x y/test.json": coco("q.jpg")}),
     "roboflow table": (".", "train/p.jpg", "test/p.jpg", {f"{part}/_annotations.csv": TABLE + "p.jpg,a,20,10,60,30" for part in ("train", "test")}),
     "voc lists": (".", "V/JPEGImages/p.jpg", "V/JPEGImages/q.jpg", {"V/Annotations/p.xml": voc(), "V/Annotations/q.xml": voc(), "V/SegmentationClass/p.png": None, "V/ImageSets/Main/trainval.txt": "p\nq", "V/ImageSets/Main/val.txt": "q", "V/ImageSets/Main/a_test.txt": "p -1"}),
     "voc folders": (".", "train/images/p.jpg", "test/images/p.jpg", {f"{part}/annotations/p.xml": voc(more="<filename>old.jpg</filename>") for part in ("train", "test")}),
@@ -139,7 +140,7 @@ def test_each_kind_of_yolo_row_gives_its_box(lay_out, rows, more):
 
 
 def test_each_of_labelimgs_folders_has_its_own_names(lay_out):
-    root = lay_out({"mon/classes.txt": "a\nb", "tue/classes.txt": "b\na", **yolo("mon/p.jpg", "tue/p.jpg")})
+    root = lay_out({"mon/classes.txt": "a\nb", "tue/classes.txt": "b\na", **yolo("mon/test.jpg", "tue/p.jpg")})
     assert [scene.labels for scene in read_boxes(root, "train")] == [("a",), ("b",)]
 
 
@@ -160,6 +161,7 @@ SHAPES = [
     ("a.xml", CVAT.format('<tag label="b"/><polygon label="a" points="20,10;60,12;40,30"/>')),
     ("a.xml", CVAT.format('<ellipse label="a" cx="40" cy="20" rx="10" ry="20" rotation="90"/>')),
     ("a.json", [{"image": "p.jpg", "label": [TURNED_REGION]}]),
+    ("a.csv", "path,label,left,top,width,height\np.jpg,a,20,10,40,20"),
     ("a.csv", "filename,width,height,class,xmin,ymin,xmax,ymax\np.jpg,200,100,a,40,20,120,60"),
     ("a.csv", "filename,x,y,width,height,class,xmin,ymin,xmax,ymax\np.jpg,20,10,40,20,a,20,10,60,30"),
 ]  # fmt: skip
@@ -276,7 +278,7 @@ def test_x_and_y_are_a_point_only_for_finding(lay_out):
     [
         ("\np.jpg,a,7,", "line 2: .*Give both x and y"),
         ("\np.jpg,a,7,80", "line 2: .*outside p.jpg"),
-        ("\np.jpg,a,nan,8", "line 2: .*outside p.jpg"),
+        ("\np.jpg,a,nan,8", "line 2: .*NaN"),
         ("\np.jpg,a,0.5,0.5", "line 2: .*shares"),
         ("\np.jpg,a,7,8\np.jpg,a,9,8", "two points"),
         (",w,h\np.jpg,a,7,8,9,9", "corner or its centre"),

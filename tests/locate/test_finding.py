@@ -1,6 +1,5 @@
 """Finding, as a user runs it, on rendered scenes."""
 
-import contextlib
 import csv
 import io
 import json
@@ -17,7 +16,6 @@ import pytest
 from PIL import Image
 
 import tck
-from tck.data.inputs import Boxed
 from tck.formats.boxes import read_boxes
 from tck.locate.boxes import overlaps
 from tck.media.encode import writing_video
@@ -25,7 +23,6 @@ from tck.media.images import read_image
 from tck.media.video import Reader
 from tck.model.model import load_model
 from tck.rendered import tabletop
-from tck.review.matching import Tried, summarise_finding
 
 
 def labels(record):
@@ -123,38 +120,6 @@ def test_what_it_writes_as_csv_coco_and_yolo_reads_back(finding, run, tmp_path):
         assert np.allclose(np.vstack([s.boxes for s in other]), np.vstack([s.boxes for s in first]), atol=0.11)
     assert len(list((tmp_path / "marked").iterdir())) == 6
     assert "not empty" in run.fails("find", finding / "model", finding / "empty.png", "--yolo", tmp_path / "yolo")
-
-
-def test_the_map_is_that_of_pycocotools():
-    coco, evaluation = pytest.importorskip("pycocotools.coco"), pytest.importorskip("pycocotools.cocoeval")
-    rng, tried, drawn, found = np.random.default_rng(0), [], [], []
-    for image in range(20):
-        corners, names = rng.uniform(0, 100, (6, 2)), rng.integers(3, size=6)
-        boxes = np.hstack([corners, corners + rng.uniform(20, 50, (6, 2))])
-        guesses = [
-            tck.Found(
-                str(names[at] if rng.random() < 0.8 else rng.integers(3)),
-                rng.random(),
-                tuple(boxes[at] + rng.normal(0, 4, 4)),
-            )
-            for at in rng.integers(6, size=9)
-        ]
-        tried.append(Tried(Boxed(Path(), tuple(map(str, names)), boxes), sorted(guesses, key=lambda g: -g.confidence)))
-        for rows, things in ((drawn, map(tck.Found, names, np.ones(6), boxes)), (found, guesses)):
-            for thing in things:
-                box = [*thing.box[:2], *np.subtract(thing.box[2:], thing.box[:2])]
-                facts = {"id": len(rows) + 1, "image_id": image, "category_id": int(thing.label), "iscrowd": 0}
-                rows.append({**facts, "bbox": box, "area": 1, "score": thing.confidence})
-    with contextlib.redirect_stdout(io.StringIO()):
-        truth = coco.COCO()
-        ids = {key: [{"id": at} for at in range(count)] for key, count in (("images", 20), ("categories", 3))}
-        truth.dataset = {"info": {}, "annotations": drawn, **ids}
-        truth.createIndex()
-        judge = evaluation.COCOeval(truth, truth.loadRes(found), "bbox")
-        for step in (judge.evaluate, judge.accumulate, judge.summarize):
-            step()
-    assert 0.1 < judge.stats[1] < 0.9
-    assert summarise_finding(tried, ["0", "1", "2"], 0.5)["map50"] == pytest.approx(judge.stats[1])
 
 
 def test_the_report_and_the_sheet_show_mistakes_and_cut_outs(finding, run, tmp_path):

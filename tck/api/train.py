@@ -71,7 +71,7 @@ def retrain(
     config = changed(Config.load(**old.manifest["settings"]), {k: v for k, v in flags.items() if v is not None})
     inputs = resolve_inputs(labelled, video, config.multi_label, empty, config.find, unlabelled)
     check_writable(old.folder / "manifest.json")
-    warn_of_near_misses(old.classes, class_names(inputs.items))
+    warn_of_near_misses(old.classes, inputs.classes)
     if lacks := old.lacks:
         log.warning("%s: %s.", model, lacks)
     if old.head.calibration.from_service:
@@ -84,20 +84,20 @@ def retrain(
 
 def _check_request(labelled: PathLike | None, inputs: Inputs, config: Config) -> None:
     items = inputs.items
-    if not items and not inputs.has_video:
+    if not inputs.classes and not inputs.has_video:
         raise TckError("There is nothing to train on. Give labelled photos, --video, or both.")
-    if config.find and (not items or inputs.datasets):
+    if config.find and (not inputs.classes or inputs.datasets):
         raise TckError("--find needs labelled photos or clips of each thing alone, and takes video only as files.")
     if len(class_names(items)) == 1 and not config.find:
         raise TckError(
             f"{labelled}: has only one class, {items[0].labels[0]!r}. Add another, if only a 'nothing there'."
         )
-    if not items and (config.scale or config.gallery.classifier == "softmax"):
+    if not inputs.classes and (config.scale or config.gallery.classifier == "softmax"):
         raise TckError("SCaLE and the paper's softmax both need labels. Give labelled photos too.")
     if config.scale and not inputs.has_video and not any(item.is_clip or item.time is not None for item in items):
         from tck.scale.cascade import check_neighbours
 
-        check_neighbours(config.cascade.layers, len(items))
+        check_neighbours(config.cascade.layers, len(items) + sum(len(scene.labels) for scene in inputs.boxes))
 
 
 def _check_target(target: Path, force: bool) -> None:

@@ -49,7 +49,8 @@ def gather(
 
 def unlabelled_items(inputs: Inputs) -> list[Item]:
     """A photo that is labelled too counts as that."""
-    labelled = {item.path.resolve() for item in inputs.items} if inputs.unlabelled else set()
+    paths = [item.path for item in inputs.items] + [scene.path for scene in inputs.boxes]
+    labelled = {path.resolve() for path in paths} if inputs.unlabelled else set()
     return [Item(path, ()) for path in inputs.unlabelled if path.resolve() not in labelled]
 
 

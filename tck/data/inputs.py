@@ -47,7 +47,7 @@ class Inputs:
     footage: Sequence[Path] = ()
     datasets: Sequence[Any] = ()
     multi_label: bool = False
-    boxes: Sequence[Boxed] = ()  # if the labels came with boxes; `items` then only name the classes
+    boxes: Sequence[Boxed] = ()  # scenes with a box round each thing; `items` are then those that had none
     empty: Sequence[Path] = ()
     unlabelled: Sequence[Path] = ()  # photos, in no order; unlabelled clips are `footage`
 
@@ -55,8 +55,12 @@ class Inputs:
     def has_video(self) -> bool:
         return bool(self.footage or self.datasets)
 
+    @property
+    def classes(self) -> list[str]:
+        return class_names([*self.items, *self.boxes])
 
-def class_names(items: Iterable[Item]) -> list[str]:
+
+def class_names(items: Iterable[Item | Boxed]) -> list[str]:
     return sorted({label for item in items for label in item.labels}, key=natural_key)
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from tck.base.files import PathLike, as_paths
-from tck.data.inputs import Inputs, Item
-from tck.formats.boxes import read_boxes
-from tck.formats.labelled import read_labelled
+from tck.data.inputs import Boxed, Inputs, Item
+from tck.formats.boxes import read_scenes
+from tck.formats.labelled import items_of, read_labelled
 from tck.media.paths import clips_under, existing, is_video, media_under
 
 
@@ -24,12 +24,17 @@ def resolve_inputs(
     given = [video] if isinstance(video, str | os.PathLike) or hasattr(video, "element_spec") else list(video)
     footage = [clip for path in given if isinstance(path, str | os.PathLike) for clip in clips_under(Path(path))]
     datasets = [source for source in given if not isinstance(source, str | os.PathLike)]
-    boxes = read_boxes(Path(labelled), "train") if labelled is not None and boxed else []
-    items = [Item(scene.path, (label,)) for scene in boxes for label in dict.fromkeys(scene.labels)]
-    items = items if labelled is None or boxes else read_labelled(Path(labelled), multi_label)
+    items, boxes = ([], []) if labelled is None else _labelled(Path(labelled), multi_label, boxed)
     loose = [
         file for path in as_paths(unlabelled) for file in (media_under(path) if existing(path).is_dir() else [path])
     ]
     footage += filter(is_video, loose)
     photos = [file for file in loose if not is_video(file)]
     return Inputs(items, footage, datasets, multi_label, boxes, [*map(existing, as_paths(empty))], photos)
+
+
+def _labelled(path: Path, multi_label: bool, for_finding: bool) -> tuple[list[Item], list[Boxed]]:
+    """The photos and clips of one thing each, and the scenes with boxes."""
+    if for_finding and (scenes := read_scenes(path, "train")):
+        return items_of(scenes.unboxed, path, multi_label, for_finding), list(scenes.boxed)
+    return read_labelled(path, multi_label, for_finding=for_finding), []

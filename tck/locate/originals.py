@@ -9,7 +9,7 @@ import numpy as np
 from tck.base.progress import Progress, counted
 from tck.data.collection import Collection, of_pictures
 from tck.data.gather import footage_of, photos_of, unlabelled_items
-from tck.data.inputs import Boxed, Inputs, Item, class_names
+from tck.data.inputs import Boxed, Inputs, Item
 from tck.data.marks import Mark, Role
 from tck.data.pictures import Picture, content_key, photo_key
 from tck.data.runs import runs
@@ -26,9 +26,8 @@ RUN = 48  # consecutive frames that are kept or dropped together, since a tracke
 
 
 def gather_originals(inputs: Inputs, progress: Progress) -> Collection:
-    items = [] if inputs.boxes else inputs.items
-    stills = [item for item in items if not item.is_clip]
-    clips = [item for item in items if item.is_clip]
+    stills = [item for item in inputs.items if not item.is_clip]
+    clips = [item for item in inputs.items if item.is_clip]
     empties = [Item(file, ()) for path in inputs.empty for file in _media_in(path)]
     parts = [
         photos_of(stills, _kept, progress),
@@ -42,7 +41,7 @@ def gather_originals(inputs: Inputs, progress: Progress) -> Collection:
     collection = Collection.of([])
     for part in parts:
         collection = collection.followed_by(part)
-    return collection.ordered(class_names(inputs.items))
+    return collection.ordered(inputs.classes)
 
 
 def with_bounded_footage(collection: Collection) -> Collection:
@@ -93,7 +92,7 @@ def _spaced_frames(clip: Item, most: int, **columns: Any) -> Collection:
 
 
 def _scenes(drawn: Sequence[Boxed], progress: Progress) -> Collection:
-    """A picture that has no box is an empty scene."""
+    """A picture that has no box is an empty scene. A crowd is a mark with no label."""
     pictures = []
     keys = []
     marks = []
@@ -101,7 +100,7 @@ def _scenes(drawn: Sequence[Boxed], progress: Progress) -> Collection:
         image = read_image(scene.path)
         pictures.append(_kept(image))
         keys.append(photo_key(image))
-        things = zip(scene.labels, scene.boxes, strict=True)
+        things = [*zip(scene.labels, scene.boxes, strict=True), *((None, crowd) for crowd in scene.crowds)]
         marks.append(tuple(Mark.in_pixels(image.shape, label, box) for label, box in things))
     roles = [Role.SCENE if own else Role.EMPTY for own in marks]
     sources = [str(scene.path) for scene in drawn]

@@ -13,7 +13,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from tck.base.files import cannot_write, clear_stale_drafts, replacing
+from tck.base.files import cannot_write, clear_stale_drafts, move, replacing
 from tck.errors import TckError, first_line
 
 FORMAT_VERSION = 3
@@ -103,7 +103,7 @@ def write_state(folder: Path, old: Manifest | None, new: Manifest, contents: Map
                     draft.write_bytes(content)
         for name, expected in held.items():
             if new["files"].get(name) != expected and (folder / name).exists():
-                (folder / name).replace(store / expected)
+                move(folder / name, store / expected)
         with replacing(folder / MANIFEST) as draft:
             draft.write_text(json.dumps(new, indent=1) + "\n", encoding="utf-8")
     finally:
@@ -116,7 +116,7 @@ def _tidy(folder: Path, manifest: Manifest) -> None:
     for name, expected in manifest["files"].items():
         if (folder / STORE / expected).exists():
             (folder / name).parent.mkdir(exist_ok=True)
-            (folder / STORE / expected).replace(folder / name)
+            move(folder / STORE / expected, folder / name)
     needed = {expected for state in states(manifest) for expected in state["files"].values()}
     unneeded = (path for path in (folder / STORE).iterdir() if DIGEST.fullmatch(path.name) and path.name not in needed)
     for path in list(unneeded):

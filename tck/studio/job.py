@@ -17,7 +17,7 @@ from PIL import Image
 import tck
 from tck.base.files import delete
 from tck.base.progress import Losses
-from tck.errors import TckError, first_line
+from tck.errors import TckError, WriteError, first_line
 from tck.studio.workspace import EMPTY, FOOTAGE, Workspace, token
 
 NOTE, LOCK, CUTS = "job.json", "job.lock", "cuts"
@@ -102,14 +102,17 @@ class Reporter(logging.Handler):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(logging.WARNING)
-        self.workspace, self.written, self.began = workspace, 0.0, (0.0, 0)
+        self.workspace = workspace
+        self.written = 0.0
+        self.began = (0.0, 0)  # the time and the count at which this stage began
         self.note = {**workspace.note(NOTE, {}), "pid": os.getpid(), "warnings": [], "curves": {}, "stages": []}
 
     def emit(self, record: logging.LogRecord) -> None:
         self.note["warnings"].append(record.getMessage().replace(f"{self.workspace.root}{os.sep}", ""))
 
     def __call__(self, stage: str, done: int, total: int, note: str) -> None:
-        now, is_new = time.monotonic(), stage not in self.note["stages"]
+        now = time.monotonic()
+        is_new = stage not in self.note["stages"]
         if is_new:
             self.note["stages"].append(stage)
             self.began = now, done
@@ -119,10 +122,12 @@ class Reporter(logging.Handler):
                 points.append([done / total, value])
         if is_new or now - self.written > REPORT_SECONDS:
             left = (now - self.began[0]) * (total - done) / (done - self.began[1]) if done > self.began[1] else None
-            self.write(stage=stage, done=done, total=total, left=left)
+            with suppress(WriteError):  # the page may have the note open, and the next report will serve as well
+                self.write(stage=stage, done=done, total=total, left=left)
 
     def write(self, **news: Any) -> None:
-        self.note, self.written = self.note | news, time.monotonic()
+        self.note |= news
+        self.written = time.monotonic()
         self.workspace.write_note(NOTE, self.note)
 
 

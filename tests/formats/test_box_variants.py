@@ -12,9 +12,13 @@ from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
+from tck.base.progress import silent
+from tck.data.marks import Role
 from tck.errors import TckError
 from tck.formats.boxes import read_boxes, read_scenes
 from tck.formats.labelled import read_labelled
+from tck.formats.resolve import resolve_inputs
+from tck.locate.originals import gather_originals
 
 BOX = [20, 10, 60, 30]  # in a picture of 100×50
 ROW = "0 0.4 0.4 0.4 0.4"
@@ -318,3 +322,16 @@ def test_a_file_with_any_value_spoilt_gives_sound_boxes_or_one_of_our_errors(lay
         for left, top, right, bottom in (box for scene in scenes for box in scene.boxes):
             assert 0 <= left < right <= 100
             assert 0 <= top < bottom <= 50
+
+
+def test_scenes_photos_points_and_crowds_all_reach_the_collection(lay_out):
+    table = "path,label,left,top,right,bottom,x,y\np.jpg,a,20,10,60,30,,\nq.jpg,b,,,,,50,10"
+    crowded = coco("p.jpg", {"bbox": [20, 10, 40, 20]}, {"bbox": [0, 0, 50, 50], "iscrowd": 1})
+    root = lay_out({"t.csv": table, "a.json": crowded, "p.jpg": None})
+    Image.new("RGB", (100, 50), "red").save(root / "q.jpg")
+    mixed = gather_originals(resolve_inputs(root / "t.csv", boxed=True), silent)
+    assert list(mixed.classes) == ["a", "b"]
+    assert list(mixed.role) == [Role.THING, Role.SCENE]
+    assert mixed.marks[0][0].point == (0.5, 0.2)
+    (marks,) = gather_originals(resolve_inputs(root / "a.json", boxed=True), silent).marks
+    assert [mark.label for mark in marks] == ["a", None]

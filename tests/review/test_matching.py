@@ -81,5 +81,5 @@ def test_finds_in_a_crowd_of_their_class_are_neither_right_nor_wrong(crowd_of, s
     boxes = [(30, 5, 40, 15), (50, 5, 60, 15), (0, 0, 10, 10)]
     tried = Tried(scene, [tck.Found("0", 0.9 - at / 10, box) for at, box in enumerate(boxes)])
     result = summarise_finding([tried], CLASSES, 0.5)
-    assert result["map50"] == result["precision"] == pytest.approx(score)
+    assert (result["map50"], result["precision"]) == pytest.approx((score, score))
     assert len(tried.named(0.5)) == round(1 / score)

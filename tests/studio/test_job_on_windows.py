@@ -1,4 +1,4 @@
-"""Starting the training process, through a stand-in for Windows' `subprocess`."""
+"""The training process, through stand-ins for what Windows does differently."""
 
 import subprocess
 from types import SimpleNamespace
@@ -21,3 +21,18 @@ def test_training_is_started_apart_from_the_servers_terminal(tmp_path, monkeypat
     workspace.prepare()
     job.Jobs(workspace, tmp_path).start("name")
     assert {key: value for key, value in started.items() if not key.startswith("std")} == options
+
+
+def test_a_note_that_the_page_holds_open_does_not_stop_training(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise PermissionError("Access is denied")
+
+    workspace = Workspace(tmp_path)
+    workspace.prepare()
+    reporter = job.Reporter(workspace)
+    with monkeypatch.context() as windows:
+        windows.setattr("pathlib.Path.replace", refuse)
+        windows.setattr("tck.base.files.PATIENCE_SECONDS", 0)
+        reporter("Training", 1, 10, "")
+    reporter("Saving", 0, 1, "")
+    assert workspace.note(job.NOTE, {})["stages"] == ["Training", "Saving"]

@@ -2,7 +2,10 @@
 
 import ast
 import re
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
+
+import pytest
 
 import tck
 
@@ -10,6 +13,7 @@ ROOT = Path(__file__).parents[1]
 # Each may import only those before it.
 ORDER = """errors base config media rendered data formats scale heads labels training embedders teacher locate model
     live deploy review api studio"""
+STILL_CIRCULAR = ["embedders", "locate"]
 
 
 def test_imports_point_one_way():
@@ -19,6 +23,37 @@ def test_imports_point_one_way():
         if part != "__init__":
             imported = set(re.findall(r"(?:from|import) tck\.(\w+)", file.read_text()))
             assert imported <= set(order[: order.index(part) + 1]), file
+
+
+def imports_of(file, modules):
+    """The modules of tck that a file names, in a function or under TYPE_CHECKING too."""
+    for node in ast.walk(ast.parse(file.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names if alias.name in modules)
+        elif isinstance(node, ast.ImportFrom) and node.module in modules:
+            named = (f"{node.module}.{alias.name}" for alias in node.names)
+            yield from (name if name in modules else node.module for name in named)
+
+
+def circle_in(folder):
+    """Modules below the folder that import each other in a circle, or None."""
+    files = {
+        ".".join(file.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): file
+        for file in folder.rglob("*.py")
+    }
+    try:
+        TopologicalSorter({name: set(imports_of(file, files)) for name, file in files.items()}).prepare()
+    except CycleError as error:
+        return error.args[1]
+    return None
+
+
+@pytest.mark.parametrize("folder", sorted(path.parent.name for path in (ROOT / "tck").glob("*/__init__.py")))
+def test_imports_point_one_way_within_a_folder(folder):
+    circle = circle_in(ROOT / "tck" / folder)
+    if circle and folder in STILL_CIRCULAR:
+        pytest.xfail(" -> ".join(circle))
+    assert circle is None
 
 
 def test_no_folder_hides_a_public_name():

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from tck.api.given import inputs_for
 from tck.api.info import describe, info
 from tck.base.devices import Device
 from tck.base.files import PathLike
@@ -13,7 +14,6 @@ from tck.base.progress import Progress, silent
 from tck.data.cache import trimming
 from tck.errors import TckError
 from tck.formats.names import class_name, near_misses
-from tck.formats.resolve import resolve_inputs
 from tck.model import history
 from tck.model.model import Model
 from tck.model.revise import extended, revised
@@ -25,7 +25,7 @@ def add(model: PathLike, labelled: PathLike, *, device: Device = "auto", progres
     """Enrols new classes, or more of old ones, and spreads them over the model's footage. Returns its `info`."""
 
     def change(old: Model) -> Model:
-        inputs = resolve_inputs(labelled, (), old.config["multi_label"], boxed=old.finds)
+        inputs = inputs_for(old.config, labelled)
         given = old.locator_kind.gather(inputs, old.config, progress)
         warn_of_near_misses(old.classes, given.classes)
         new = extended(old, old.collection.merged(given), device, progress)
@@ -62,7 +62,7 @@ def remove(model: PathLike, classes: str | Iterable[str]) -> dict[str, Any]:
 
     def change(old: Model) -> Model:
         _require(old, names)
-        _leave_two(old, set(old.classes) - set(names))
+        _leave_enough(old, set(old.classes) - set(names))
         return revised(old, old.collection.without(names))
 
     return describe(history.edit(model, f"remove {', '.join(names)}", change), model)
@@ -70,7 +70,9 @@ def remove(model: PathLike, classes: str | Iterable[str]) -> dict[str, Any]:
 
 def rename(model: PathLike, old: str, new: str) -> dict[str, Any]:
     """If `new` is a class already, the two become one. Returns the model's `info`, and whether they `merged`."""
-    old, new, merged = class_name(old), class_name(new), False
+    old = class_name(old)
+    new = class_name(new)
+    merged = False
     if not new or new == old:
         raise TckError(f"The new name is {'the same as the old' if new else 'empty'}. Give another.")
 
@@ -78,7 +80,7 @@ def rename(model: PathLike, old: str, new: str) -> dict[str, Any]:
         nonlocal merged
         _require(before, [old])
         if merged := new in before.classes:
-            _leave_two(before, set(before.classes) - {old})
+            _leave_enough(before, set(before.classes) - {old})
         return revised(before, before.collection.renamed(old, new), {old: new})
 
     return describe(history.edit(model, f"rename {old} to {new}", change), model) | {"merged": merged}
@@ -96,8 +98,8 @@ def _require(model: Model, names: Iterable[str]) -> None:
             raise TckError(f"{model.folder}: has no class {name!r}. tck info lists its classes.")
 
 
-def _leave_two(model: Model, left: set[str]) -> None:
-    if len(left) < (1 if model.finds else 2):
+def _leave_enough(model: Model, left: set[str]) -> None:
+    if len(left) < model.locator_kind.fewest_classes:
         raise TckError(
             f"{model.folder}: would be left with {'fewer than two classes' if left else 'no class'}. Add others first."
         )

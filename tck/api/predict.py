@@ -104,6 +104,13 @@ def stream_predictions(
             np.save(file, np.concatenate(kept))
 
 
+def record_for(recogniser: Recogniser, image: np.ndarray, top: int | None = None) -> Record:
+    """What `predict` gives for one array, from a model that is open already."""
+    _, vectors = _embedded(recogniser, expand(image), None)
+    (moment,) = moments_of(recogniser.head, vectors)
+    return {"path": None, **as_record(recogniser.head, moment, top)}
+
+
 def as_record(head: Head, moment: Moment, top: int | None = None) -> Record:
     record: Record = {
         "label": head.label_of(int(moment.scores.argmax()), moment.confidence),

@@ -6,15 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from tck.api.edit import warn_of_near_misses
+from tck.api.given import inputs_for
 from tck.api.info import info
 from tck.base.files import PathLike, check_writable
 from tck.base.progress import Progress, silent
 from tck.config import Config, changed
 from tck.data.cache import trimming
-from tck.data.inputs import Inputs, class_names
+from tck.data.inputs import Inputs
 from tck.errors import TckError
-from tck.formats.resolve import resolve_inputs
+from tck.locate import locator_class
 from tck.model.folder import is_model
+from tck.model.history import check_files
 from tck.model.learn import Run
 from tck.model.model import load_model
 
@@ -43,7 +45,7 @@ def train(
     target = Path(output)
     config = config or Config()
     config = changed(config, {"find": True}) if find else config
-    inputs = resolve_inputs(labelled, video, config.multi_label, empty, config.find, unlabelled)
+    inputs = inputs_for(config.model_dump(), labelled, video, empty, unlabelled)
     _check_request(labelled, inputs, config)
     _check_target(target, force)
     run = Run(target, config, inputs, resume, progress)
@@ -67,9 +69,10 @@ def retrain(
 ) -> dict[str, Any] | None:
     """Learns again from all that the model holds and all that is new, with the settings that it was given."""
     old = load_model(model)
+    check_files(old)
     flags = {"seed": seed, "steps": steps, "time_limit": time_limit}
     config = changed(Config.load(**old.manifest["settings"]), {k: v for k, v in flags.items() if v is not None})
-    inputs = resolve_inputs(labelled, video, config.multi_label, empty, config.find, unlabelled)
+    inputs = inputs_for(config.model_dump(), labelled, video, empty, unlabelled)
     check_writable(old.folder / "manifest.json")
     warn_of_near_misses(old.classes, inputs.classes)
     if lacks := old.lacks:
@@ -86,11 +89,11 @@ def _check_request(labelled: PathLike | None, inputs: Inputs, config: Config) ->
     items = inputs.items
     if not inputs.classes and not inputs.has_video:
         raise TckError("There is nothing to train on. Give labelled photos, --video, or both.")
-    if config.find and (not inputs.classes or inputs.datasets):
-        raise TckError("--find needs labelled photos or clips of each thing alone, and takes video only as files.")
-    if len(class_names(items)) == 1 and not config.find:
+    locator = locator_class(config.model_dump())
+    locator.check(inputs)
+    if 0 < len(inputs.classes) < locator.fewest_classes:
         raise TckError(
-            f"{labelled}: has only one class, {items[0].labels[0]!r}. Add another, if only a 'nothing there'."
+            f"{labelled}: has only one class, {inputs.classes[0]!r}. Add another, if only a 'nothing there'."
         )
     if not inputs.classes and (config.scale or config.gallery.classifier == "softmax"):
         raise TckError("SCaLE and the paper's softmax both need labels. Give labelled photos too.")

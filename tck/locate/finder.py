@@ -38,12 +38,19 @@ class Finder(Locator):
     device: Device = "auto"
 
     highest_threshold = 0.9  # pasted copies are easier to name than real things
+    fewest_classes = 1
+    takes_boxes = True
 
     @classmethod
     def defaults(cls) -> dict[str, Any]:
         pasted = ("geometry", "backdrop", "exposure", "colour", "blur")  # the copies have had these changes already
         network = {"layout": "fine", "embedding": 64}
         return {"network": network, "augment": dict.fromkeys(pasted, False), "gallery": {"per_class": 48}}
+
+    @classmethod
+    def check(cls, inputs: "Inputs") -> None:
+        if not inputs.classes or inputs.datasets:
+            raise TckError("--find needs labelled photos or clips of each thing alone, and takes video only as files.")
 
     @classmethod
     def gather(cls, inputs: "Inputs", config: Mapping[str, Any], progress: Progress) -> "Collection":

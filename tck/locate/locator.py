@@ -47,11 +47,17 @@ class Regions:
 
 class Locator(ABC):
     highest_threshold: ClassVar[float] = 1.0  # that training may set
+    fewest_classes: ClassVar[int] = 2  # naming a whole picture takes something to tell its class from
+    takes_boxes: ClassVar[bool] = False  # whether labels may come as boxes in scenes
 
     @classmethod
     def defaults(cls) -> dict[str, Any]:
         """This kind's values for the settings that the user left open."""
         return {}
+
+    @classmethod  # noqa: B027 (naming can start from anything)
+    def check(cls, inputs: "Inputs") -> None:
+        """Refuses, before anything is decoded, what a first training of this kind cannot start from."""
 
     @classmethod
     def gather(cls, inputs: "Inputs", config: Mapping[str, Any], progress: Progress) -> "Collection":

@@ -26,12 +26,13 @@ def create(model: Model) -> None:
 
 
 def edit(path: PathLike, action: str, change: Callable[[Model], Model]) -> Model:
-    """Applies `change` to the model as it is once other commands have finished with it."""
+    """Applies `change` to the model as it is once other commands have finished with it. A damaged one is refused."""
     folder = Path(path)
     read_manifest(folder)
     with locked(folder):
         old = _listing_its_log(folder, read_manifest(folder))
         model = open_state(folder, old)
+        check_files(model)
         new = _checked(change(model).in_this_format())
         time = datetime.now(UTC).isoformat(timespec="seconds")
         entry = {"action": action, "time": time, "before": {key: old[key] for key in old if key != "history"}}

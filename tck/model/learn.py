@@ -123,7 +123,7 @@ class Run:
             )
 
     def _save(self, model: Model, action: str) -> None:
-        if _collection_at(self.target) is None:  # nothing is there, or a damaged model
+        if _collection_at(self.target) is None:
             if self.target.exists() and not is_model(self.target) and any(self.target.iterdir()):
                 raise TckError(f"{self.target}: now holds other files. Move them, and run again with --resume.")
             history.create(model)
@@ -159,8 +159,11 @@ def _sampled(collection: Collection, gallery: Gallery) -> tuple[Collection, Gall
 
 
 def _collection_at(folder: Path) -> Collection | None:
+    """None if no model is there, or a damaged one."""
     try:
-        return load_model(folder).collection
+        model = load_model(folder)
+        history.check_files(model)
+        return model.collection
     except TckError:
         return None
 

@@ -1,6 +1,7 @@
 """The content of the report's sections, from a gallery and its votes on test images."""
 
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,17 +10,14 @@ import numpy as np
 from tck.data.examples import Examples
 from tck.data.runs import bounded_sample, runs
 from tck.heads.gallery import Gallery
-from tck.heads.head import UNKNOWN
-from tck.labels.doubts import find_doubts
+from tck.labels.doubts import Doubt
 from tck.review import embedding_map, plots
-from tck.review.diagnosis import pixel_accuracy
 from tck.review.scoring import Scored
 
 # These bound the page's size, whatever the size of the test set.
 MOST_MISTAKES = 200
 MOST_DOUBTS = 100
 MAP_POINTS = 2000
-PLAINLY_ANOTHER = 0.99  # the winning score from which a confident mistake casts doubt on the test's label
 
 Content = dict[str, Any]
 
@@ -77,7 +75,6 @@ def test_section(gallery: Gallery, scored: Scored, summary: Content) -> Content:
     current = int(np.searchsorted(thresholds, threshold))
     return {
         "summary": summary,
-        "pixel_accuracy": pixel_accuracy(gallery, scored),
         "mistake_count": len(wrong),
         "mistakes": [_mistake(gallery, scored, row) for row in wrong[np.argsort(turn, kind="stable")][:MOST_MISTAKES]],
         "classes": sorted(classes, key=lambda row: row["accuracy"]),
@@ -90,24 +87,15 @@ def test_section(gallery: Gallery, scored: Scored, summary: Content) -> Content:
     }
 
 
-def doubted_labels(gallery: Gallery, scored: Scored | None) -> list[Content]:
-    """The model's own photos that look mislabelled, then test images that plainly show another class."""
-    doubts = [
-        {"query": _enrolled(gallery, doubt.row), "rival": _enrolled(gallery, doubt.rival)}
-        for doubt in find_doubts(gallery.examples, gallery.vectors)
-    ]
+def doubted_labels(
+    gallery: Gallery, own: Sequence[Doubt], scored: Scored | None, tests: Sequence[int]
+) -> list[Content]:
+    """The model's own photos that look mislabelled, then the test pictures that do."""
+    doubts = [{"query": _enrolled(gallery, doubt.row), "rival": _enrolled(gallery, doubt.rival)} for doubt in own]
     if scored:
-        votes, named = scored.votes, {doubt["query"]["source"] for doubt in doubts}
-        usual = np.quantile(votes.confidence[scored.right], 0.05) if scored.right.any() else 0
-        sure = (votes.label != UNKNOWN) & (votes.scores.max(axis=1) > PLAINLY_ANOTHER) & (votes.confidence >= usual)
-        for row in np.flatnonzero(scored.known & ~scored.right & sure).tolist():
-            if scored.items[row].name not in named:
-                doubts.append(
-                    {
-                        "query": _queried(scored, row),
-                        "rival": _enrolled(gallery, gallery.entries[votes.nearest[row, 0]]),
-                    }
-                )
+        for row in tests:
+            rival = gallery.entries[scored.votes.nearest[row, 0]]
+            doubts.append({"query": _queried(scored, row), "rival": _enrolled(gallery, rival)})
     return doubts
 
 

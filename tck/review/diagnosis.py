@@ -1,18 +1,20 @@
 """Why a model fails on test pictures, as far as the evidence shows."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from tck.base.neighbours import Index, blocks
 from tck.heads.gallery import Gallery
+from tck.heads.head import UNKNOWN
 from tck.media.images import open_thumbnail
 from tck.model.model import Model
 from tck.review.scoring import Scored
 
 WITNESSES = 2  # test pictures that must agree on what a track shows
 NEARLY = 0.15  # in log distance
+PLAINLY_ANOTHER = 0.99  # the winning score from which a confident mistake casts doubt on the test's label
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,15 @@ def _mislabelled(model: Model, scored: Scored) -> tuple[tuple[int, str], ...]:
         if counts.max() >= WITNESSES and counts.max() > 2 * counts[examples.reached[row]]:
             found.append((row, model.classes[counts.argmax()]))
     return tuple(found)
+
+
+def doubted_tests(scored: Scored, doubted_already: Container[str]) -> list[int]:
+    """Test pictures that are accepted as another class, by a unanimous vote and as surely as right answers are."""
+    votes = scored.votes
+    usual = np.quantile(votes.confidence[scored.right], 0.05) if scored.right.any() else 0
+    sure = (votes.label != UNKNOWN) & (votes.scores.max(axis=1) > PLAINLY_ANOTHER) & (votes.confidence >= usual)
+    rows = np.flatnonzero(scored.known & ~scored.right & sure).tolist()
+    return [row for row in rows if scored.items[row].name not in doubted_already]
 
 
 def pixel_accuracy(gallery: Gallery, scored: Scored) -> float:

@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from tck.data.collection import Collection
 from tck.data.examples import Examples
+from tck.data.marks import Role
 from tck.data.runs import runs
 from tck.locate.cutting import tile_of
 from tck.media.annotate import Mark, marked
@@ -51,9 +53,11 @@ def scenes_section(tried: Sequence[Tried], threshold: float, classes: Sequence[s
     }
 
 
-def cut_outs(examples: Examples) -> list[dict[str, Any]]:
-    """One for each photo or clip."""
-    masked = ([row for row in rows if examples.picture[row].mask_length] for rows in runs(examples.track))
+def cut_outs(collection: Collection, examples: Examples) -> list[dict[str, Any]]:
+    """One for each photo or clip that a thing was cut from. A whole frame may have a mask too, but is no cut-out."""
+    is_part = (examples.key != collection.key[examples.origin]) | collection.has_role(Role.REGION)[examples.origin]
+    is_cut = is_part & (examples.given[:, 0] >= 0) & [picture.mask_length > 0 for picture in examples.picture]
+    masked = (rows[is_cut[rows]].tolist() for rows in runs(examples.track))
     rows = [found[len(found) // 2] for found in masked if found]
     return [
         {

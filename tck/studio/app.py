@@ -18,10 +18,9 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from tck.api.find import as_objects
-from tck.api.predict import as_record
+from tck.api.predict import record_for
 from tck.errors import TckError, WriteError, first_line
 from tck.media.given import as_rgb
-from tck.model.timeline import moments_of
 from tck.studio import actions, exports, screens, uploads
 from tck.studio.guard import Guard
 from tck.studio.job import CUTS, Jobs
@@ -38,10 +37,8 @@ class Studio:
         self.jobs = Jobs(self.workspace, folder)
 
     def predict(self, content: bytes, top: int | None = None, threshold: float | None = None) -> Any:
-        recogniser = self.workspace.recogniser()
-        subject = recogniser.locator.subject(as_rgb(content), "The picture")
-        (moment,) = moments_of(recogniser.head, recogniser.embedder.embed([subject]))
-        return {"path": None, **as_record(recogniser.at_threshold(threshold).head, moment, top and max(top, 1))}
+        recogniser = self.workspace.recogniser().at_threshold(threshold)
+        return record_for(recogniser, as_rgb(content), top and max(top, 1))
 
     def find(self, content: bytes, threshold: float | None = None) -> Any:
         recogniser = self.workspace.recogniser()

@@ -12,18 +12,16 @@ import numpy as np
 from PIL import Image
 
 from tck.api.info import describe
-from tck.base.progress import silent
 from tck.data.examples import Examples
 from tck.data.runs import bounded_sample, runs
 from tck.errors import TckError
-from tck.labels.doubts import find_doubts
 from tck.labels.suggest import frames_to_label
 from tck.media.images import fit, read_image
 from tck.media.paths import is_video, natural_key
 from tck.media.video import Reader
-from tck.review import findings
-from tck.review.diagnosis import diagnose, pixel_accuracy
-from tck.review.scoring import Scored, score, summarise
+from tck.review.assessment import assess
+from tck.review.scoring import Scored
+from tck.review.trials import Trial, trial_of
 from tck.studio.actions import JOURNAL, undoable
 from tck.studio.workspace import EMPTY, FOOTAGE, MARKER, TEST, Workspace, token
 
@@ -45,7 +43,8 @@ def overview(workspace: Workspace) -> Values:
 @lru_cache(1)
 def _overview(workspace: Workspace, *_: object) -> Values:
     """The other arguments change whenever the result may."""
-    model, (things, others) = workspace.model(), workspace.waiting()
+    model = workspace.model()
+    things, others = workspace.waiting()
     held = {name: [] for name in model.classes} if model else dict[str, list[np.ndarray]]()
     filmed = model.examples.frames_a_class() if model else {}
     for rows in runs(model.collection.track) if model else ():
@@ -158,59 +157,54 @@ def questions(workspace: Workspace) -> list[Values]:
     return list(asked.values())
 
 
-def tested(workspace: Workspace) -> Scored | None:
+def tested(workspace: Workspace) -> Trial:
     files = tuple((name, file, token(file)) for name, files in workspace.labelled(TEST).items() for file in files)
     model = workspace.trained()
-    return (
-        _scored(workspace, files, str(model.manifest["files"]), model.head.calibration)
-        if files and model.classes
-        else None
-    )
+    return _tested(workspace, files, workspace.revision) if files and model.classes else Trial(model)
 
 
 @lru_cache(1)
-def _scored(workspace: Workspace, *_: object) -> Scored:
+def _tested(workspace: Workspace, *_: object) -> Trial:
     """The other arguments are all that the result depends on."""
     table = workspace.table("test.csv", workspace.labelled(TEST))
-    assert table is not None
-    return score(workspace.trained(), table, "auto", None, lambda _: None, silent, with_thumbnails=True)
+    return trial_of(workspace.trained(), table, on_error=lambda _: None)
 
 
 def trials(workspace: Workspace) -> list[tuple[float, bool]]:
     """For each test photo: the confidence, and whether the best class is right."""
-    scored = tested(workspace)
+    scored = tested(workspace).scored
     return list(zip(scored.votes.confidence.tolist(), scored.right.tolist(), strict=True)) if scored else []
 
 
 def review(workspace: Workspace) -> Values:
-    model, scored = workspace.trained(), tested(workspace)
-    examples, summary = model.examples, summarise(scored) if scored else None
-    diagnosis, doubts = diagnose(model, scored), find_doubts(examples, model.gallery.vectors)
-    pixels = pixel_accuracy(model.gallery, scored) if scored and scored.known.any() and len(examples) < 2000 else None
-    tone, verdict = findings.verdict(len(model.classes), summary, pixels)
-    unreached = float((examples.labels[examples.is_frame, 0] < 0).mean()) if examples.is_frame.any() else 0.0
+    trial = tested(workspace)
+    assessment = assess(trial)
+    examples = trial.model.examples
 
     def suspect(row: int, rather: str) -> Values:
         return {**_track(examples, np.flatnonzero(examples.track == examples.track[row])), "rather": rather}
 
-    wrong = np.flatnonzero(scored.known & ~scored.right)[:PAGE].tolist() if scored else []
+    doubts = assessment.doubts[:PAGE]
     return {
-        "tone": tone,
-        "verdict": verdict,
-        "advice": [*map(dataclasses.asdict, findings.next_steps(examples, summary, diagnosis, len(doubts), unreached))],
-        "doubts": [suspect(doubt.row, examples.classes[examples.labels[doubt.rival, 0]]) for doubt in doubts[:PAGE]],
-        "mislabelled": [suspect(row, name) for row, name in diagnosis.mislabelled[:PAGE]],
+        "tone": assessment.tone,
+        "verdict": assessment.verdict,
+        "advice": [*map(dataclasses.asdict, assessment.advice)],
+        "doubts": [suspect(doubt.row, examples.classes[examples.labels[doubt.rival, 0]]) for doubt in doubts],
+        "mislabelled": [suspect(row, name) for row, name in assessment.diagnosis.mislabelled[:PAGE]],
         "tests": [[name, len(files)] for name, files in workspace.labelled(TEST).items()],
-        "mistakes": [
-            {
-                "file": workspace.relative(scored.items[row].path),
-                "label": scored.items[row].labels[0],
-                "answer": model.classes[scored.votes.best[row]],
-            }
-            for row in wrong
-            if scored
-        ],
+        "mistakes": _mistakes(workspace, trial.scored) if trial.scored else [],
     }
+
+
+def _mistakes(workspace: Workspace, scored: Scored) -> list[Values]:
+    return [
+        {
+            "file": workspace.relative(scored.items[row].path),
+            "label": scored.items[row].labels[0],
+            "answer": scored.head.classes[scored.votes.best[row]],
+        }
+        for row in np.flatnonzero(scored.known & ~scored.right)[:PAGE].tolist()
+    ]
 
 
 def _jpeg(images: list[np.ndarray], side: int = TILE) -> bytes:

@@ -1,0 +1,110 @@
+"""A model tried on test pictures: of one thing each, or scenes with boxes. Either gives figures and a verdict."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from tck.base.devices import Device
+from tck.base.progress import Progress, silent
+from tck.errors import OnError
+from tck.formats.boxes import read_boxes
+from tck.locate.locator import Crop
+from tck.model.model import Model
+from tck.model.recogniser import Recogniser
+from tck.review import findings
+from tck.review.diagnosis import pixel_accuracy
+from tck.review.matching import Tried, summarise_finding, try_on
+from tck.review.scoring import Scored, score, summarise
+
+MOST_COMPARED = 2000  # labelled pictures; with more, comparing pixels takes too long for a verdict to wait on it
+
+
+@dataclass(frozen=True)
+class Trial:
+    """As it stands, a trial on no pictures at all."""
+
+    model: Model
+
+    @cached_property
+    def scored(self) -> Scored | None:
+        """The vote on each picture that shows one thing."""
+        return None
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """What `tck evaluate --json` prints."""
+        return {}
+
+    def verdict(self) -> tuple[str, str]:
+        """A tone (good, fair, poor or open) and the sentence."""
+        return findings.verdict(len(self.model.classes), None, None)
+
+    def sections(self) -> dict[str, Any]:
+        """Its part of the report."""
+        return {}
+
+
+@dataclass(frozen=True)
+class NamingTrial(Trial):
+    pictures: Scored
+
+    @cached_property
+    def scored(self) -> Scored:
+        return self.pictures
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        return summarise(self.pictures)
+
+    @cached_property
+    def _pixel_accuracy(self) -> float:
+        return pixel_accuracy(self.model.gallery, self.pictures)
+
+    def verdict(self) -> tuple[str, str]:
+        compares = self.summary["count"] and (self.model.examples.given[:, 0] >= 0).sum() <= MOST_COMPARED
+        return findings.verdict(len(self.model.classes), self.summary, self._pixel_accuracy if compares else None)
+
+    def sections(self) -> dict[str, Any]:
+        from tck.review.content import test_section  # it loads the plotting library
+
+        if not self.summary["count"]:
+            return {}
+        section = test_section(self.model.gallery, self.pictures, self.summary)
+        return {"test": {**section, "pixel_accuracy": self._pixel_accuracy}}
+
+
+@dataclass(frozen=True)
+class FindingTrial(Trial):
+    scenes: Sequence[Tried]
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        return summarise_finding(self.scenes, self.model.classes, self.model.head.calibration.threshold)
+
+    def verdict(self) -> tuple[str, str]:
+        return findings.finding_verdict(self.summary)
+
+    def sections(self) -> dict[str, Any]:
+        from tck.review.scenes import scenes_section
+
+        section = scenes_section(self.scenes, self.model.head.calibration.threshold, self.model.classes)
+        return {"scenes": {**section, "summary": self.summary}}
+
+
+def trial_of(
+    model: Model,
+    labelled: Path | None,
+    device: Device = "auto",
+    crop: Crop | str | None = None,
+    on_error: OnError = None,
+    progress: Progress = silent,
+    with_thumbnails: bool = True,
+) -> Trial:
+    """Only the summary can do without thumbnails."""
+    if labelled is None:
+        return Trial(model)
+    if model.locator_kind.takes_boxes and (scenes := read_boxes(labelled, "test")):
+        return FindingTrial(model, try_on(Recogniser.of(model, device, crop), scenes, on_error, progress))
+    return NamingTrial(model, score(model, labelled, device, crop, on_error, progress, with_thumbnails))

@@ -37,7 +37,8 @@ def calibrate(
     def change(loaded: Model) -> Model:
         share = loaded.head.settings.reject if reject is None else reject
         scored = score(loaded, Path(labelled), device, crop, None, progress, part="val")
-        known, evidence = scored.known, scored.votes.evidence
+        known = scored.known
+        evidence = scored.votes.evidence
         if not known.any():
             raise TckError(f"{labelled}: shows none of the model's classes. Name its folders as tck info does.")
         if 0 < share * known.sum() < 1:

@@ -54,7 +54,8 @@ def suggest(
 
     records: list[dict[str, Any]] = []
     for rank, row in enumerate(rows, 1):
-        source, time = str(surveyed.source[row]), round(float(surveyed.time[row]), 3)
+        source = str(surveyed.source[row])
+        time = round(float(surveyed.time[row]), 3)
         stem = re.sub(r"[^\w-]+", "_", Path(source).stem)[:40]
         image = folder / f"{rank:0{len(str(len(rows)))}}-{stem}-{time:.2f}s.jpg"
         guess = loaded.classes[votes.label[row]] if votes and votes.label[row] >= 0 else None

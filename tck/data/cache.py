@@ -54,7 +54,8 @@ class Cache:
             key = fingerprint(hashlib.sha256(source.tobytes()).hexdigest(), source.shape, size, every_frame, framing)
         else:
             key = fingerprint(identity(source), size, every_frame, framing)
-        frames, facts = self.folder / f"{key}.frames", self.folder / f"{key}.npz"
+        frames = self.folder / f"{key}.frames"
+        facts = self.folder / f"{key}.npz"
         clip = self._stored_clip(name, frames, facts)
         if clip is None:
             with replacing(frames) as draft:

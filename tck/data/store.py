@@ -13,7 +13,9 @@ WIDEST = 16 / 9  # a picture that is wider still is a crop of a long thing, not 
 
 class FrameStore:
     def __init__(self, examples: Examples, size: int, framing: Framing = "whole") -> None:
-        self.examples, self.size, self.framing = examples, size, framing
+        self.examples = examples
+        self.size = size
+        self.framing = framing
         self._square = lru_cache(DECODED_BYTES // (4 * size**2))(self._decode)
 
     def _decode(self, row: int) -> tuple[np.ndarray, float]:

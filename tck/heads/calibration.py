@@ -84,7 +84,10 @@ def calibrated(head: Head, gallery: Gallery) -> Head:
     usable = examples.labels[rows, 0] >= 0
     if head.calibration.from_service or not usable.any():
         return head
-    probes, rows, known, right = gallery.probes[usable], rows[usable], [], []
+    probes = gallery.probes[usable]
+    rows = rows[usable]
+    known = []
+    right = []
     truth = examples.labels[rows]
     for part in blocks(len(probes), len(gallery.entries)):
         own = (head.labels[None] == truth[part, 0, None, None]).any(axis=2)
@@ -100,7 +103,8 @@ def calibrated(head: Head, gallery: Gallery) -> Head:
 
 def stranger_evidence(head: Head, embeddings: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """What the vote would see of each embedding if its class had never been enrolled."""
-    by_knn, found = Vote(head.classes, head.points, head.labels, head.settings), []
+    by_knn = Vote(head.classes, head.points, head.labels, head.settings)
+    found = []
     for part in blocks(len(embeddings), len(head.points)):
         own = (head.labels[None] == labels[part, None, None]).any(axis=2)
         found.append(by_knn.vote(embeddings[part], own).evidence[~own.all(axis=1)])

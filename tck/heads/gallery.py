@@ -40,12 +40,14 @@ class Gallery:
                 else rows[positions(known, keys)]
             )
         if probes is None or probe_keys is None:
-            probes, probe_keys = vectors[:0], examples.key[:0]
+            probes = vectors[:0]
+            probe_keys = examples.key[:0]
         held = np.isin(probe_keys, examples.key)
         return cls(examples, vectors, np.unique(np.concatenate(chosen)), probes[held], probe_keys[held])
 
     def _entries_by_members(self) -> dict[bytes, np.ndarray]:
-        key, votes = self.examples.key, np.isin(np.arange(len(self.examples)), self.entries)
+        key = self.examples.key
+        votes = np.isin(np.arange(len(self.examples)), self.entries)
         return {key[rows].tobytes(): key[rows[votes[rows]]] for rows in _members(self.examples)}
 
     def vectors_of(self, examples: Examples, embed: Callable[[Iterable[np.ndarray]], np.ndarray]) -> np.ndarray:
@@ -68,7 +70,8 @@ def _members(examples: Examples) -> list[np.ndarray]:
 def _representatives(vectors: np.ndarray, rows: np.ndarray, is_frame: np.ndarray, limit: int | None) -> np.ndarray:
     if limit is None or len(rows) <= limit:
         return rows
-    photos, frames = rows[~is_frame[rows]], rows[is_frame[rows]]
+    photos = rows[~is_frame[rows]]
+    frames = rows[is_frame[rows]]
     photos = _medoids(vectors, photos, max(limit - len(frames), (limit + 1) // 2))
     return np.concatenate([photos, _medoids(vectors, frames, limit - len(photos))])
 

@@ -171,7 +171,8 @@ class Head(ABC):
             distances, nearest = smallest(np.where(hidden, 1e9, distances), self.neighbours)
         scores = self.scores(embeddings, distances, nearest)
         evidence = np.stack([np.log(distances[:, 0] + self.floor), scores.max(axis=1)], axis=1)
-        confidence, best = self.calibration.confidence(evidence), scores.argmax(axis=1)
+        confidence = self.calibration.confidence(evidence)
+        best = scores.argmax(axis=1)
         label = np.where(self.accepts(confidence), best, UNKNOWN)
         return Votes(scores, evidence, confidence, best, label, nearest)
 

@@ -20,12 +20,16 @@ class Doubt:
 
 def _leanings(points: np.ndarray, labels: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each of `rows`: from -1 (plainly with its own class) to 1 (plainly with another), and that rival."""
-    leaning, rival = np.zeros(len(rows), np.float32), np.zeros(len(rows), np.int64)
+    leaning = np.zeros(len(rows), np.float32)
+    rival = np.zeros(len(rows), np.int64)
     order = np.argsort(labels, kind="stable")[(labels < 0).sum() :]  # so that each class is one run of columns
-    ordered, place = points[order], np.zeros(len(points), np.int64)
-    norms, place[order] = np.einsum("ij,ij->i", ordered, ordered), np.arange(len(order))
+    ordered = points[order]
+    place = np.zeros(len(points), np.int64)
+    norms = np.einsum("ij,ij->i", ordered, ordered)
+    place[order] = np.arange(len(order))
     for label in np.unique(labels[rows]):
-        members, own = np.flatnonzero(labels[rows] == label), slice(*np.searchsorted(labels[order], [label, label + 1]))
+        members = np.flatnonzero(labels[rows] == label)
+        own = slice(*np.searchsorted(labels[order], [label, label + 1]))
         for part in (members[block] for block in blocks(len(members), len(order))):
             distances = squared_distances(points[rows[part]], ordered, norms)
             distances[np.arange(len(part)), place[rows[part]]] = np.inf
@@ -34,8 +38,10 @@ def _leanings(points: np.ndarray, labels: np.ndarray, rows: np.ndarray) -> tuple
             nearest = distances.argmin(axis=1)
             far = np.sqrt(distances[np.arange(len(part)), nearest])
             comparable = np.isfinite(near) & np.isfinite(far)
-            near, far = np.where(comparable, near, 1), np.where(comparable, far, 1)
-            leaning[part], rival[part] = (near - far) / (near + far + 1e-6), order[nearest]
+            near = np.where(comparable, near, 1)
+            far = np.where(comparable, far, 1)
+            leaning[part] = (near - far) / (near + far + 1e-6)
+            rival[part] = order[nearest]
     return leaning, rival
 
 
@@ -64,7 +70,8 @@ def labelled_photos(examples: Examples) -> np.ndarray:
 
 def suspicion(examples: Examples, vectors: np.ndarray) -> np.ndarray:
     """Each sample's leaning towards another class; 0 for frames."""
-    rows, result = labelled_photos(examples), np.zeros(len(examples), np.float32)
+    rows = labelled_photos(examples)
+    result = np.zeros(len(examples), np.float32)
     result[rows] = _leanings(vectors, examples.labels[:, 0], rows)[0]
     return result
 
@@ -75,6 +82,7 @@ def find_doubts(examples: Examples, vectors: np.ndarray) -> list[Doubt]:
     now, rivals = _leanings(vectors, examples.labels[:, 0], rows)
     strength = np.maximum(now, examples.suspicion[rows])
     for at, rival in _outvoted(examples, vectors, rows).items():
-        strength[at], rivals[at] = 1, rival
+        strength[at] = 1
+        rivals[at] = rival
     order = np.argsort(-strength, kind="stable")
     return [Doubt(int(rows[at]), int(rivals[at]), float(strength[at])) for at in order if strength[at] > DOUBTFUL]

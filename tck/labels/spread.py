@@ -18,11 +18,13 @@ CERTAIN_CUT = 4.0  # seam strength
 
 def spread(examples: Examples, vectors: np.ndarray, likely: float = LIKELY, reach: float | None = None) -> Examples:
     """The examples with their labels spread afresh. The user's own never change."""
-    labels, sureness = np.full(len(examples), -1), np.zeros(len(examples))
+    labels = np.full(len(examples), -1)
+    sureness = np.zeros(len(examples))
     if graph := graph_of(examples, vectors):
         for track, chances in zip(graph.tracks, graph.chances(reach or graph.reach()), strict=True):
             if chances.max() > max(likely, 1 - chances.sum()):
-                labels[track], sureness[track] = chances.argmax(), chances.max()
+                labels[track] = chances.argmax()
+                sureness[track] = chances.max()
     return examples.with_reach(labels, sureness)
 
 
@@ -51,7 +53,9 @@ def spread_further(examples: Examples, vectors: np.ndarray) -> Examples:
 
 def graph_of(examples: Examples, vectors: np.ndarray) -> Graph | None:
     """None if there is no label to spread, or no footage to take one."""
-    given, points, every = examples.given[:, 0], unit(vectors), runs(examples.track)
+    given = examples.given[:, 0]
+    points = unit(vectors)
+    every = runs(examples.track)
     sources = [rows for rows in every if given[rows[0]] >= 0]
     if len(sources) in (0, len(every)):
         return None
@@ -66,19 +70,22 @@ def graph_of(examples: Examples, vectors: np.ndarray) -> Graph | None:
 
 def _missed_cuts(examples: Examples, points: np.ndarray) -> np.ndarray:
     """Where photos of two classes lie in one track, and some step between them is longer than either lies from it."""
-    cuts, given = np.zeros(len(points), bool), examples.given[:, 0]
+    cuts = np.zeros(len(points), bool)
+    given = examples.given[:, 0]
     photos = np.flatnonzero(~examples.is_frame & (given >= 0))
     frames = np.flatnonzero(given < 0)
     if not len(photos):
         return cuts
     gaps, nearest = (part[:, 0] for part in Index(points[frames]).nearest(points[photos]))
-    rows, steps = frames[nearest], np.sum(np.diff(points, axis=0, prepend=points[:1]) ** 2, axis=1)
+    rows = frames[nearest]
+    steps = np.sum(np.diff(points, axis=0, prepend=points[:1]) ** 2, axis=1)
     for track in np.unique(examples.track[rows]):
         inside = np.flatnonzero(examples.track[rows] == track)
         longest = steps[examples.track == track][1:].max(initial=0)
         inside = inside[gaps[inside] < max(longest, CLOSE / 4)]
         for first, second in pairwise(inside[np.argsort(rows[inside], kind="stable")]):
-            left, right = rows[first], rows[second]
+            left = rows[first]
+            right = rows[second]
             if given[photos[first]] == given[photos[second]] or left == right:
                 continue
             if max(gaps[first], gaps[second]) < max(steps[left + 1 : right + 1].max(), CLOSE / 4):

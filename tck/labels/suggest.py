@@ -30,7 +30,8 @@ def _stretches(points: np.ndarray, track: np.ndarray) -> list[np.ndarray]:
 
 def frames_to_label(examples: Examples, vectors: np.ndarray, confidence: np.ndarray, rows: np.ndarray) -> Iterator[int]:
     """Those of `rows` whose labels would teach most, best first."""
-    sharpness, looks = np.zeros(len(rows)), np.zeros((len(rows), LOOK * LOOK * 3), np.float32)
+    sharpness = np.zeros(len(rows))
+    looks = np.zeros((len(rows), LOOK * LOOK * 3), np.float32)
     for at, image in enumerate(examples.images(rows)):
         picture = fit(image, THUMBNAIL_SIZE)
         sharpness[at] = cv2.Laplacian(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), cv2.CV_32F).std()
@@ -55,7 +56,8 @@ def choose_frames(
     if not len(examples):
         return
     points = unit(vectors)
-    covered, available = covered.copy(), np.ones(len(points), bool)
+    covered = covered.copy()
+    available = np.ones(len(points), bool)
     crisp = np.ones(len(points))
     for track in runs(examples.track):
         crisp[track] = np.minimum(sharpness[track] / (np.quantile(sharpness[track], 0.75) + 1e-6), 1)
@@ -78,7 +80,8 @@ def choose_frames(
         )
 
     stretches = _stretches(points, examples.track)
-    seen_clips, seen_tracks = set(examples.clip[covered]), set(examples.track[covered])
+    seen_clips = set(examples.clip[covered])
+    seen_tracks = set(examples.track[covered])
     while worth(stretch := max(stretches, key=worth)) >= 0:
         typical = points[stretch] @ unit(points[stretch].mean(axis=0))
         merit = 0.2 * typical + crisp[stretch] - (crisp[stretch] < BLURRED)

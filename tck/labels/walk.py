@@ -19,7 +19,8 @@ NEAR = 0.05
 SHARPNESS = 16  # an edge weighs distance ** -SHARPNESS
 REACH = (0.12, 1.0)  # the least and the most
 STRETCH = 2.4  # the reach over the usual distance from a photo to its own track
-BY_CHANCE, BY_DESIGN = 0.15, 0.55  # shares of classes with a clear match, in footage of other things and of theirs
+BY_CHANCE = 0.15  # the share of classes that have a clear match in footage of other things
+BY_DESIGN = 0.55  # and in footage of their own
 CLEAR = 0.8  # a match is clear if it is this much nearer than the next class
 SAME_CLIP = 3.0  # the weight of the way across a doubtful cut, where "unknown" weighs 1
 EDGES = 24  # a node
@@ -41,7 +42,8 @@ class Graph:
     @cached_property
     def _to_tracks(self) -> np.ndarray:
         """[sources, tracks]: the distance to the track's nearest frame."""
-        centres, frames = self._centres(self.sources), self.points[np.concatenate(self.tracks)]
+        centres = self._centres(self.sources)
+        frames = self.points[np.concatenate(self.tracks)]
         starts = np.cumsum([0, *map(len, self.tracks[:-1])])
         parts = (
             np.maximum.reduceat(centres[part] @ frames.T, starts, axis=1) for part in blocks(len(centres), len(frames))
@@ -51,7 +53,8 @@ class Graph:
     def reach(self) -> float:
         """Long if the classes have clear matches in the footage, and short if it seems to show other things."""
         by_class = np.stack([self._to_tracks[self.labels == label].min(axis=0) for label in np.unique(self.labels)])
-        track, distance = by_class.argmin(axis=1), by_class.min(axis=1)
+        track = by_class.argmin(axis=1)
+        distance = by_class.min(axis=1)
         mutual = by_class.argmin(axis=0)[track] == np.arange(len(by_class))
         runner_up = np.sort(np.pad(by_class, ((0, 1), (0, 0)), constant_values=1 + NEAR), axis=0)[1, track]
         clear = (mutual & (distance < CLEAR * runner_up)).sum() / min(by_class.shape)
@@ -66,15 +69,17 @@ class Graph:
         centres = self._centres(self.tracks)
         apart = 1 + NEAR - centres @ centres.T
         np.fill_diagonal(apart, np.inf)
-        between, to_sources = _edges(apart, reach), _edges(self._to_tracks.T, reach)
+        between = _edges(apart, reach)
+        to_sources = _edges(self._to_tracks.T, reach)
         # Sinkhorn's balancing: each node has one unit of pull to give, so a photo that has found its own footage
         # draws no look-alike, and one that has not draws harder. No class is owed any share of the footage.
-        track_pull, source_pull = np.ones(len(self.tracks)), np.ones(len(self.sources))
+        track_pull = np.ones(len(self.tracks))
+        source_pull = np.ones(len(self.sources))
         for _ in range(BALANCING_ROUNDS):
-            track_pull, source_pull = (
-                np.sqrt(track_pull / (between @ track_pull + to_sources @ source_pull + 1)),
-                np.sqrt(source_pull / (to_sources.T @ track_pull + 1)),
-            )
+            track_total = between @ track_pull + to_sources @ source_pull + 1
+            source_total = to_sources.T @ track_pull + 1
+            track_pull = np.sqrt(track_pull / track_total)
+            source_pull = np.sqrt(source_pull / source_total)
         steps = between @ sparse.diags(track_pull) + SAME_CLIP * self._within_clips()
         ends = (to_sources @ sparse.csr_array((source_pull, (np.arange(len(self.sources)), self.labels)))).toarray()
         total = steps @ np.ones(len(self.tracks)) + ends.sum(axis=1) + 1

@@ -68,7 +68,8 @@ def read_manifest(folder: Path) -> Manifest:
 
 
 def read_file(folder: Path, manifest: Manifest, name: str) -> bytes:
-    expected, fault = manifest["files"][name], "is missing"
+    expected = manifest["files"][name]
+    fault = "is missing"
     # Twice over, since an edit may be moving the file from one place to the other.
     for path in (folder / name, folder / STORE / expected) * 2:
         with contextlib.suppress(FileNotFoundError):
@@ -94,7 +95,8 @@ def locked(folder: Path) -> Iterator[None]:
 
 def write_state(folder: Path, old: Manifest | None, new: Manifest, contents: Mapping[str, bytes]) -> None:
     """Makes `new` the folder's state. `contents` are those of its files that the folder may not hold yet."""
-    store, held = folder / STORE, old["files"] if old else {}
+    store = folder / STORE
+    held = old["files"] if old else {}
     store.mkdir(exist_ok=True)
     try:
         for name, content in contents.items():

@@ -11,7 +11,9 @@ from PIL import Image
 
 from tck.rendered.turntable import BACKDROP, Block
 
-WIDTH, HEIGHT, BLOCK = 384, 256, 72  # pixels
+WIDTH = 384  # pixels
+HEIGHT = 256
+BLOCK = 72
 Placed = tuple[Any, ...]  # a block's number, its turn in degrees, and its left and top
 
 
@@ -24,7 +26,8 @@ def _table() -> np.ndarray:
 
 def scene(blocks: Iterable[Placed]) -> tuple[np.ndarray, list[list[int]]]:
     """The picture, and the box of each block. A block may be partly or wholly outside."""
-    image, boxes = np.pad(_table(), ((BLOCK, BLOCK), (BLOCK, BLOCK), (0, 0))), []
+    image = np.pad(_table(), ((BLOCK, BLOCK), (BLOCK, BLOCK), (0, 0)))
+    boxes = []
     for number, degrees, left, top in blocks:
         view = Block(number).view(degrees, BLOCK)
         mask = (np.abs(view.astype(int) - BACKDROP).max(axis=2) > 30).astype(np.uint8)
@@ -46,9 +49,11 @@ def photograph_alone(folder: Path, number: int, count: int = 8) -> None:
 def photograph_together(folder: Path, numbers: Sequence[int], scenes: int, each: int) -> None:
     """With `boxes.csv`, which calls each block block-N."""
     folder.mkdir(parents=True, exist_ok=True)
-    rng, rows = np.random.default_rng(1), ["path,label,left,top,right,bottom"]
+    rng = np.random.default_rng(1)
+    rows = ["path,label,left,top,right,bottom"]
     for at in range(scenes):
-        cells, chosen = np.sort(rng.permutation(12)[:each]), rng.choice(numbers, each, replace=each > len(numbers))
+        cells = np.sort(rng.permutation(12)[:each])
+        chosen = rng.choice(numbers, each, replace=each > len(numbers))
         places = np.column_stack([cells % 4 * 96, cells // 4 * 82]) + rng.integers(20, size=(each, 2))
         image, boxes = scene(
             (number, rng.uniform(0, 360), *place) for number, place in zip(chosen, places, strict=True)

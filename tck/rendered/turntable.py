@@ -34,7 +34,8 @@ class Block:
         self.paints = PAINTS[[*rng.integers(len(PAINTS), size=len(self.faces) - 1), 4]]
 
     def view(self, degrees: float, size: int = 96) -> np.ndarray:
-        cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+        cos = np.cos(np.radians(degrees))
+        sin = np.sin(np.radians(degrees))
         tilt = np.array([[1, 0, 0], [0, np.cos(TILT), -np.sin(TILT)], [0, np.sin(TILT), np.cos(TILT)]])
         camera = tilt @ np.array([[cos, 0, sin], [0, 1, 0], [-sin, 0, cos]])
         side = size * OVERSAMPLE

@@ -37,7 +37,8 @@ def _queried(scored: Scored, row: int) -> Content:
 
 
 def _mistake(gallery: Gallery, scored: Scored, row: int) -> Content:
-    number, voters = int(scored.truth[row].argmax()), gallery.entries[scored.votes.nearest[row]]
+    number = int(scored.truth[row].argmax())
+    voters = gallery.entries[scored.votes.nearest[row]]
     causes = voters[(gallery.examples.labels[voters] == scored.votes.best[row]).any(axis=1)]
 
     def nearest_of(wanted: int) -> int:
@@ -54,10 +55,13 @@ def _mistake(gallery: Gallery, scored: Scored, row: int) -> Content:
 
 
 def test_section(gallery: Gallery, scored: Scored, summary: Content) -> Content:
-    known, votes, truth = scored.known, scored.votes, scored.truth.argmax(axis=1)
+    known = scored.known
+    votes = scored.votes
+    truth = scored.truth.argmax(axis=1)
     wrong = np.flatnonzero(known & ~scored.right)
     wrong = wrong[np.argsort(-votes.confidence[wrong], kind="stable")]
-    turn, seen = [], Counter[int]()
+    turn = []
+    seen = Counter[int]()
     for number in truth[wrong].tolist():
         turn.append(seen[number])
         seen[number] += 1
@@ -69,7 +73,8 @@ def test_section(gallery: Gallery, scored: Scored, summary: Content) -> Content:
             taken_for = ", ".join(f"{gallery.examples.classes[rival]} ({count})" for rival, count in rivals)
             classes.append({"number": number, "name": name, "taken_for": taken_for, **summary["per_class"][name]})
 
-    threshold, confidence = np.float32(scored.head.calibration.threshold), votes.confidence[known]
+    threshold = np.float32(scored.head.calibration.threshold)
+    confidence = votes.confidence[known]
     thresholds = np.unique([0, threshold, *np.quantile(confidence, np.linspace(0, 1, 101), method="lower")])
     curve = plots.coverage_curve(confidence, scored.right[known], thresholds)
     current = int(np.searchsorted(thresholds, threshold))
@@ -103,7 +108,9 @@ def map_section(examples: Examples, vectors: np.ndarray, rows: np.ndarray) -> Co
     rows = rows[bounded_sample(examples.track[rows], examples.is_frame[rows], MAP_POINTS)]
     photos = rows[~examples.is_frame[rows]]
     rows = np.union1d(rows[examples.is_frame[rows]], photos[:: len(photos) // (MAP_POINTS // 2) + 1])
-    shown, labels, classes = examples.take(rows), examples.labels[rows, 0], examples.classes
+    shown = examples.take(rows)
+    labels = examples.labels[rows, 0]
+    classes = examples.classes
     layout = embedding_map.lay_out(vectors[rows], ~shown.is_frame)
     shots = [shot for shot in runs(shown.shot) if shown.is_filmed[shot[0]]]
     names = [*classes, "no label"]

@@ -36,11 +36,14 @@ def diagnose(model: Model, scored: Scored | None) -> Diagnosis:
 
 def _mislabelled(model: Model, scored: Scored) -> tuple[tuple[int, str], ...]:
     """Tracks that a label spread to, though most test pictures that lie nearest to them are of one other class."""
-    examples, known, found = model.examples, np.flatnonzero(scored.known), []
+    examples = model.examples
+    known = np.flatnonzero(scored.known)
+    found = []
     nearest = Index(model.gallery.vectors).nearest(scored.embedding[known])[1][:, 0]
     for track in np.unique(examples.track[nearest[examples.reached[nearest] >= 0]]):
         witnesses = np.flatnonzero(examples.track[nearest] == track)
-        row, counts = int(nearest[witnesses[0]]), scored.truth[known[witnesses]].sum(axis=0)
+        row = int(nearest[witnesses[0]])
+        counts = scored.truth[known[witnesses]].sum(axis=0)
         if counts.max() >= WITNESSES and counts.max() > 2 * counts[examples.reached[row]]:
             found.append((row, model.classes[counts.argmax()]))
     return tuple(found)
@@ -61,7 +64,8 @@ def pixel_accuracy(gallery: Gallery, scored: Scored) -> float:
     def pixels(thumbnails: Sequence[bytes]) -> np.ndarray:
         return np.stack([open_thumbnail(jpeg)[::2, ::2].ravel() for jpeg in thumbnails]).astype(np.float32) / 255
 
-    rows, known = np.flatnonzero(gallery.examples.given[:, 0] >= 0), np.flatnonzero(scored.known)
+    rows = np.flatnonzero(gallery.examples.given[:, 0] >= 0)
+    known = np.flatnonzero(scored.known)
     index = Index(pixels([*map(gallery.examples.thumbnail, rows.tolist())]))
     parts = (
         pixels([scored.thumbnails[row] for row in known[part]]) for part in blocks(len(known), index.points.shape[1])

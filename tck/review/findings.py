@@ -44,7 +44,8 @@ def verdict(classes: int, summary: Mapping[str, Any] | None, pixel_accuracy: flo
 def next_steps(
     examples: Examples, summary: Mapping[str, Any] | None, diagnosis: Diagnosis, doubts: int, unreached: float
 ) -> list[Advice]:
-    steps, frames_a_class = [], examples.frames_a_class()
+    steps = []
+    frames_a_class = examples.frames_a_class()
     if diagnosis.unlike_training:
         reason = (
             "The test pictures are unlike all the training ones: they lie as far from them as untaught things do. "

@@ -8,7 +8,9 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
-ACCENT, MUTED, WARNING = "#1f6feb", "#6e7781", "#cf222e"
+ACCENT = "#1f6feb"
+MUTED = "#6e7781"
+WARNING = "#cf222e"
 STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -62,7 +64,8 @@ def training_plot(curves: Mapping[str, np.ndarray]) -> bytes:
 def confusion_plot(truth: np.ndarray, predicted: np.ndarray, classes: int) -> bytes:
     """A dot for each pair of classes, so that single mistakes stay visible among a hundred classes."""
     pairs, counts = np.unique(np.column_stack([truth, predicted]), axis=0, return_counts=True)
-    share, wrong = counts / np.bincount(truth)[pairs[:, 0]], pairs[:, 0] != pairs[:, 1]
+    share = counts / np.bincount(truth)[pairs[:, 0]]
+    wrong = pairs[:, 0] != pairs[:, 1]
     figure = Figure((4.4, 4.2))
     axes = figure.subplots()
     area = np.minimum(400, (260 / classes) ** 2) * share + np.where(wrong, 10, 1)

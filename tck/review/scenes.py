@@ -16,15 +16,18 @@ from tck.media.annotate import Mark, marked
 from tck.media.images import read_image, shrink, thumbnail
 from tck.review.matching import Tried
 
-MOST_SCENES, MOST_CUTS = 24, 400
+MOST_SCENES = 24
+MOST_CUTS = 400
 SIDE = 720  # pixels
 COLOURS = {"right": "#1a7f37", "missed": "#0969da", "false": "#cf222e", "wrong": "#bc4c00"}
 
 
 def _outcomes(tried: Tried, threshold: float, classes: Sequence[str]) -> list[tuple[str, str, np.ndarray]]:
     """For each find and each miss: its kind, its caption and its box."""
-    found, scene = tried.named(threshold), tried.scene
-    matches, outcomes = tried.matches(found, by_name=False), []
+    found = tried.named(threshold)
+    scene = tried.scene
+    matches = tried.matches(found, by_name=False)
+    outcomes = []
     for thing, at in zip(found, matches, strict=True):
         kind = "false" if at < 0 else "right" if scene.labels[at] == thing.label else "wrong"
         caption = {"right": "", "false": f"no {thing.label}"}.get(
@@ -40,7 +43,8 @@ def scenes_section(tried: Sequence[Tried], threshold: float, classes: Sequence[s
     faults = np.array([sum(kind != "right" for kind, _, _ in each) for each in outcomes])
     drawings = []
     for at in np.argsort(-faults, kind="stable")[: min(MOST_SCENES, np.count_nonzero(faults))]:
-        image, jpeg = read_image(tried[at].scene.path), io.BytesIO()
+        image = read_image(tried[at].scene.path)
+        jpeg = io.BytesIO()
         marks = [
             Mark(text, tuple(box * SIDE / max(image.shape[:2])), COLOURS[kind]) for kind, text, box in outcomes[at]
         ]

@@ -77,8 +77,10 @@ def score(
 ) -> Scored:
     model.require_classes()
     recogniser = Recogniser.of(model, device, crop)
-    items, seen = read_labelled(labelled, model.config["multi_label"], part), list[Item]()
-    thumbnails, keys = list[bytes](), list[int]()
+    items = read_labelled(labelled, model.config["multi_label"], part)
+    seen = list[Item]()
+    thumbnails = list[bytes]()
+    keys = list[int]()
 
     def images() -> Iterator[np.ndarray]:
         for item, image in pictures(items, on_error):
@@ -131,7 +133,10 @@ def _mean(values: Any) -> float | None:
 
 
 def summarise(scored: Scored) -> dict[str, Any]:
-    known, right, votes, truth = scored.known, scored.right, scored.votes, scored.truth
+    known = scored.known
+    right = scored.right
+    votes = scored.votes
+    truth = scored.truth
     accepted = votes.label != UNKNOWN
     per_class = {
         name: {"accuracy": _mean(right[truth[:, at]]), "count": int(truth[:, at].sum())}

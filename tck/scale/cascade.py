@@ -108,7 +108,8 @@ def _useful_depth(
     def right(known: np.ndarray, queries: np.ndarray) -> np.ndarray:
         return share_a_label(labels[~held][Index(known).nearest(queries)[1][:, 0], :1], labels[held])
 
-    known, queries = points[~held], points[held]
+    known = points[~held]
+    queries = points[held]
     before = right(known, queries)
     scores = [float(before.mean())]
     for depth, layer in enumerate(config.layers):
@@ -116,10 +117,12 @@ def _useful_depth(
             log.info("SCaLE stops before layer %d: every held-out sample is right already.", depth + 1)
             return depth, scores
         mapping = fit_layer(known, labels[~held], layer, rng, progress, f"Checking SCaLE layer {depth + 1}")
-        known, queries = mapping(known), mapping(queries)
+        known = mapping(known)
+        queries = mapping(queries)
         after = right(known, queries)
         scores.append(float(after.mean()))
-        gained, lost = (after & ~before).sum(), (before & ~after).sum()
+        gained = (after & ~before).sum()
+        lost = (before & ~after).sum()
         helps = gained - lost > 2 * math.sqrt(gained + lost)  # more than luck would give
         verdict = "so it stays" if helps else "which is no clear help, so the cascade stops before it"
         log.info(

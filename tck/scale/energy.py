@@ -19,7 +19,8 @@ def energies(own: tf.Tensor, around: tf.Tensor, heat: tf.Tensor, same: tf.Tensor
     return tf.stack([tf.reduce_sum(same * squared), push, tf.reduce_sum(heat * squared)])
 
 
-_MATRIX, _INDEX = tf.TensorSpec((None, None)), tf.TensorSpec((None, None), tf.int32)
+_MATRIX = tf.TensorSpec((None, None))
+_INDEX = tf.TensorSpec((None, None), tf.int32)
 
 
 @tf.function(
@@ -35,7 +36,8 @@ def _block(
     other: tf.Tensor,
     weights: tf.Tensor,
 ) -> tuple[tf.Tensor, tf.Tensor]:
-    own, around = tf.gather(points, rows), tf.gather(points, index)
+    own = tf.gather(points, rows)
+    around = tf.gather(points, index)
     with tf.GradientTape() as tape:
         tape.watch([own, around])
         total = tf.reduce_sum(weights * energies(own, around, heat, same, other))
@@ -50,8 +52,10 @@ def energy_and_gradient(
     """Equation 1, summed over blocks of samples so that memory does not grow with their number."""
     tensor = tf.constant(points, tf.float32)
     weights = np.array([pull, push, max(1 - pull - push, 0)], np.float32)
-    slots, numbers = graph.index.shape[1], np.arange(len(points), dtype=np.int32)
-    total, gradient = 0.0, np.zeros(points.shape, np.float32)
+    slots = graph.index.shape[1]
+    numbers = np.arange(len(points), dtype=np.int32)
+    total = 0.0
+    gradient = np.zeros(points.shape, np.float32)
     for rows in blocks(len(points), slots * max(slots, points.shape[1])):
         masks = (graph.same[rows].astype(np.float32), graph.other[rows].astype(np.float32))
         part, slope = _block(tensor, numbers[rows], graph.index[rows], graph.heat[rows], *masks, weights)
@@ -64,7 +68,9 @@ def descend(
     start: np.ndarray, graph: Neighbourhoods, pull: float, push: float, iterations: int, tick: Callable[[int], None]
 ) -> np.ndarray:
     """With momentum, and each point's step set by its own gradient's size: hubs get far larger ones."""
-    points, velocity, size = start.copy(), np.zeros_like(start), np.zeros((len(start), 1), np.float32)
+    points = start.copy()
+    velocity = np.zeros_like(start)
+    size = np.zeros((len(start), 1), np.float32)
     for iteration in range(iterations):
         gradient = energy_and_gradient(points, graph, pull, push)[1]
         velocity = 0.8 * velocity + 0.2 * gradient

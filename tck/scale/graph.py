@@ -48,10 +48,13 @@ def build_neighbourhoods(points: np.ndarray, labels: np.ndarray, neighbours: int
             mate_index[members[first], : gaps.shape[1]] = members[mates[first]]
             mate_distances[members[first], : gaps.shape[1]] = gaps[first]
         else:  # a class of one is its own classmate, or nothing would push its neighbours away
-            mate_index[members, 0], mate_distances[members, 0] = members, 0
+            mate_index[members, 0] = members
+            mate_distances[members, 0] = 0
     mate_distances[(mate_index[:, :, None] == index[:, None, :]).any(axis=2)] = np.inf
-    index, distances = np.hstack([index, mate_index]), np.hstack([distances, mate_distances])
-    filled, same = np.isfinite(distances), share_a_label(labels[:, None], labels[index])
+    index = np.hstack([index, mate_index])
+    distances = np.hstack([distances, mate_distances])
+    filled = np.isfinite(distances)
+    same = share_a_label(labels[:, None], labels[index])
     # The floor keeps an outlier attached, so that no degree is zero.
     heat = np.maximum(np.exp(-distances / temperature), 1e-6) * filled
     return Neighbourhoods(index.astype(np.int32), heat.astype(np.float32), same & filled, ~same & filled)

@@ -16,7 +16,9 @@ class GaussianRBF(keras.layers.Layer):
 
     def __init__(self, kernels: int, width: int, sigma: float, **options: Any) -> None:
         super().__init__(**options)
-        self.kernels, self.width, self.sigma = kernels, width, sigma
+        self.kernels = kernels
+        self.width = width
+        self.sigma = sigma
 
     def build(self, input_shape: tuple[int | None, int]) -> None:
         self.origin = self.add_weight((input_shape[-1],), "zeros", trainable=False)

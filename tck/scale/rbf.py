@@ -65,8 +65,10 @@ def _best_by_trial(
     rows = rng.permutation(len(points))[:TRIAL_SAMPLES]
     if len(sigmas) * len(ridges) == 1 or len(rows) < 10:
         return sigmas[len(sigmas) // 2], ridges[len(ridges) // 2]
-    squared, wanted = squared_distances(points[rows], points[rows]).astype(np.float64), targets[rows]
-    directions, trials = unit(wanted), []
+    squared = squared_distances(points[rows], points[rows]).astype(np.float64)
+    wanted = targets[rows]
+    directions = unit(wanted)
+    trials = []
     for sigma, ridge in product(sigmas, ridges):
         inverse = np.linalg.inv(np.exp(squared / (-2 * sigma**2)) + (ridge + 1e-6) * np.eye(len(rows)))
         left_out = wanted - inverse @ wanted / np.diag(inverse)[:, None]  # exact, for kernel ridge regression

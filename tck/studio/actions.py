@@ -45,7 +45,8 @@ def remove(workspace: Workspace, name: str) -> None:
 
 def remove_file(workspace: Workspace, file: str) -> None:
     """The model forgets it too, if it had taken it in as a photo or a labelled clip."""
-    path, model = workspace.file(file), workspace.model()
+    path = workspace.file(file)
+    model = workspace.model()
     own: set[int] = set()
     if model:
         held = model.collection
@@ -69,10 +70,12 @@ def label_track(workspace: Workspace, track: int, name: str) -> None:
 
 def correct(workspace: Workspace, content: bytes, name: str, box: Sequence[float] | None) -> None:
     """A whole picture is kept as one of the class's photos; one with several things in it is not."""
-    image, folder = as_rgb(content), workspace.folder_of(THINGS, name := _checked(name))
+    image = as_rgb(content)
+    folder = workspace.folder_of(THINGS, name := _checked(name))
     if workspace.trained().finds != (box is not None):
         raise TckError("The model has changed its kind. Reload the page.")
-    kept, moves = folder / f"correction-{hashlib.sha256(content).hexdigest()[:8]}.jpg", []
+    kept = folder / f"correction-{hashlib.sha256(content).hexdigest()[:8]}.jpg"
+    moves = []
     if box is None:
         with replacing(photo := _bin(workspace) / kept.name) as draft:
             Image.fromarray(image).save(draft, quality=95)

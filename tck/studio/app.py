@@ -96,7 +96,8 @@ class Studio:
 
     async def upload(self, request: Request) -> Response:
         query = request.query_params
-        name, folder = query.get("file", ""), self.workspace.folder_of(query.get("shelf", ""), query.get("name"))
+        name = query.get("file", "")
+        folder = self.workspace.folder_of(query.get("shelf", ""), query.get("name"))
         chunks = uploads.limited(request.stream(), request.headers.get("content-length"), name, uploads.MOST_BYTES)
         file = await uploads.receive(self.workspace, folder, name, chunks)
         (self.workspace.notes / "touched").touch()

@@ -48,7 +48,8 @@ def exported_file(workspace: Workspace, kind: str) -> Path:
 
 
 def export(workspace: Workspace, kind: str) -> dict[str, object]:
-    target, model = exported_file(workspace, kind), workspace.trained().folder
+    target = exported_file(workspace, kind)
+    model = workspace.trained().folder
     if kind == "report":
         tck.report(
             model, workspace.table("report.csv", workspace.labelled(TEST)), output=target, on_error=lambda _: None

@@ -24,7 +24,8 @@ class Guard:
 
     def _allows(self, scope: Scope) -> bool:
         headers = Headers(scope=scope)
-        host, opening = headers.get("host", "").lower(), (scope.get("method"), scope["path"]) == ("GET", "/")
+        host = headers.get("host", "").lower()
+        opening = (scope.get("method"), scope["path"]) == ("GET", "/")
         return (
             host in self.hosts
             and headers.get("origin", f"http://{host}") == f"http://{host}"

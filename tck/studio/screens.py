@@ -27,7 +27,9 @@ from tck.studio.workspace import EMPTY, FOOTAGE, MARKER, TEST, Workspace, token
 
 TILE = 160  # pixels
 STRIP = 8  # frames that stand for a track
-TILES_A_CLASS, PAGE, ASKED = 8, 48, 8
+TILES_A_CLASS = 8
+PAGE = 48
+ASKED = 8
 CHOSEN_FROM = 600  # frames, or one a track if that is more
 Values = dict[str, Any]
 
@@ -50,7 +52,8 @@ def _overview(workspace: Workspace, *_: object) -> Values:
     for rows in runs(model.collection.track) if model else ():
         for name in model.collection.names[rows[0]] if model else ():
             held[name].append(rows)
-    folders, classes = workspace.classes(), []
+    folders = workspace.classes()
+    classes = []
     # A folder whose files were all taken in is a class only while the model says so.
     unseen = [
         name
@@ -58,7 +61,8 @@ def _overview(workspace: Workspace, *_: object) -> Values:
         if files or ((folders[name] / MARKER).exists() and not workspace.files(folders[name]))
     ]
     for name in sorted({*held, *unseen}, key=natural_key):
-        files, tracks = things.get(name, []), held.get(name, [])
+        files = things.get(name, [])
+        tracks = held.get(name, [])
         clips = sum(map(is_video, files)) + sum(bool(model and model.collection.is_frame[rows[0]]) for rows in tracks)
         classes.append(
             {
@@ -140,10 +144,12 @@ def tracks(workspace: Workspace, name: str | None, start: int) -> Values:
 def questions(workspace: Workspace) -> list[Values]:
     """The tracks whose labels would teach most, each with the frame to show and the model's guesses."""
     model = workspace.trained()
-    examples, vectors = model.examples, model.gallery.vectors
+    examples = model.examples
+    vectors = model.gallery.vectors
     rows = np.flatnonzero(examples.is_filmed & (examples.given[:, 0] < 0))
     rows = rows[bounded_sample(examples.track[rows], examples.is_frame[rows], CHOSEN_FROM)] if len(rows) else rows
-    confidence, asked = np.zeros(len(examples)), dict[int, Values]()
+    confidence = np.zeros(len(examples))
+    asked = dict[int, Values]()
     if model.classes and len(rows):
         confidence[rows] = model.head.vote(vectors[rows]).confidence
     for row in islice(frames_to_label(examples, vectors, confidence, rows), 4 * ASKED) if len(rows) else ():

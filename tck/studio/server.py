@@ -11,7 +11,9 @@ from tck.base.files import delete
 from tck.errors import TckError, first_line
 from tck.studio.app import Studio, application
 
-HOST, USUAL_PORT, PORTS_TRIED = "127.0.0.1", 8765, 20
+HOST = "127.0.0.1"
+USUAL_PORT = 8765
+PORTS_TRIED = 20
 
 
 def serve(folder: Path, port: int | None, ready: Callable[[str], None]) -> None:
@@ -19,7 +21,8 @@ def serve(folder: Path, port: int | None, ready: Callable[[str], None]) -> None:
     if folder.exists() and not folder.is_dir():
         raise TckError(f"{folder}: is a file. Give a folder to work in, or a model.")
     with _listening(port) as listener:
-        studio, port = Studio(folder), listener.getsockname()[1]
+        studio = Studio(folder)
+        port = listener.getsockname()[1]
         studio.workspace.prepare()
         delete(studio.workspace.notes / "arriving")
         config = uvicorn.Config(

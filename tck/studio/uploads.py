@@ -40,7 +40,8 @@ async def receive(workspace: Workspace, folder: Path, given: str, chunks: AsyncI
     name = Path(PureWindowsPath(given).name)
     if not has_media_suffix(name):
         raise TckError(f"{name}: is not a kind of picture or video that tck reads.")
-    arriving, content = workspace.notes / "arriving" / f"{uuid.uuid4().hex}{name.suffix}", hashlib.sha256()
+    arriving = workspace.notes / "arriving" / f"{uuid.uuid4().hex}{name.suffix}"
+    content = hashlib.sha256()
     try:
         arriving.parent.mkdir(exist_ok=True)
         with arriving.open("wb") as file:

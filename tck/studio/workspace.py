@@ -46,7 +46,8 @@ class Workspace:
         self.name = folder.name
         self.root, self.model_folder = (folder / "studio", folder) if is_model(folder) else (folder, folder / "model")
         self.notes = self.root / ".studio"
-        self._opening, self._opened = threading.Lock(), dict[str, Any]()
+        self._opening = threading.Lock()
+        self._opened = dict[str, Any]()
         self.lock = FileLock(self.notes / "edit.lock")
 
     def prepare(self) -> None:

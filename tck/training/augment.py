@@ -30,14 +30,16 @@ def augment(
     if not count or not any(vars(config).values()):
         return np.ascontiguousarray(frames[..., :3])
     strength = np.where((rng.random(count) < MILD_SHARE) | mild, 0.25, 1.0)
-    warps, tints = _warps(strength, np.asarray(closer), size, config, rng), _tints(strength, config, rng)
+    warps = _warps(strength, np.asarray(closer), size, config, rng)
+    tints = _tints(strength, config, rng)
     backdrops = _backdrop_warps(count, size, rng)
     swap = (rng.random(count) < SWAP_SHARE) & (frames[..., 3].min(axis=(1, 2)) == 0) & config.backdrop
     borders = rng.choice([cv2.BORDER_REPLICATE, cv2.BORDER_REFLECT, cv2.BORDER_CONSTANT], count, p=[0.65, 0.15, 0.2])
     fills = np.maximum(rng.uniform(-128, 255, count), 0)
     blurs = np.where((rng.random(count) < 0.25) & config.blur, rng.uniform(0.3, 1.0, count) * size / 64, 0)
     cutoffs = rng.choice(np.array([64, 192]), count).tolist()  # keep the subject's whole hull, or only what moved
-    donors, orders = rng.integers(count, size=(count,)), rng.permuted(np.tile([0, 1, 2], (count, 1)), axis=1)
+    donors = rng.integers(count, size=(count,))
+    orders = rng.permuted(np.tile([0, 1, 2], (count, 1)), axis=1)
 
     images = np.empty((count, size, size, 3), np.uint8)
     for at, frame in enumerate(frames):
@@ -59,7 +61,8 @@ def augment(
 
 def _about_centre(angle: np.ndarray, zoom: np.ndarray, shift: np.ndarray, size: int) -> np.ndarray:
     """[n, 2, 3] affine maps; `zoom` and `shift` are [n, 2]."""
-    cos, sin = np.cos(angle), np.sin(angle)
+    cos = np.cos(angle)
+    sin = np.sin(angle)
     linear = np.stack([cos, -sin, sin, cos], axis=1).reshape(-1, 2, 2) * zoom[:, None, :]
     centre = np.full(2, (size - 1) / 2)
     return np.concatenate([linear, (centre + shift * size - linear @ centre)[..., None]], axis=2)
@@ -68,7 +71,8 @@ def _about_centre(angle: np.ndarray, zoom: np.ndarray, shift: np.ndarray, size: 
 def _warps(
     strength: np.ndarray, closer: np.ndarray, size: int, config: AugmentConfig, rng: np.random.Generator
 ) -> np.ndarray:
-    count, amount = len(strength), strength[:, None] * config.geometry
+    count = len(strength)
+    amount = strength[:, None] * config.geometry
     both = rng.uniform(LOG_ZOOM[0], LOG_ZOOM[1] + np.log(closer), count)[:, None]
     zoom = np.exp((both + rng.uniform(-0.07, 0.07, (count, 2))) * amount)
     zoom[:, 0] *= np.where((rng.random(count) < 0.5) & config.mirror, -1, 1)
@@ -78,7 +82,8 @@ def _warps(
 
 def _backdrop_warps(count: int, size: int, rng: np.random.Generator) -> np.ndarray:
     """Look at the donor's rim, so that its own subject is at most clutter at the side."""
-    direction, zoom = rng.uniform(0, 2 * np.pi, count), rng.uniform(0.8, 2.2, (count, 1))
+    direction = rng.uniform(0, 2 * np.pi, count)
+    zoom = rng.uniform(0.8, 2.2, (count, 1))
     shift = np.stack([np.cos(direction), np.sin(direction)], axis=1) * zoom * 0.55
     return _about_centre(rng.uniform(0, 2 * np.pi, count), np.repeat(zoom, 2, axis=1), shift, size)
 

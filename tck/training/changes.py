@@ -9,14 +9,18 @@ from tck.training.lesson import Lesson
 
 CLOSER = 1.2  # times the usual greatest zoom: without steps to pay for, a wider range costs nothing
 SURROUND = (0.3, 0.5)  # sides from the middle, beyond which a picture with no mask is taken to be backdrop
-LOG_GAMMA, LOG_GAIN, LOG_TINT = 0.6, (-0.8, 0.7), 0.2
+LOG_GAMMA = 0.6
+LOG_GAIN = (-0.8, 0.7)
+LOG_TINT = 0.2
 BLUR = (0.004, 0.027)  # sides
 OFF = AugmentConfig(**dict.fromkeys(AugmentConfig.model_fields, False))
 
 
 def changed_by(change: str, lesson: Lesson, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Every copy also moves a little, unless the user forbids it, so that no two are the same."""
-    frames, count, size = lesson.store.read(rows), len(rows), lesson.size
+    frames = lesson.store.read(rows)
+    count = len(rows)
+    size = lesson.size
     if change == "backdrop":
         places = (np.arange(size) + 0.5) / size - 0.5
         inside = np.hypot(places[:, None], places) < rng.uniform(*SURROUND, (count, 1, 1))

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 COLUMNS = ("step", "seconds", "supervised", "coherence", "spread")
-TABLE_FILE, EVENTS_FILE = "curves.csv", "tensorboard/events.out.tfevents.0.tck"
+TABLE_FILE = "curves.csv"
+EVENTS_FILE = "tensorboard/events.out.tfevents.0.tck"
 
 
 def curve_files(curves: Sequence[Sequence[float]], scratch: Path) -> dict[str, bytes]:
@@ -14,7 +15,8 @@ def curve_files(curves: Sequence[Sequence[float]], scratch: Path) -> dict[str, b
 
     lines = [COLUMNS, *([str(int(row[0])), *(f"{value:.5g}" for value in row[1:])] for row in curves)]
     # tf.summary.scalar needs TensorBoard installed; the event file itself does not.
-    event, log = tf.compat.v1.Event, scratch / "events"
+    event = tf.compat.v1.Event
+    log = scratch / "events"
     with tf.io.TFRecordWriter(str(log)) as writer:
         writer.write(event(file_version="brain.Event:2").SerializeToString())
         for step, seconds, *values in curves:

@@ -14,7 +14,9 @@ def _cluster() -> tuple[dict[str, list[str]], str, int]:
         setting = json.loads(os.environ.get("TF_CONFIG") or "{}")
         if not setting.get("cluster"):
             return {}, "chief", 0
-        cluster, kind, index = setting["cluster"], setting["task"]["type"], int(setting["task"]["index"])
+        cluster = setting["cluster"]
+        kind = setting["task"]["type"]
+        index = int(setting["task"]["index"])
         if not 0 <= index < len(cluster[kind]):
             raise ValueError(f"there is no {kind} {index}")
     except (ValueError, KeyError, TypeError, AttributeError) as error:

@@ -2,7 +2,9 @@
 
 import tensorflow as tf
 
-SAME, DIFFERENT, UNSURE = 1, 0, -1
+SAME = 1
+DIFFERENT = 0
+UNSURE = -1
 
 
 def margin_loss(first: tf.Tensor, second: tf.Tensor, consecutive: bool, margin: float) -> tf.Tensor:

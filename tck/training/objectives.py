@@ -23,7 +23,9 @@ class Objective(ABC):
     random_pairs: ClassVar[bool]
 
     def __init__(self, examples: Examples, config: Config, replicas: int = 1) -> None:
-        self.examples, self.config, self.replicas = examples, config, replicas
+        self.examples = examples
+        self.config = config
+        self.replicas = replicas
         self.shape = self.sampler(None).shape
 
     def sampler(self, spread: np.ndarray | None) -> Sampler:
@@ -41,7 +43,8 @@ class Contrastive(Objective):
 
     def updates(self, network: Network, batch: Tensors) -> Iterator[Update]:
         def update() -> Tensors:
-            outputs, loss = network(batch["inputs"]), self.config.loss
+            outputs = network(batch["inputs"])
+            loss = self.config.loss
             return outputs | {
                 "supervised": likelihood_loss(outputs["logits"], batch["labels"]),
                 "coherence": infonce_loss(outputs[loss.layer], batch["relation"], loss.temperature),

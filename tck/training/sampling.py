@@ -39,7 +39,8 @@ class Sampler:
     def __init__(
         self, examples: Examples, spread: np.ndarray | None, config: Config, random_pairs: bool, replicas: int = 1
     ) -> None:
-        track, given = examples.track, examples.given
+        track = examples.track
+        given = examples.given
         self.every_frame = config.footage.every_frame
         self.labels = given[:, 0] if spread is None else spread
         # Until labels have spread, a track may still hide a missed cut, so only near frames pair up.
@@ -65,8 +66,11 @@ class Sampler:
         if not waiting and pairs and len(self.classes) and (self.labels[self.footage] >= 0).mean() < 0.4:
             self.given_share = GIVEN_SHARE_UNREACHED
             if not random_pairs:  # their loss needs batches of one shape
-                pairs, labelled = pairs - int(pairs * MOVED), labelled + 2 * int(pairs * MOVED)
-        pairs, labelled = -(-pairs // replicas), -(-labelled // replicas) * bool(len(self.classes))
+                moved = int(pairs * MOVED)
+                pairs -= moved
+                labelled += 2 * moved
+        pairs = -(-pairs // replicas)
+        labelled = -(-labelled // replicas) * bool(len(self.classes))
         self.shape = BatchShape(labelled, pairs, pairs if random_pairs else 0)
 
     def draw(self, rng: np.random.Generator) -> Draw:
@@ -94,7 +98,8 @@ class Sampler:
         if not count:
             return np.zeros(0, np.int64), np.zeros(0, np.int64)
         runs = rng.choice(len(self.starts), count, p=self.run_weights)
-        start, last = self.starts[runs], self.starts[runs] + self.lengths[runs] - 1
+        start = self.starts[runs]
+        last = self.starts[runs] + self.lengths[runs] - 1
         if self.every_frame:
             first = rng.integers(start, last)
             return first, first + 1
@@ -105,7 +110,8 @@ class Sampler:
         return first, second + (second >= first)
 
     def _relation(self, indices: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        run, known = self.run[indices], labels >= 0
+        run = self.run[indices]
+        known = labels >= 0
         doubt = NEAR if self.every_frame else DOUBT
         close = (run[:, None] == run) & (np.abs(indices[:, None] - indices) <= doubt)
         # A photo may well show what some unlabelled frame does.

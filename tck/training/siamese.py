@@ -12,7 +12,8 @@ from tck.training.objectives import Objective, Tensors
 class Siamese(keras.Model):
     def __init__(self, encoder: keras.Model, objective: Objective) -> None:
         super().__init__()
-        self.encoder, self.objective = encoder, objective
+        self.encoder = encoder
+        self.objective = objective
         classes = max(len(objective.examples.classes), 1)
         # On unit embeddings a cosine classifier keeps to kNN's geometry; the paper's last layer is affine.
         self.cosine = isinstance(encoder.layers[-1], keras.layers.UnitNormalization)

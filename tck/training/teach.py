@@ -41,7 +41,8 @@ def teach(
     steps: int,
 ) -> Taught:
     """`load` and `plain` give the encoder's inputs for rows of the lesson's examples, changed and as they are."""
-    rows, spreads = lesson.examples.sample_rows, lesson.config.gallery.spread
+    rows = lesson.examples.sample_rows
+    spreads = lesson.config.gallery.spread
     sample = lesson.examples.take(rows)
 
     def review(encoder: keras.Model) -> tuple[np.ndarray, np.ndarray]:
@@ -68,7 +69,8 @@ def teach(
 
 def for_every_row(examples: Examples, rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Extends the labels of sampled `rows` to each row, from the nearest of them in its track."""
-    everything, track = np.arange(len(examples)), examples.track
+    everything = np.arange(len(examples))
+    track = examples.track
     after = np.minimum(np.searchsorted(rows, everything), len(rows) - 1)
     choices = np.stack([np.maximum(after - 1, 0), after])
     gaps = np.where(track[rows[choices]] == track, np.abs(rows[choices] - everything), np.inf)

@@ -36,7 +36,8 @@ def _describe(result: Any) -> None:
         named = f"{result['unknown_accepted']} of {result['unknown_count']}"
         say(f"No image is of any of the model's classes, so there is no accuracy. It wrongly named {named}.")
         return
-    accuracy, by_class = percent(result["accuracy"]), percent(result["mean_class_accuracy"])
+    accuracy = percent(result["accuracy"])
+    by_class = percent(result["mean_class_accuracy"])
     say(f"Accuracy {accuracy} on {result['count']} images; mean over classes {by_class}")
     say(f"Coverage {percent(result['coverage'])}; accuracy on what it accepts {percent(result['accepted_accuracy'])}")
     if result["own_count"]:

@@ -30,7 +30,7 @@ def export(model: str, onnx: bool, saved_model: bool, web: bool, output: str | N
     )
     checked = f"it matches the Keras model within {result['difference']:.0e}"
     if "agreement" in result:
-        checked = f"it names {percent(result['agreement'])} of the model's own pictures as the model does"
+        checked = f"on the model's own pictures, {percent(result['agreement'])} of its answers are the same"
     written = " and ".join(filter(None, (result["path"], result["gallery"])))
     say(f"Wrote {written}. Its input is '{result['input']}'; {checked}.")
     if web:

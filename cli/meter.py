@@ -49,14 +49,16 @@ class Meter:
         self.bar.update(done - self.bar.n)
 
     def _log(self, stage: str, done: int, total: int, note: str) -> None:
-        now, part = time.monotonic(), min(LOG_LINES * done // max(total, 1), LOG_LINES - 1)
+        now = time.monotonic()
+        part = min(LOG_LINES * done // max(total, 1), LOG_LINES - 1)
         began, first, logged = self.stages.setdefault(stage, (now, done, -1))
         due = now - self.logged > LOG_SECONDS or (stage == ALWAYS_LOGGED and logged < 0)
         if part > logged and due and (first < done or total == 1):
             left = (now - began) * (total - done) / max(done - first, 1)
             line = f"{stage}: {done}/{total}, {left:.0f} s left" if total > 1 else stage
             click.echo(f"{line}, {note}" if note else line, err=True)
-            self.stages[stage], self.logged = (began, first, part), now
+            self.stages[stage] = (began, first, part)
+            self.logged = now
 
     def close(self) -> None:
         if self.bar is not None:

@@ -30,7 +30,6 @@ ABLATIONS = {
     "convnet": "network.kind = 'convnet'",
     "finetuned": "network.kind = 'finetuned'",
     "no-augment": "\n".join(f"augment.{kind} = false" for kind in AugmentConfig.model_fields),
-    "every-change": "\n".join(f"augment.{kind} = true" for kind in AugmentConfig.model_fields),
     "no-spread": "gallery.spread = false",
     "paper-hidden": "loss.layer = 'embedding'",
 }

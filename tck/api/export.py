@@ -31,8 +31,8 @@ def export(
     progress: Progress = silent,
 ) -> dict[str, Any]:
     """Returns the `path` written, the `gallery` file beside it if any, the graph's `input`, and the `difference`
-    between its embeddings and the Keras model's. With `int8`, also the share of the model's own pictures on which the
-    file's best class is in `agreement` with the model's."""
+    between its embeddings and the Keras model's. With `int8`, also the share of answers on the model's own pictures in
+    which the file is in `agreement` with the model: names and "unknown", and for a model that finds, boxes too."""
     if format not in FORMATS:
         raise TckError(f"There is no format {format!r}. Choose {' or '.join(FORMATS)}.")
     if format == "web" and embedder_only:
@@ -53,7 +53,7 @@ def export(
         if int8:
             from tck.deploy.int8 import write_int8
 
-            extra["agreement"] = write_int8(draft, recogniser, loaded.gallery, progress)
+            extra["agreement"] = write_int8(draft, recogniser, loaded, progress)
         if shape:
             fix_input_size(draft, shape, recogniser)
     gallery = target.with_suffix(".gallery.npz") if embedder_only and loaded.classes else None

@@ -16,7 +16,8 @@ from tck.errors import TckError, first_line
 Device = Literal["auto", "cpu", "cuda"]
 Outputs = Mapping[str, np.ndarray]
 Run = Callable[[np.ndarray], Outputs]
-CUDA, CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
+CUDA = "CUDAExecutionProvider"
+CPU = "CPUExecutionProvider"
 
 
 def _has_nvidia_driver() -> bool:
@@ -53,5 +54,6 @@ def open_session(graph: Path | bytes, device: Device = "auto", spin: bool = Fals
 
 
 def session_runner(session: onnxruntime.InferenceSession) -> Run:
-    source, names = session.get_inputs()[0].name, [output.name for output in session.get_outputs()]
+    source = session.get_inputs()[0].name
+    names = [output.name for output in session.get_outputs()]
     return lambda inputs: dict(zip(names, session.run(names, {source: inputs}), strict=True))

@@ -14,7 +14,8 @@ class Builder:
     """`builder.Add(x, 1.0)` adds a node and returns its output's name. Inputs that are not names become constants."""
 
     def __init__(self, graph: onnx.GraphProto, prefix: str) -> None:
-        self.graph, self.prefix = graph, prefix
+        self.graph = graph
+        self.prefix = prefix
         self.nodes: list[onnx.NodeProto] = []
 
     def _name(self, value: Any) -> str:
@@ -63,6 +64,7 @@ def rename(graph: onnx.GraphProto, old: str, new: str) -> None:
 
 def put_before(graph: onnx.GraphProto, prefix: str, nodes: Callable[[Builder, str], str]) -> None:
     """Passes the graph's input through `nodes` first."""
-    build, source = Builder(graph, prefix), graph.input[0].name
+    build = Builder(graph, prefix)
+    source = graph.input[0].name
     rename(graph, source, nodes(build, source))
     build.prepend()

@@ -10,7 +10,7 @@ from PIL import Image
 
 from tck.base.devices import open_session, session_runner
 from tck.base.graphs import Builder
-from tck.embedders.embedder import REFERENCE_FILE
+from tck.embedders.files import REFERENCE_FILE
 from tck.embedders.reference import RESIZED, Reference, compare
 from tck.errors import TckError
 from tck.media.images import fitted_shape, framed
@@ -34,7 +34,8 @@ def fix_input_size(path: Path, size: tuple[int, int], recogniser: Recogniser) ->
     """Rewrites the file, and checks that it still sees what it saw."""
     if recogniser.embedder.input_name != "image":
         raise TckError("This model's graph takes features, not pixels, so it has no input size. Drop --input-size.")
-    model, embedder = onnx.load(path), recogniser.embedder
+    model = onnx.load(path)
+    embedder = recogniser.embedder
     example = Reference.from_bytes(embedder.read(REFERENCE_FILE), embedder.size, embedder.framing).inputs[0]
     frame = np.asarray(Image.fromarray(recogniser.locator.staged(example)).resize(size))[None]
     before = session_runner(open_session(path, "cpu"))(frame)
@@ -52,16 +53,19 @@ def _resize_by_matrices(graph: onnx.GraphProto, size: tuple[int, int], recognise
     """With the size known, cropping, resizing and padding are one matrix for the rows and one for the columns."""
     places = np.moveaxis(np.indices(size[::-1], np.int16), 0, 2)
     seen = framed(recogniser.locator.subject(places, "The input"), recogniser.embedder.framing)
-    side, matrices = recogniser.embedder.size, []
+    side = recogniser.embedder.size
+    matrices = []
     for axis, fitted in enumerate(fitted_shape(seen.shape[0], seen.shape[1], side)):
         resized = Image.fromarray(np.eye(seen.shape[axis], dtype="f4")).resize(
             (fitted, seen.shape[axis]), Image.Resampling.BILINEAR
         )
-        start, spare = int(seen[0, 0, axis]), side - fitted
+        start = int(seen[0, 0, axis])
+        spare = side - fitted
         padded = np.pad(np.asarray(resized), ((0, 0), (spare // 2, spare - spare // 2)), mode="edge")
         matrices.append(np.pad(padded, ((start, size[1 - axis] - start - len(padded)), (0, 0))))
     last = next(at for at, node in enumerate(graph.node) if node.name.startswith("fit/Reshape"))
-    build, pixels = Builder(graph, "fixed"), graph.node[last].output[0]
+    build = Builder(graph, "fixed")
+    pixels = graph.node[last].output[0]
     del graph.node[: last + 1]
     across = build.MatMul(build.Transpose(build.floats("image"), perm=[0, 3, 1, 2]), matrices[1])
     down = build.MatMul(build.Transpose(across, perm=[0, 1, 3, 2]), matrices[0])
@@ -75,7 +79,8 @@ def _static(model: onnx.ModelProto) -> onnx.ModelProto:
     """With every shape stated, and written around OpenCV's faults."""
     graph = (model := onnx.shape_inference.infer_shapes(model, data_prop=True)).graph
     shapes = {info.name: [side.dim_value for side in info.type.tensor_type.shape.dim] for info in graph.value_info}
-    build, nodes = Builder(graph, "shaped"), list(graph.node)
+    build = Builder(graph, "shaped")
+    nodes = list(graph.node)
     for node in nodes:
         if node.op_type == "ReduceMean" and np.prod(shapes[node.output[0]]) == 1:  # OpenCV errs over three axes
             mean = build.ReduceMean(build.Reshape(node.input[0], [1, -1]), [1])
@@ -83,7 +88,8 @@ def _static(model: onnx.ModelProto) -> onnx.ModelProto:
             continue
         build.nodes.append(node)
         if node.op_type in ("Gather", "ReduceSum"):  # OpenCV may give these an axis too many
-            name, node.output[0] = node.output[0], f"{node.output[0]}/loose"
+            name = node.output[0]
+            node.output[0] = f"{node.output[0]}/loose"
             build.Reshape(node.output[0], shapes[name], output=name)
     del graph.node[:]
     build.append()

@@ -8,7 +8,7 @@ from tck.base.devices import Run, open_session, session_runner
 from tck.base.runtime import start_tensorflow
 from tck.deploy import web
 from tck.deploy.parity import check_head, check_locator
-from tck.embedders.embedder import REFERENCE_FILE
+from tck.embedders.files import REFERENCE_FILE
 from tck.embedders.reference import Reference
 from tck.locate.locator import WholeFrame
 from tck.model.recogniser import Recogniser

@@ -18,7 +18,8 @@ def _fit(image: tf.Tensor, size: int, framing: Framing) -> tf.Tensor:
     if framing == "middle":
         side = tf.maximum(tf.reduce_min(sides), tf.reduce_max(sides) * 9 // 16)
         starts = tf.maximum(sides - side, 0) // 2
-        image, sides = _slice(image, starts, starts + side, None), tf.minimum(sides, side)
+        image = _slice(image, starts, starts + side, None)
+        sides = tf.minimum(sides, side)
     longest = tf.reduce_max(sides)
     fitted = tf.maximum((sides * size + longest // 2) // longest, 1)
     pixels = tf.round(tf.image.resize(image, fitted, antialias=True))
@@ -89,7 +90,8 @@ def write_saved_model(folder: Path, recogniser: Recogniser, with_head: bool) -> 
     build: Any = TensorBuilder()
     with tf.device("CPU"):
         network = recogniser.embedder.network()
-    shape, name = network.input_shape[1:], recogniser.embedder.input_name
+    shape = network.input_shape[1:]
+    name = recogniser.embedder.input_name
     takes_pixels = len(shape) == 3
 
     def serve(inputs: tf.Tensor) -> dict[str, tf.Tensor]:

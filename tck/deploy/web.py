@@ -8,7 +8,8 @@ from tck.deploy.web_runtime import BINARY, SCRIPT, runtime_files
 from tck.errors import TckError
 from tck.model.recogniser import Recogniser
 
-GRAPH_FILE, FACTS_FILE = "model.onnx", "tck-model.json"
+GRAPH_FILE = "model.onnx"
+FACTS_FILE = "tck-model.json"
 
 
 def write_page(folder: Path, recogniser: Recogniser) -> None:

@@ -18,21 +18,24 @@ from tck.errors import TckError, first_line
 log = logging.getLogger(__name__)
 
 PACKAGE = "onnxruntime-web@1.31.1"
-SCRIPT, BINARY = "ort.wasm.bundle.min.mjs", "ort-wasm-simd-threaded.wasm"
+SCRIPT = "ort.wasm.bundle.min.mjs"
+BINARY = "ort-wasm-simd-threaded.wasm"
 SHA256 = {
     SCRIPT: "51bd7168175767324ab0acfcfc4ca94a096a3826e3ebac9ccc4f195eb865f8dd",
     BINARY: "4b884c203b0fa48d057be3332c65513ff85aa3c5bddd6946acc0fab7ecda001d",
 }
 SETTING = "TCK_WEB_RUNTIME"
 CDN = f"https://cdn.jsdelivr.net/npm/{PACKAGE}/dist"
-NPM_SECONDS, SILENCE_SECONDS = 180, 20
+NPM_SECONDS = 180
+SILENCE_SECONDS = 20
 MOST_BYTES = 50_000_000  # of one file; the larger is 15 MB
 
 
 def runtime_files() -> dict[str, bytes]:
     from tck.data.cache import Cache
 
-    kept, faults = Cache().folder / PACKAGE, []
+    kept = Cache().folder / PACKAGE
+    faults = []
     for source in (str(kept), *_sources()):
         try:
             files = _fetch(source)

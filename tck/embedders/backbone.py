@@ -50,9 +50,11 @@ class Backbone(Embedder):
         from tck.heads.gallery import Gallery
         from tck.training.teach import run_in_batches, teach
 
-        config, examples = lesson.config, lesson.examples
+        config = lesson.config
+        examples = lesson.examples
         backbone = load_backbone(str(config.backbone), lesson.size)
-        count, rng = len(examples), np.random.default_rng(config.seed)
+        count = len(examples)
+        rng = np.random.default_rng(config.seed)
         copies = CHANGED_VIEWS if any(vars(config.augment).values()) else 0
         copied = np.resize(rng.permutation(count), min(copies, 8 * count))
         probed = examples.sample_rows[probe_rows(len(examples.sample_rows), rng)[::4]]
@@ -60,7 +62,8 @@ class Backbone(Embedder):
 
         def view(places: np.ndarray) -> np.ndarray:
             lesson.progress("Running the backbone", int(places[-1]) + 1, len(sources), "")
-            own, others = sources[places[places < count]], sources[places[places >= count]]
+            own = sources[places[places < count]]
+            others = sources[places[places >= count]]
             return np.concatenate([lesson.plain(own), lesson.changed(others, rng)])
 
         features = run_in_batches(tf.function(backbone, autograph=False), view, np.arange(len(sources)))
@@ -75,7 +78,8 @@ class Backbone(Embedder):
         layer = build()  # a copy that belongs to no distribution strategy
         layer.set_weights(taught.encoder.get_weights())
         image = keras.Input(backbone.input_shape[1:], name="pixels")
-        probes, keys = layer(features[count + len(copied) :]).numpy(), examples.key[probed]
+        probes = layer(features[count + len(copied) :]).numpy()
+        keys = examples.key[probed]
         return Fitted(
             keras.Model(image, layer(backbone(image)), name="encoder"),
             Gallery.enrol(taught.examples, taught.vectors, config.gallery.per_class, probes, keys),
@@ -91,7 +95,8 @@ def _linear_layer(features: np.ndarray) -> "keras.Model":
 
     width = features.shape[-1]
     spread = float(np.sqrt(features.var(axis=0).mean())) + 1e-6
-    inputs, linear = layers.Input((width,), name="features"), layers.Dense(width)
+    inputs = layers.Input((width,), name="features")
+    linear = layers.Dense(width)
     model = Model(inputs, layers.UnitNormalization()(linear(layers.Rescaling(1 / spread)(inputs))), name="head")
     linear.set_weights([np.eye(width, dtype=np.float32), -features.mean(axis=0) / spread])
     return model

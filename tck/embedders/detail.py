@@ -23,11 +23,9 @@ def with_detail(encoder: keras.Model, sample: Examples, lesson: Lesson) -> keras
     """`sample` is the lesson's sample rows, with their labels. A softmax fits only the embedding that it trained on."""
     if not lesson.config.network.detail or lesson.config.gallery.classifier != "knn":
         return encoder
-    rng, rows, pooling = (
-        np.random.default_rng(lesson.config.seed),
-        lesson.examples.sample_rows,
-        with_inner_means(encoder),
-    )
+    rng = np.random.default_rng(lesson.config.seed)
+    rows = lesson.examples.sample_rows
+    pooling = with_inner_means(encoder)
     again = np.resize(rng.permutation(len(rows)), CHANGED_VIEWS)
     plain = run_in_batches(pooling, lesson.plain, rows)
     changed = run_in_batches(pooling, lambda at: lesson.varied(at, rng), rows[again])
@@ -70,8 +68,10 @@ def add_detail(encoder: keras.Model, outputs: np.ndarray, things: np.ndarray) ->
 
     `outputs` are those of `with_inner_means` on plain and augmented samples; `things` numbers what each shows.
     """
-    width, means = encoder.output_shape[-1], _inner_means(encoder)
-    embedding, inner = outputs[:, :width], outputs[:, width:].astype(np.float64)
+    width = encoder.output_shape[-1]
+    means = _inner_means(encoder)
+    embedding = outputs[:, :width]
+    inner = outputs[:, width:].astype(np.float64)
     by_layer = np.split(inner.var(axis=0), np.cumsum([layer.shape[-1] for layer in means[:-1]]))
     scale = np.concatenate([np.full(len(part), (part.mean() + 1e-6) ** -0.5) for part in by_layer])
     matrix = scale[:, None] * whitening(inner * scale, things)

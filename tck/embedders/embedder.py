@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from tck.base.devices import Device, open_session
+from tck.embedders.files import KERAS_FILE, ONNX_FILE
 from tck.errors import TckError
 from tck.media.images import Framing
 
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
     from tck.embedders.fitted import Fitted
     from tck.training.lesson import Lesson
 
-KERAS_FILE, ONNX_FILE, REFERENCE_FILE = "embedder.keras", "embedder.onnx", "reference.npz"
 BATCH_PIXELS = 2**20
 BATCH = 64
 
@@ -35,7 +35,9 @@ class Embedder(ABC):
     input_name: ClassVar[str] = "image"
 
     def __init__(self, read: Callable[[str], bytes], config: Mapping[str, Any], device: Device = "auto") -> None:
-        self.read, self.config, self.device = read, config, device
+        self.read = read
+        self.config = config
+        self.device = device
         self.size: int = config["size"]
         self.framing: Framing = config.get("framing", "whole")
 

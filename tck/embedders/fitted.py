@@ -15,7 +15,7 @@ from tck.base.devices import open_session, session_runner
 from tck.base.files import cannot_write
 from tck.data.examples import Examples
 from tck.embedders.convert import embedder_to_onnx
-from tck.embedders.embedder import KERAS_FILE, ONNX_FILE, REFERENCE_FILE
+from tck.embedders.files import KERAS_FILE, ONNX_FILE, REFERENCE_FILE
 from tck.embedders.reference import Reference, as_batch
 from tck.heads.gallery import Gallery
 from tck.heads.head import Calibration
@@ -43,8 +43,10 @@ class Fitted:
         from tck.scale.cascade import fit_cascade
         from tck.scale.layers import append_cascade
 
-        gallery, config = self.gallery, lesson.config
-        points, labels = gallery.vectors[gallery.entries], gallery.examples.labels[gallery.entries]
+        gallery = self.gallery
+        config = lesson.config
+        points = gallery.vectors[gallery.entries]
+        labels = gallery.examples.labels[gallery.entries]
         cascade = fit_cascade(points, labels, config.cascade, config.seed, lesson.progress)
         if not cascade.mappings:
             return self

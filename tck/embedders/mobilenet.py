@@ -20,7 +20,8 @@ class MobileNet:
     """
 
     def __init__(self, weights: Mapping[str, np.ndarray], fixed: bool = False, for_training: bool = False) -> None:
-        self.weights, self.fixed = weights, fixed
+        self.weights = weights
+        self.fixed = fixed
         self.norm = FusedBatchNormalization if for_training else layers.BatchNormalization
         self.maps: list[keras.KerasTensor] = []  # the last activation of each block so far
 
@@ -30,7 +31,8 @@ class MobileNet:
 
     def stage(self, x: keras.KerasTensor, number: int) -> keras.KerasTensor:
         for block in range(BLOCKS[number]):
-            name, stride = f"blocks.{number}.{block}", 2 if block == 0 and BLOCKS[number] > 1 else 1
+            name = f"blocks.{number}.{block}"
+            stride = 2 if block == 0 and BLOCKS[number] > 1 else 1
             if f"{name}.conv.weight" in self.weights:
                 self.maps.append(x := self._convolve(x, f"{name}.conv", f"{name}.bn1", stride))
                 continue
@@ -50,16 +52,19 @@ class MobileNet:
         kernel = self.weights[f"{name}.weight"]
         statistics = [self.weights[f"{norm}.{key}"] for key in ("weight", "bias", "running_mean", "running_var")]
         gamma, beta, mean, variance = statistics
-        scale, side = gamma / np.sqrt(variance + EPSILON), kernel.shape[-1]
+        scale = gamma / np.sqrt(variance + EPSILON)
+        side = kernel.shape[-1]
         if self.fixed:
             kernel = kernel * scale[:, None, None, None]
         if stride > 1:  # "same" would pad one side only, where these weights expect both
             x = layers.ZeroPadding2D(side // 2)(x)
         options = {"padding": "valid" if stride > 1 else "same", "use_bias": self.fixed, "trainable": not self.fixed}
         if kernel.shape[1] == 1:
-            layer, kernel = layers.DepthwiseConv2D(side, stride, **options), kernel.transpose(2, 3, 0, 1)
+            layer = layers.DepthwiseConv2D(side, stride, **options)
+            kernel = kernel.transpose(2, 3, 0, 1)
         else:
-            layer, kernel = layers.Conv2D(len(kernel), side, stride, **options), kernel.transpose(2, 3, 1, 0)
+            layer = layers.Conv2D(len(kernel), side, stride, **options)
+            kernel = kernel.transpose(2, 3, 1, 0)
         x = layer(x)
         layer.set_weights([kernel, beta - mean * scale] if self.fixed else [kernel])
         if not self.fixed:

@@ -35,7 +35,9 @@ class Network(Embedder):
         from tck.training.teach import run_in_batches, teach
         from tck.training.trainer import default_steps
 
-        config, examples, rows = lesson.config, lesson.examples, lesson.examples.sample_rows
+        config = lesson.config
+        examples = lesson.examples
+        rows = lesson.examples.sample_rows
         frames = int(examples.is_frame.sum())
         steps = config.steps or default_steps(frames, len(examples) - frames, config.training.alternate)
         taught = teach(lesson, partial(cls.build, config, for_training=True), lesson.changed, lesson.plain, steps)

@@ -29,7 +29,8 @@ class PaperNetwork(Network):
     def build(cls, config: "Config", for_training: bool = False) -> "keras.Model":
         from keras import Model, layers
 
-        image, width = layers.Input((config.size, config.size, 3), name="pixels"), config.network.width
+        image = layers.Input((config.size, config.size, 3), name="pixels")
+        width = config.network.width
         grey = layers.Dense(1, use_bias=False, trainable=False, name="grey")
         x = grey(layers.Rescaling(1 / 127.5, -1)(image))
         grey.set_weights([LUMA])

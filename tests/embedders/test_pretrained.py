@@ -1,4 +1,4 @@
-"""The default embedder: its download, what it lets the data choose, and what it says of itself."""
+"""The default embedder: its download, the changes that it drops, and what it says of itself."""
 
 import hashlib
 

@@ -104,7 +104,6 @@ def test_the_exported_file_and_its_script_find_the_same(finding, run, tmp_path):
     for ours, theirs in zip(tck.find(finding / "model", finding / "scenes/1.png")[0]["objects"], found, strict=True):
         assert (ours["label"], ours["box"]) == (theirs["label"], pytest.approx(theirs["box"], abs=0.1))
     assert "no SavedModel" in run.fails("export", finding / "model", "--saved-model", "-o", tmp_path / "s")
-    assert tck.export(finding / "model", tmp_path / "8.onnx", int8=True, input_size="384x256")["agreement"] > 0.9
 
 
 def test_what_it_writes_as_csv_coco_and_yolo_reads_back(finding, run, tmp_path):

@@ -75,8 +75,10 @@ class Descriptors(Embedder):
         from tck.heads.gallery import Gallery
         from tck.training.augment import augment
 
-        config, rows = lesson.config, lesson.examples.sample_rows
-        sample, rng = lesson.examples.take(rows), np.random.default_rng(config.seed)
+        config = lesson.config
+        rows = lesson.examples.sample_rows
+        sample = lesson.examples.take(rows)
+        rng = np.random.default_rng(config.seed)
         extractor = Extractor(config.features, config.descriptors, lesson.size, cache=Cache())
         chosen = np.sort(rng.permutation(len(rows))[:CODEBOOK_IMAGES])
         extractor = extractor.with_codebook(sample.images(chosen), config.seed)

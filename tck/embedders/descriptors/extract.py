@@ -25,7 +25,8 @@ SMALLEST_SIDE = 16
 
 def _on_all_cores(work: Callable[[np.ndarray], np.ndarray], images: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
     """In order, holding only a few images at a time."""
-    cores, pending = os.cpu_count() or 1, deque[Future[np.ndarray]]()
+    cores = os.cpu_count() or 1
+    pending = deque[Future[np.ndarray]]()
     with threadpool_limits(1), ThreadPoolExecutor(cores) as pool:
         for image in images:
             pending.append(pool.submit(work, image))
@@ -103,7 +104,8 @@ class Extractor:
         small = [shrink(image, self.size) for image in images]
 
         def learn() -> np.ndarray:
-            rng, each = np.random.default_rng(seed), CODEBOOK_VECTORS // len(small) + 1
+            rng = np.random.default_rng(seed)
+            each = CODEBOOK_VECTORS // len(small) + 1
             found = _on_all_cores(lambda image: sift.dense_sift(self._prepare(image)[0])[0], small)
             return sift.learn_codebook(
                 [rng.permutation(vectors)[:each].copy() for vectors in found], self.config.codebook, seed

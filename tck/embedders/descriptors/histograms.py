@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-PHOG_BINS, PHOG_LEVELS = 40, 4
+PHOG_BINS = 40
+PHOG_LEVELS = 4
 CENTRIST_LEVELS = 3
 
 
@@ -28,7 +29,8 @@ def _pyramid(bins: np.ndarray, votes: np.ndarray, count: int, levels: int) -> np
 
 
 def _gradient(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    across, down = cv2.Sobel(grey, cv2.CV_32F, 1, 0), cv2.Sobel(grey, cv2.CV_32F, 0, 1)
+    across = cv2.Sobel(grey, cv2.CV_32F, 1, 0)
+    down = cv2.Sobel(grey, cv2.CV_32F, 0, 1)
     return np.hypot(across, down), np.arctan2(down, across)
 
 
@@ -37,7 +39,8 @@ def phog(grey: np.ndarray, weights: np.ndarray) -> np.ndarray:
     strength, angle = _gradient(cv2.GaussianBlur(grey.astype(np.float32), (0, 0), 1.0))
     position = angle / (2 * np.pi) * PHOG_BINS
     lower = np.floor(position).astype(int)
-    votes, share = np.where(strength > 1e-2, strength, 0) * weights, position - lower
+    votes = np.where(strength > 1e-2, strength, 0) * weights
+    share = position - lower
     cells = _pyramid(lower % PHOG_BINS, votes * (1 - share), PHOG_BINS, PHOG_LEVELS)
     cells += _pyramid((lower + 1) % PHOG_BINS, votes * share, PHOG_BINS, PHOG_LEVELS)
     return normalised(cells.ravel())
@@ -46,7 +49,8 @@ def phog(grey: np.ndarray, weights: np.ndarray) -> np.ndarray:
 def centrist(grey: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Census codes of the Sobel image (Wu and Rehg, 2011), less codes 0 and 255, which flat areas flood."""
     edges = _gradient(grey)[0]
-    around, (height, width) = np.pad(edges, 1, mode="edge"), grey.shape
+    around = np.pad(edges, 1, mode="edge")
+    height, width = grey.shape
     codes = np.zeros(grey.shape, int)
     for row, column in ((0, 0), (0, 1), (0, 2), (1, 0), (1, 2), (2, 0), (2, 1), (2, 2)):
         codes = 2 * codes + (edges >= around[row : row + height, column : column + width])

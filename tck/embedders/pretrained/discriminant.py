@@ -46,7 +46,8 @@ def whitening(values: np.ndarray, things: np.ndarray, shrinkage: float) -> tuple
     _, thing, counts = np.unique(things, return_inverse=True, return_counts=True)
     means = sparse.csr_array((1 / counts[thing], (thing, np.arange(len(thing)))), dtype=np.float32) @ values
     residuals = values - means[thing]
-    scatter, identity = residuals.T @ residuals / len(residuals), np.eye(values.shape[1], dtype=np.float32)
+    scatter = residuals.T @ residuals / len(residuals)
+    identity = np.eye(values.shape[1], dtype=np.float32)
     least = shrinkage * scatter.diagonal().mean() + 1e-4 * means.var(axis=0).mean() + 1e-12
     return Linear(
         means.mean(axis=0), linalg.solve_triangular(linalg.cholesky(scatter + least * identity), identity)
@@ -65,7 +66,8 @@ class Whitened:
     @classmethod
     def fit(cls, views: Views, things: np.ndarray, changes: frozenset[str]) -> "Whitened":
         used = np.flatnonzero(np.isin(views.change, [PLAIN, *changes]) & (things[views.row] >= 0))
-        maps, parts = [], []
+        maps = []
+        parts = []
         for part in views.parts:
             found = whitening(part[used], things[views.row[used]], SHRINKAGE)[0]
             white = found(part)
@@ -77,15 +79,17 @@ class Whitened:
         return cls(maps, parts, used, things[views.row[used]])
 
     def joined(self, weights: tuple[float, ...], rows: np.ndarray | slice = slice(None)) -> np.ndarray:
-        return np.hstack([weight * part[rows] for weight, part in zip(weights, self.parts, strict=True) if weight])
+        return np.hstack([weight * part[rows] for weight, part in zip(weights, self.parts, strict=True)])
 
     def projection(self, weights: tuple[float, ...], width: int) -> Linear:
         """From `joined` to the `width` directions that best part the things."""
         values = self.joined(weights, self.used)
         white, means = whitening(values, self.things, JOINT_SHRINKAGE)
-        between, overall = white(means), white(values[:: len(values) // 2000 + 1])
+        between = white(means)
+        overall = white(values[:: len(values) // 2000 + 1])
         scatter = between.T @ between / len(between) + SPARE * overall.T @ overall / len(overall)
         variances, axes = linalg.eigh(scatter, subset_by_index=(max(0, len(scatter) - width), len(scatter) - 1))
-        variances, axes = np.maximum(variances[::-1], 0) + SPARE, axes[:, ::-1]
+        variances = np.maximum(variances[::-1], 0) + SPARE
+        axes = axes[:, ::-1]
         matrix = white.matrix @ (axes * np.sqrt(variances / (variances + 1)) / (variances + 1) ** LEVELLING)
         return Linear(white.centre, np.pad(matrix, ((0, 0), (0, width - matrix.shape[1]))))

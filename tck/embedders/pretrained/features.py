@@ -23,7 +23,7 @@ class Layout:
     step: float
     deviation: float
     axes: int  # that are kept of each part
-    weights: tuple[float, float, float]  # of look, layout and colour, unless the data asks for others
+    weights: tuple[float, float, float]  # of look, layout and colour
 
     @property
     def windows(self) -> list[Window]:
@@ -46,7 +46,8 @@ OPPONENT = np.array([[0.707, 0.408, 0.117], [-0.707, 0.408, 0.117], [0, -0.816, 
 
 def linear(inputs: keras.KerasTensor, matrix: np.ndarray, bias: np.ndarray | None = None) -> keras.KerasTensor:
     """Along the last axis. A map takes a convolution, which runtimes fuse with what follows."""
-    width, is_map = matrix.shape[1], len(inputs.shape) == 4
+    width = matrix.shape[1]
+    is_map = len(inputs.shape) == 4
     layer = layers.Conv2D(width, 1, trainable=False) if is_map else layers.Dense(width, trainable=False)
     outputs = layer(inputs)
     layer.set_weights([matrix[None, None] if is_map else matrix, np.zeros(width) if bias is None else bias])
@@ -69,7 +70,8 @@ class Features:
 
 def features_for(weights: Mapping[str, np.ndarray], layout: Layout, examples: np.ndarray, seed: int) -> Features:
     """The colours that it counts are those of the `examples`."""
-    image, network = layers.Input(examples.shape[1:], name="pixels"), MobileNet(weights, fixed=True)
+    image = layers.Input(examples.shape[1:], name="pixels")
+    network = MobileNet(weights, fixed=True)
     x = network.stem(standardised(image))
     for number in range(len(BLOCKS)):
         x = network.stage(x, number)
@@ -77,7 +79,8 @@ def features_for(weights: Mapping[str, np.ndarray], layout: Layout, examples: np
     pooled = [*(_pooled(x, layout.windows) for x in early), *(_pooled(x, [layout.middle]) for x in late)]
     # The root keeps a few strong responses from drowning the rest; the offset keeps it smooth at zero.
     outputs = [ops.sqrt(x + 1e-4) for x in (ops.concatenate(pooled, axis=1), _colours(image, layout, examples, seed))]
-    columns, widths = np.arange(outputs[0].shape[1]), [x.shape[-1] for x in early + late]
+    columns = np.arange(outputs[0].shape[1])
+    widths = [x.shape[-1] for x in early + late]
     count = len(layout.windows)
     in_grid = (columns < count * sum(widths[: len(early)])) & (columns % count > 0)
     parts = [
@@ -116,7 +119,8 @@ def _colours(image: keras.KerasTensor, layout: Layout, examples: np.ndarray, see
     seen = keras.Model(image, colours)(examples.astype(np.float32)).numpy().reshape(-1, 3)
     seen = rng.choice(seen, 20_000) + rng.normal(0, 0.003, (20_000, 3))  # flat pictures have too few distinct colours
     clusters = MiniBatchKMeans(COLOURS, n_init=1, max_iter=5, random_state=seed).fit(seen)
-    centres, scale = clusters.cluster_centers_, 1 / (2 * clusters.inertia_ / len(seen) + 2e-4)
+    centres = clusters.cluster_centers_
+    scale = 1 / (2 * clusters.inertia_ / len(seen) + 2e-4)
     # FAINTEST less the scaled squared distance to each centre. Cut off at 0, it spares the softmax slow subnormals.
     matrix = scale * np.vstack([2 * centres.T, -np.ones((3, COLOURS))])
     both = ops.concatenate([colours, colours * colours], axis=-1)

@@ -1,4 +1,4 @@
-"""From a lesson to the finished network: look once, choose, spread, project, refine, and try on held-out pictures."""
+"""From a lesson to the finished network: look once, spread, project, refine, and try on held-out pictures."""
 
 import dataclasses
 from collections.abc import Mapping
@@ -9,7 +9,7 @@ from keras import layers
 
 from tck.base.neighbours import unit
 from tck.embedders.fitted import Fitted, example_pictures
-from tck.embedders.pretrained.choice import choose
+from tck.embedders.pretrained.confusing import without_confusing_changes
 from tck.embedders.pretrained.discriminant import Linear, Recipe, Whitened, things_of
 from tck.embedders.pretrained.features import LAYOUTS, Features, features_for, linear
 from tck.embedders.pretrained.held_out import held_out_trials
@@ -27,14 +27,17 @@ COLOUR_EXAMPLES = 200
 
 
 def fit(whole: Lesson, weights: Mapping[str, np.ndarray]) -> Fitted:
-    config, sample = whole.config, whole.examples.take(whole.examples.sample_rows)
-    lesson, rng = dataclasses.replace(whole, examples=sample), np.random.default_rng(config.seed)
+    config = whole.config
+    sample = whole.examples.take(whole.examples.sample_rows)
+    lesson = dataclasses.replace(whole, examples=sample)
+    rng = np.random.default_rng(config.seed)
     layout = LAYOUTS[config.network.layout]
     features = features_for(weights, layout, lesson.plain(rng.integers(len(sample), size=COLOUR_EXAMPLES)), config.seed)
     views = views_of(lesson, features, [change for change, on in config.augment if on])
 
     lesson.progress("Spreading labels", 0, 2, "")
-    recipe, dropped = choose(views, sample, layout.weights, config.augment.model_dump(exclude_unset=True))
+    stated = config.augment.model_dump(exclude_unset=True)
+    recipe, dropped = without_confusing_changes(views, sample, layout.weights, stated)
     lesson.progress("Spreading labels", 1, 2, "")
     # Judged before any label is fitted, since a fit makes even a wrong label look right.
     unfitted = spreading_vectors(views, sample.relabelled([()] * len(sample)), recipe)
@@ -67,7 +70,8 @@ def fit(whole: Lesson, weights: Mapping[str, np.ndarray]) -> Fitted:
 
 def refined(lesson: Lesson, labels: np.ndarray, projected: np.ndarray, rows: np.ndarray) -> Trainer:
     """Siamese training of one square layer, from no change. `rows` says whose view each of `projected` is."""
-    order, width = np.argsort(rows, kind="stable"), projected.shape[1]
+    order = np.argsort(rows, kind="stable")
+    width = projected.shape[1]
     first, count = np.unique(rows[order], return_index=True, return_counts=True)[1:]
 
     def load(wanted: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -91,16 +95,19 @@ def refined(lesson: Lesson, labels: np.ndarray, projected: np.ndarray, rows: np.
 def _network(features: Features, views: Views, space: Whitened, recipe: Recipe, projection: Linear) -> keras.Model:
     """All the linear maps after the pooling become one, but for the colours', which are normalised on the way."""
     pooled, colours = features.network.outputs
-    matrix, bias = np.zeros((pooled.shape[1], projection.matrix.shape[1])), -projection.centre @ projection.matrix
-    terms, start = [], 0
-    for at in np.flatnonzero(recipe.weights):
-        white = space.maps[at]
+    matrix = np.zeros((pooled.shape[1], projection.matrix.shape[1]))
+    bias = -projection.centre @ projection.matrix
+    terms = []
+    start = 0
+    for at, white in enumerate(space.maps):
         inner = views.axes[at] @ white.matrix
         offset = -views.centres[at] @ inner - white.centre @ white.matrix
-        onward = recipe.weights[at] * projection.matrix[start : (start := start + len(white.matrix))]
+        onward = recipe.weights[at] * projection.matrix[start : start + len(white.matrix)]
+        start += len(white.matrix)
         if features.parts[at].output:
             terms.append(linear(layers.UnitNormalization()(linear(colours, inner, offset)), onward))
         else:
-            matrix[features.parts[at].columns], bias = inner @ onward, bias + offset @ onward
+            matrix[features.parts[at].columns] = inner @ onward
+            bias = bias + offset @ onward
     embedding = layers.UnitNormalization()(sum(terms, linear(pooled, matrix, bias)))
     return keras.Model(features.network.input, embedding, name="encoder")

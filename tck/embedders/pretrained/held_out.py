@@ -22,10 +22,12 @@ def held_out_trials(
     views: Views, examples: Examples, recipe: Recipe, width: int, settings: HeadSettings, progress: Progress
 ) -> Trials:
     """With no labels yet, each track stands in for a class."""
-    things, has_labels = things_of(examples), bool(examples.classes)
+    things = things_of(examples)
+    has_labels = bool(examples.classes)
     if not has_labels:
         examples = examples.relabelled([(str(thing),) for thing in things])
-    labels, (fold, separate) = examples.labels, _folds(examples)
+    labels = examples.labels
+    fold, separate = _folds(examples)
 
     def tried(hidden: np.ndarray) -> tuple[np.ndarray, Votes]:
         space = Whitened.fit(views, np.where(hidden, -1, things), recipe.changes)
@@ -36,7 +38,9 @@ def held_out_trials(
         queries = np.flatnonzero(hidden)[:: hidden.sum() // MOST_QUERIES + 1]
         return queries, head.vote(vectors[queries])
 
-    known, strangers, labelled = [np.zeros((0, 4))], [np.zeros((0, 2))], labels[:, 0] >= 0
+    known = [np.zeros((0, 4))]
+    strangers = [np.zeros((0, 2))]
+    labelled = labels[:, 0] >= 0
     for number in counted(range(FOLDS + STRANGER_FOLDS), FOLDS + STRANGER_FOLDS, "Testing", progress):
         hidden = fold == number if number < FOLDS else ((labels >= 0) & (labels % 4 == number - FOLDS)).any(axis=1)
         if not 0 < hidden.sum() < labelled.sum():
@@ -57,15 +61,18 @@ def _folds(examples: Examples) -> tuple[np.ndarray, np.ndarray]:
 
     A class with one such example can only hold out that photo from its footage, or a third of each track.
     """
-    fold, separate = np.full(len(examples), -1), np.zeros(len(examples), bool)
-    given, labels = examples.given[:, 0], examples.labels[:, 0]
+    fold = np.full(len(examples), -1)
+    separate = np.zeros(len(examples), bool)
+    given = examples.given[:, 0]
+    labels = examples.labels[:, 0]
     for number in range(len(examples.classes)):
         own = np.flatnonzero(labels == number)
         tracks = [own[run] for run in runs(examples.track[own])]
         own_tracks = [rows for rows in tracks if given[rows[0]] >= 0]
         if len(own_tracks) > 1:
             for at, rows in enumerate(own_tracks):
-                fold[rows], separate[rows] = (number + at) % FOLDS, True
+                fold[rows] = (number + at) % FOLDS
+                separate[rows] = True
         elif len(own) > 1:
             for rows in tracks:
                 fold[rows] = (number + FOLDS * np.arange(len(rows)) // len(rows)) % FOLDS

@@ -25,7 +25,8 @@ def spread_in_rounds(views: Views, examples: Examples, recipe: Recipe) -> Exampl
         graph = graph_of(examples, vectors)
         assert graph is not None
         reach = reach or graph.reach()
-        before, examples = examples, spread(examples, vectors, reach=reach)
+        before = examples
+        examples = spread(examples, vectors, reach=reach)
         if np.array_equal(before.reached, examples.reached):
             break
     return examples

@@ -34,7 +34,8 @@ class Views:
 
 
 def views_of(lesson: Lesson, features: Features, changes: Sequence[str]) -> Views:
-    count, rng = len(lesson.examples), np.random.default_rng(lesson.config.seed)
+    count = len(lesson.examples)
+    rng = np.random.default_rng(lesson.config.seed)
     wanted = {PLAIN: np.arange(count)}
     for change in changes:
         wanted[change] = _to_copy(lesson, min(COPIES, COPIES_A_PICTURE * count) * (1 + (change == "geometry")), rng)
@@ -42,14 +43,16 @@ def views_of(lesson: Lesson, features: Features, changes: Sequence[str]) -> View
     network = features.network
     found = [np.empty((len(row), len(part.columns)), np.float16) for part in features.parts]
     run = tf.function(network, input_signature=[tf.TensorSpec(network.input_shape)], autograph=False)
-    done, size = 0, max(1, BATCH_PIXELS // lesson.size**2)
+    done = 0
+    size = max(1, BATCH_PIXELS // lesson.size**2)
     for change, rows in wanted.items():
         for batch in (rows[start : start + size] for start in range(0, len(rows), size)):
             images = lesson.plain(batch) if change == PLAIN else changed_by(change, lesson, batch, rng)
             outputs = [output.numpy() for output in run(images.astype(np.float32))]
             for store, part in zip(found, features.parts, strict=True):
                 store[done : done + len(batch)] = outputs[part.output][:, part.columns]
-            lesson.progress("Looking at the pictures", done := done + len(batch), len(row), "")
+            done += len(batch)
+            lesson.progress("Looking at the pictures", done, len(row), "")
     fitted = [
         _main_axes(store, part.widths, features.axes, rng) for store, part in zip(found, features.parts, strict=True)
     ]
@@ -64,7 +67,8 @@ def views_of(lesson: Lesson, features: Features, changes: Sequence[str]) -> View
 def _to_copy(lesson: Lesson, count: int, rng: np.random.Generator) -> np.ndarray:
     """Photos get a third of the copies at least, since no footage shows how they vary."""
     is_frame = lesson.examples.is_frame
-    photos, frames = np.flatnonzero(~is_frame), np.flatnonzero(is_frame)
+    photos = np.flatnonzero(~is_frame)
+    frames = np.flatnonzero(is_frame)
     of_photos = count if not len(frames) else round(count * max(1 / 3, (~is_frame).mean())) * bool(len(photos))
     return np.concatenate(
         [np.resize(rng.permutation(photos), of_photos), np.resize(rng.permutation(frames), count - of_photos)]

@@ -84,7 +84,8 @@ def main() -> None:
     parser.add_argument("images", nargs="+")
     parser.add_argument("--batch", type=int, default=16)
     options = parser.parse_args()
-    session, failed = open_model(options.model, options.device), list[str]()
+    session = open_model(options.model, options.device)
+    failed = list[str]()
     if session.get_outputs()[0].name == "boxes":
         sys.exit(f"{options.model}: finds several things in a picture. Use find_objects.py.")
     classes = json.loads(session.get_modelmeta().custom_metadata_map["classes"])

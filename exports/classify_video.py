@@ -28,7 +28,8 @@ def main() -> None:
     if is_camera and not options.source.isdigit():
         sys.exit(f"{options.source}: is neither a file nor a camera's number.")
     capture = cv2.VideoCapture(int(options.source) if is_camera else os.path.abspath(options.source))
-    start, count = time.monotonic(), 0
+    start = time.monotonic()
+    count = 0
     with suppress(KeyboardInterrupt):
         while capture.grab():
             if count % max(options.every, 1) == 0:

@@ -16,7 +16,8 @@ def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("images", nargs="+")
     options = parser.parse_args()
-    session, failed = open_model(options.model, options.device), list[str]()
+    session = open_model(options.model, options.device)
+    failed = list[str]()
     if session.get_outputs()[0].name != "boxes":
         sys.exit(f"{options.model}: names a whole picture. Use classify_images.py, or train with --find.")
     names = [*json.loads(session.get_modelmeta().custom_metadata_map["classes"]), None]  # -1 is unknown

@@ -16,7 +16,9 @@ from scipy.ndimage import binary_fill_holes
 from tck.media.encode import writing_video
 from tools import datasets
 
-WIDTH, HEIGHT, RATE = 640, 360, 12
+WIDTH = 640
+HEIGHT = 360
+RATE = 12
 SIZES = (60, 110)  # pixels
 LANES = (60, 180, 300)
 CROSSING = 2.9  # seconds; with a thing every 0.53 s, up to 6 are in view
@@ -54,7 +56,8 @@ def _frames(
 ) -> Iterator[np.ndarray]:
     """The views are those at `offset` degrees, and every ten from there."""
     rng = np.random.default_rng(seed)
-    noise, phase = rng.normal(0, 2.5, (HEIGHT + 64, WIDTH + 64, 3)).astype(np.float32), rng.uniform(0, 7)
+    noise = rng.normal(0, 2.5, (HEIGHT + 64, WIDTH + 64, 3)).astype(np.float32)
+    phase = rng.uniform(0, 7)
     for time in np.arange(0, seconds, 1 / RATE):
         frame = scene.copy()
         for each in (each for each in crossings if 0 <= time - each.start <= each.seconds):
@@ -89,7 +92,8 @@ def _traffic(numbers: Sequence[int], rng: np.random.Generator) -> list[Crossing]
 
 def lay_out_belt(root: Path, taught: Sequence[int], untaught: Sequence[int], scenes: str, each: int = 10) -> None:
     """A clip of each thing alone, a minute unlabelled, and test.mp4 with `truth.json`."""
-    rng, file = np.random.default_rng(0), datasets.caltech(datasets.require("caltech-101"))[0][scenes][0]
+    rng = np.random.default_rng(0)
+    file = datasets.caltech(datasets.require("caltech-101"))[0][scenes][0]
     scene = ImageOps.fit(Image.open(file).convert("RGB"), (WIDTH, HEIGHT))
     test = _traffic([*taught] * each + [*untaught], rng)
     clips = {
@@ -109,7 +113,8 @@ def lay_out_belt(root: Path, taught: Sequence[int], untaught: Sequence[int], sce
 
 def score_belt(root: Path, records: Sequence[dict]) -> dict[str, float]:
     """Each track that crosses the middle is set beside the thing that was nearest to it as it did."""
-    truth, last = [Crossing(**entry) for entry in json.loads((root / "truth.json").read_text())], dict[int, float]()
+    truth = [Crossing(**entry) for entry in json.loads((root / "truth.json").read_text())]
+    last = dict[int, float]()
     counted: dict[int, tuple[Crossing | None, str | None]] = {}
     for record in records:
         for thing in record["objects"]:

@@ -62,7 +62,8 @@ def knn(task: Task) -> float:
 
 def svm(task: Task, cost: float, gamma: float | None) -> float:
     """One against the rest. `gamma` is relative to the data's variance; None is linear."""
-    variance, mean = task.train.var(axis=0).sum(), task.train.mean(axis=0)
+    variance = task.train.var(axis=0).sum()
+    mean = task.train.mean(axis=0)
 
     def kernel(points: np.ndarray) -> np.ndarray:
         if gamma is None:
@@ -84,7 +85,8 @@ def one_hot(task: Task) -> float:
 
 
 def by_depth(task: Task, layer: dict[str, Any], depth: int = 1) -> list[float]:
-    config, scores = CascadeConfig(layers=(LayerConfig(**layer),) * depth, check=False), []
+    config = CascadeConfig(layers=(LayerConfig(**layer),) * depth, check=False)
+    scores = []
     for mapping in fit_cascade(task.train, task.labels[:, None], config, 0).mappings:
         task = task.mapped(mapping)
         scores.append(knn(task))
@@ -93,7 +95,8 @@ def by_depth(task: Task, layer: dict[str, Any], depth: int = 1) -> list[float]:
 
 def product_run(name: str, work: Path) -> dict[str, Any]:
     def run() -> dict[str, Any]:
-        root, model = datasets.require("caltech-101"), work / "models" / f"caltech.{name}"
+        root = datasets.require("caltech-101")
+        model = work / "models" / f"caltech.{name}"
         trained = run_tck("train", root / "train", "-o", model, "--force", *FLAGS[name])
         accuracy = json.loads(run_tck("evaluate", model, root / "test", "--json").output)["mean_class_accuracy"]
         return {

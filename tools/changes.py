@@ -59,7 +59,8 @@ def compression(image: Image.Image, rng: np.random.Generator) -> Image.Image:
 
 
 def cover(image: Image.Image, rng: np.random.Generator) -> Image.Image:
-    covered, side = image.copy(), image.width * rng.uniform(0.15, 0.3)
+    covered = image.copy()
+    side = image.width * rng.uniform(0.15, 0.3)
     x, y = rng.uniform(0, image.width - side, 2)
     ImageDraw.Draw(covered).ellipse((x, y, x + side, y + side), fill=tuple(rng.integers(0, 256, 3).tolist()))
     return covered

@@ -64,7 +64,8 @@ def require(name: str) -> Path:
 def download(archive: Archive, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
-        file, unpacked = Path(scratch, archive.file), Path(scratch, "unpacked")
+        file = Path(scratch, archive.file)
+        unpacked = Path(scratch, "unpacked")
         try:
             with urllib.request.urlopen(archive.url, timeout=60) as response, file.open("wb") as output:
                 shutil.copyfileobj(response, output)

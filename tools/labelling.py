@@ -51,7 +51,8 @@ def _accuracy(model: Path, root: Path, moments: Sequence[Moment], objects: dict[
 
 def curves(protocol: str, work: Path) -> dict[str, Any]:
     measure(protocol, "no-labels", 0, work)
-    root, model = lay_out(protocol, work), model_folder(protocol, "no-labels", 0, work)
+    root = lay_out(protocol, work)
+    model = model_folder(protocol, "no-labels", 0, work)
     objects = _objects(root)
     every = list(objects)
     with tempfile.TemporaryDirectory() as scratch:
@@ -86,7 +87,8 @@ def main() -> None:
 @work_option
 def suggest(protocols: tuple[str, ...], plot: Path, work: Path) -> None:
     """Accuracy against the number of labels, from a model trained with none."""
-    figure, rows = Figure((1 + 4 * len(protocols), 3.2), layout="constrained"), []
+    figure = Figure((1 + 4 * len(protocols), 3.2), layout="constrained")
+    rows = []
     for axes, protocol in zip(
         figure.subplots(1, len(protocols), sharey=True, squeeze=False)[0], protocols, strict=True
     ):
@@ -112,7 +114,8 @@ def swaps(protocol: str, video: bool, work: Path) -> None:
     rng = np.random.default_rng(0)
     shutil.rmtree(folder, ignore_errors=True)
     photos = media_under(Path(shutil.copytree(root / "labelled", folder / "labelled")))
-    classes, swapped = sorted({photo.parent for photo in photos}), set()
+    classes = sorted({photo.parent for photo in photos})
+    swapped = set()
     for at in rng.choice(len(photos), round(0.05 * len(photos)), replace=False):
         others = [other for other in classes if other != photos[at].parent]
         swapped.add(str(photos[at].rename(others[rng.integers(len(others))] / f"moved-{at}.png")))

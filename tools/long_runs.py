@@ -56,11 +56,13 @@ def main() -> None:
 @work_option
 def ingest(work: Path) -> None:
     """20 s of noisy 1080p H.264 at 30 frames a second, beside ffmpeg decoding and scaling it."""
-    video, source = work / "1080p.mp4", lay_out("coil-one", work) / "video" / "all.mp4"
+    video = work / "1080p.mp4"
+    source = lay_out("coil-one", work) / "video" / "all.mp4"
     if not video.exists():
         filters = "setpts=PTS*0.4,scale=1920:1080,noise=alls=6:allf=t"
         ffmpeg("-i", source, "-vf", filters, "-r", 30, "-t", 20, "-preset", "veryfast", "-b:v", "12M", video)
-    ours, theirs = [], []
+    ours = []
+    theirs = []
     for _ in range(3):
         with tempfile.TemporaryDirectory() as scratch:
             os.environ["TCK_CACHE"] = scratch
@@ -73,14 +75,16 @@ def ingest(work: Path) -> None:
 @work_option
 def growth(work: Path) -> None:
     """6 and 60 minutes of video in one file: ingest, ingest again, and a short training run's memory."""
-    root, rows = lay_out("coil-one", work), []
+    root = lay_out("coil-one", work)
+    rows = []
     for minutes in (6, 60):
         video = work / f"{minutes}min.mp4"
         if not video.exists():
             ffmpeg("-stream_loop", minutes - 1, "-i", root / "video" / "all.mp4", "-c", "copy", video)
         with tempfile.TemporaryDirectory() as scratch:
             os.environ["TCK_CACHE"] = scratch
-            cold, warm = run_tck("inspect", video), run_tck("inspect", video)
+            cold = run_tck("inspect", video)
+            warm = run_tck("inspect", video)
             trained = run_tck("train", root / "labelled", "--video", video, "--steps", 50, "-o", Path(scratch, "model"))
             rows.append([minutes, cold.seconds, warm.seconds, cold.megabytes, trained.megabytes, Cache().size() / 1e6])
     print_table(["minutes", "ingest, s", "from the cache, s", "ingest, MB", "training, MB", "cache, MB"], rows)
@@ -103,11 +107,10 @@ def step(work: Path) -> None:
     footage = gather(resolve_inputs(None, lay_out("eth80", work) / "video"), 64, silent)
     lesson = Lesson(Examples.whole(footage.relabelled([(str(clip),) for clip in footage.clip])), config)
     model = Trainer(lambda: Convnet.build(config, True), lesson, lesson.changed, 1).model
-    source, train_step = (
-        iter(batches(siamese_batches(model.objective.sampler(None), lesson.changed), 0)),
-        tf.function(model.train_step),
-    )
-    batch, row = next(source), []
+    source = iter(batches(siamese_batches(model.objective.sampler(None), lesson.changed), 0))
+    train_step = tf.function(model.train_step)
+    batch = next(source)
+    row = []
     for work_once in (lambda: next(source), lambda: train_step(batch), lambda: train_step(next(source))):
         work_once()
         start = time.monotonic()

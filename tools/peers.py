@@ -41,7 +41,8 @@ def frozen_file(name: str, work: Path) -> Path:
 
 
 def frozen_features(name: str, work: Path) -> Callable[[Iterable[np.ndarray]], np.ndarray]:
-    session, folder = open_session(frozen_file(name, work)), work / "features" / name
+    session = open_session(frozen_file(name, work))
+    folder = work / "features" / name
     folder.mkdir(parents=True, exist_ok=True)
 
     def one(image: np.ndarray) -> np.ndarray:
@@ -62,9 +63,11 @@ def measure_peer(peer: str, root: Path, tests: Iterable[Path], work: Path) -> di
     name = peer.removeprefix("frozen-").removesuffix("-spread")
     embed = _pixels if peer == "pixels" else frozen_features(name, work)
     prepare = np.asarray if peer == "pixels" else unit
-    items, start = read_labelled(root / "labelled"), time.monotonic()
+    items = read_labelled(root / "labelled")
+    start = time.monotonic()
     classes = class_names(items)
-    gallery, labels = embed(read_stills(items)), np.array([classes.index(item.labels[0]) for item in items])
+    gallery = embed(read_stills(items))
+    labels = np.array([classes.index(item.labels[0]) for item in items])
     if peer.endswith("-spread"):  # tck's own shots and spreading, on the frozen features
         collection = Examples.whole(gather(resolve_inputs(root / "labelled", root.glob("video")), 128, silent))
         sample = collection.take(
@@ -72,14 +75,16 @@ def measure_peer(peer: str, root: Path, tests: Iterable[Path], work: Path) -> di
         )
         gallery = embed(sample.images())
         labels = spread(sample, gallery).labels[:, 0]
-        gallery, labels = gallery[labels >= 0], labels[labels >= 0]
+        gallery = gallery[labels >= 0]
+        labels = labels[labels >= 0]
     classifiers = {"accuracy": partial(_nearest_label, Index(prepare(gallery)), labels)}
     if peer == f"frozen-{name}":
         classifiers["probe"] = LogisticRegression(C=1000, max_iter=2000).fit(prepare(gallery), labels).predict
     result: dict[str, Any] = {"seconds": time.monotonic() - start, "tests": {}}
     for test in tests:
         shown = [item for item in read_labelled(test) if item.labels[0] in classes]
-        queries, truth = prepare(embed(read_stills(shown))), [classes.index(item.labels[0]) for item in shown]
+        queries = prepare(embed(read_stills(shown)))
+        truth = [classes.index(item.labels[0]) for item in shown]
         result["tests"][test.name] = {
             key: float(np.mean(classify(queries) == truth)) for key, classify in classifiers.items()
         }

@@ -15,7 +15,8 @@ from tools import changes, datasets
 
 COIL_DEV = range(22, 98, 5)
 TURN = range(0, 360, 5)
-FILMED, UNSEEN = TURN[::2], TURN[1::2]
+FILMED = TURN[::2]
+UNSEEN = TURN[1::2]
 
 
 class Layout:
@@ -78,7 +79,8 @@ def eth80(out: Layout, dev: bool = False, variant: str = "") -> None:
         clip = [_colour(views[view]) for view in _eth_order(views, (66, 68) if dev else (66,))]
         photo = _colour(views[90, 0])
         if variant == "apart":  # the photo is of another view, from another camera, and is not in the video
-            photo, clip = changes.together(photo, out.rng), clip[1:]
+            photo = changes.together(photo, out.rng)
+            clip = clip[1:]
         if variant == "open" and number % 2:
             out.photos("test", name, tests)
             out.photos("new", name, [photo])
@@ -184,7 +186,9 @@ def field(out: Layout, name: str, test: str) -> None:
 
 
 FIELD = ("signs", "hands", "fruit", "cartons", "office")
-ALL, FIRST_20, FIFTHS = range(1, 101), range(1, 21), range(1, 97, 5)
+ALL = range(1, 101)
+FIRST_20 = range(1, 21)
+FIFTHS = range(1, 97, 5)
 PROTOCOLS: dict[str, Callable[[Layout], None]] = {
     **{name: partial(field, name=name, test="test") for name in FIELD},
     "coil100": partial(coil_grey, objects=ALL, filmed=ALL),
@@ -219,7 +223,8 @@ PROTOCOLS: dict[str, Callable[[Layout], None]] = {
 
 def lay_out(name: str, work: Path) -> Path:
     """The protocol's folder under `work`, written on first use."""
-    root, draft = work / "data" / name, work / "data" / f"{name}.draft"
+    root = work / "data" / name
+    draft = work / "data" / f"{name}.draft"
     if not root.exists():
         shutil.rmtree(draft, ignore_errors=True)
         PROTOCOLS[name](Layout(draft))

@@ -39,7 +39,8 @@ def timed(command: Sequence[str], environment: Mapping[str, str] | None = None) 
         start = time.monotonic()
         process = subprocess.Popen(command, stdout=output, stderr=errors, env={**os.environ, **(environment or {})})
         _, status, usage = os.wait4(process.pid, 0)
-        seconds, process.returncode = time.monotonic() - start, status
+        seconds = time.monotonic() - start
+        process.returncode = status
         output.seek(0)
         errors.seek(0)
         if status:

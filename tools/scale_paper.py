@@ -88,7 +88,8 @@ def voc_score(model: Path, root: Path) -> float:
 @work_option
 def main(name: str, defaults: bool, work: Path) -> None:
     """Train on the data set NAME under TCK_DATA, and print its score."""
-    root, settings = datasets.require(name), PAPER[name]
+    root = datasets.require(name)
+    settings = PAPER[name]
     config = Config.load(preset="scale-paper", **settings)
     if defaults:
         config = Config.load(features=config.features, scale=True, multi_label=config.multi_label)

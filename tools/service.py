@@ -25,7 +25,8 @@ def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:
 def disagreements(model: Path, images: list[Path]) -> int:
     whole = tck.export(model)["path"]
     embedder = tck.export(model, f"{model}.embedder.onnx", embedder_only=True)["path"]
-    expected, count = [record["label"] for record in tck.predict(model, images)], 0
+    expected = [record["label"] for record in tck.predict(model, images)]
+    count = 0
     for script, file in (("classify_images.py", whole), ("classify_kdtree.py", embedder)):
         lines = timed([sys.executable, str(SCRIPTS / script), file, *map(str, images)]).output.splitlines()
         count += sum(json.loads(line)["label"] != label for line, label in zip(lines, expected, strict=True))
@@ -38,7 +39,8 @@ def disagreements(model: Path, images: list[Path]) -> int:
 @work_option
 def main(mode: str, protocol: str, work: Path) -> None:
     """Train on half of ETH-80's objects, then meet and add the other half."""
-    root, result = lay_out(protocol, work), measure(protocol, mode, 0, work)["tests"]["test"]
+    root = lay_out(protocol, work)
+    result = measure(protocol, mode, 0, work)["tests"]["test"]
     model = model_folder(protocol, mode, 0, work)
     known = set(result["per_class"])
     records = [record for record in tck.predict(model, root / "test") if Path(record["path"]).parent.name in known]
@@ -58,7 +60,8 @@ def main(mode: str, protocol: str, work: Path) -> None:
         grown = model.with_name(f"{model.name}.{folder}")
         shutil.rmtree(grown, ignore_errors=True)
         shutil.copytree(model, grown)
-        seconds, after = run_tck("add", grown, root / folder).seconds, tck.evaluate(grown, root / "test")
+        seconds = run_tck("add", grown, root / folder).seconds
+        after = tck.evaluate(grown, root / "test")
         old, new = (
             [e["accuracy"] for name, e in after["per_class"].items() if (name in known) == side]
             for side in (True, False)

@@ -52,8 +52,10 @@ def serving(work: Path) -> None:
         ],
         ["exported file with 100 classes, MB", Path(tck.export(model)["path"]).stat().st_size / 1e6],
     ]
-    recogniser, rng = tck.load(model, device="cpu"), np.random.default_rng(0)
-    pixels, head = rng.integers(0, 256, (128, 128, 3), np.uint8), recogniser.head
+    recogniser = tck.load(model, device="cpu")
+    rng = np.random.default_rng(0)
+    pixels = rng.integers(0, 256, (128, 128, 3), np.uint8)
+    head = recogniser.head
     call = 1000 * np.median(timeit.repeat(partial(recogniser, pixels), number=1, repeat=3000))
     bare = latency(Path(tck.export(model)["path"]), (128, 128))
     rows.append(["a call to a loaded model / to its exported file, ms", f"{call:.2f} / {bare:.2f}"])
@@ -75,9 +77,11 @@ def serving(work: Path) -> None:
 def report(work: Path) -> None:
     """A report on coil100's 6,800 test images, and on ten times as many."""
     measure("coil100", "default", 0, work)
-    model, test = model_folder("coil100", "default", 0, work), lay_out("coil100", work) / "test"
+    model = model_folder("coil100", "default", 0, work)
+    test = lay_out("coil100", work) / "test"
     with tempfile.TemporaryDirectory() as scratch:
-        images, rows = media_under(test), []
+        images = media_under(test)
+        rows = []
         for copy in range(10):
             Path(scratch, str(copy)).symlink_to(test.resolve())
         lines = [f"{copy}/{image.relative_to(test)},{image.parent.name}" for copy in range(10) for image in images]

@@ -26,14 +26,17 @@ MARKER = ".tck-demo"
 def demo(
     output: PathLike = "tck-demo", *, steps: int | None = None, find: bool = False, progress: Progress = silent
 ) -> dict[str, Any]:
-    folder, config = Path(output), Config.load(steps=steps or STEPS, network={"kind": "convnet"})  # no download
+    folder = Path(output)
+    config = Config.load(steps=steps or STEPS, network={"kind": "convnet"})  # no download
     if folder.exists() and not (folder / MARKER).exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise TckError(f"{folder}: holds files that are not the demo's. Choose another folder.")
     folder.mkdir(parents=True, exist_ok=True)
     (folder / MARKER).touch()
     if find:
         return _finding(folder / "finding", steps, progress)
-    photos, test, video = folder / "photos", folder / "test", folder / "turntable.mp4"
+    photos = folder / "photos"
+    test = folder / "test"
+    video = folder / "turntable.mp4"
     for number in BLOCKS:
         photograph(photos / f"block-{number}", number, [0])
         photograph(test / f"block-{number}", number, range(5, 360, 20))
@@ -54,7 +57,9 @@ def demo(
 
 
 def _finding(folder: Path, steps: int | None, progress: Progress) -> dict[str, Any]:
-    blocks, model, scenes = BLOCKS[:6], folder / "model", folder / "scenes"
+    blocks = BLOCKS[:6]
+    model = folder / "model"
+    scenes = folder / "scenes"
     for number in blocks:
         photograph_alone(folder / f"photos/block-{number}", number, 12)
     photograph_together(scenes, blocks, scenes=20, each=6)

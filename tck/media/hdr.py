@@ -8,8 +8,11 @@ from functools import cache
 import cv2
 import numpy as np
 
-PQ, HLG = 16, 18  # transfers, as FFmpeg numbers them
-PQ_WHITE, HLG_WHITE = 203, 0.265  # paper white: in nits, and as a share of the brightest that a camera records
+# Transfers, as FFmpeg numbers them.
+PQ = 16
+HLG = 18
+PQ_WHITE = 203  # paper white, in nits
+HLG_WHITE = 0.265  # paper white, as a share of the brightest that a camera records
 SDR_GAMMA = 2.4
 KNEE = 0.85  # of paper white; what is brighter is eased into the rest of the range
 BT2020_TO_BT709 = np.array([[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]])

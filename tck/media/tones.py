@@ -41,7 +41,8 @@ def _eight_bits(image: Image.Image, bits: int, name: object) -> Image.Image:
     values = np.asarray(image)
     white = 1 if image.mode == "F" else 255 if not deep else 2 ** min(bits, 16) - 1
     shown = values[..., :3] if values.ndim == 3 else values
-    low, high = float(shown.min()) / white, float(shown.max()) / white
+    low = float(shown.min()) / white
+    high = float(shown.max()) / white
     # Cameras put 10 or 12 bits in 16, and nothing in the file tells that from a picture taken in the dark.
     unused = image.mode != "F" and bits >= 16 and 0 < high <= 1 / 16
     if unused or not (low >= -OVERSHOOT and high <= 1 + OVERSHOOT):

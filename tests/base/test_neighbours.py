@@ -8,7 +8,8 @@ from tck.base.neighbours import Index, neighbour_graph
 @pytest.mark.parametrize("search", ["brute", "kd-tree"])
 def test_search_matches_sorting_every_distance(seed, search):
     rng = np.random.default_rng(seed)
-    points, queries = rng.normal(size=(60, 1 + 7 * seed)), rng.normal(size=(9, 1 + 7 * seed))
+    points = rng.normal(size=(60, 1 + 7 * seed))
+    queries = rng.normal(size=(9, 1 + 7 * seed))
     plain = ((queries[:, None] - points) ** 2).sum(axis=2)
     distances, indices = Index(points, search).nearest(queries, 5)
     assert (indices == plain.argsort(axis=1)[:, :5]).all()

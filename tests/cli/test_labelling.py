@@ -27,7 +27,8 @@ def test_a_model_without_labels_embeds_but_says_that_it_has_no_classes(blank, fi
 
 @pytest.mark.parametrize("by_table", [True, False])
 def test_suggested_frames_come_back_as_labels_that_spread(blank, files, names, run, tmp_path, by_table):
-    model, folder = shutil.copytree(blank, tmp_path / "model"), tmp_path / "todo"
+    model = shutil.copytree(blank, tmp_path / "model")
+    folder = tmp_path / "todo"
     suggest = ("suggest", model, "--video", files / "video.mp4", "-n", 5, "-o", folder)
     records = run.json(*suggest)[:4]
     numbers = [int(record["time"] // 3) + 1 for record in records]

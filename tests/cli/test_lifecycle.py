@@ -91,7 +91,8 @@ def test_an_edit_during_forced_training_is_kept_and_the_old_model_comes_back(own
 
 
 def test_a_photo_may_gain_a_new_class_beside_its_old_label(trained, files, run, tmp_path):
-    model, photo = shutil.copytree(trained("multi-label"), tmp_path / "model"), files / "photos/plain/0.png"
+    model = shutil.copytree(trained("multi-label"), tmp_path / "model")
+    photo = files / "photos/plain/0.png"
     (tmp_path / "t.csv").write_text(f"path,label\n{photo},plain\n{photo},scratched\n")
     run("add", model, tmp_path / "t.csv")
     scores = tck.predict(model, photo)[0]["scores"]
@@ -118,7 +119,8 @@ def test_a_kill_at_any_rename_leaves_the_old_model_or_the_new(trained, files, tm
     model = shutil.copytree(FORMAT_1 / "convnet" if command == "format 1" else trained("descriptors"), tmp_path / "m")
     if command == "undo":
         tck.add(model, files / "new")
-    copies, replace = [], Path.replace
+    copies = []
+    replace = Path.replace
 
     def copy_first(path, target):
         if model in path.parents:

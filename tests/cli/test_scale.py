@@ -15,7 +15,9 @@ FORCED = (
 @pytest.mark.parametrize("flags", [("--features", "phog,sift,centrist", "--size", 64), ("--steps", 30, "--size", 32)])
 def test_both_exports_carry_the_cascade(files, run, tmp_path, flags):
     (tmp_path / "c.toml").write_text(FORCED)
-    model, photos, by_hand = tmp_path / "m", media_under(files / "photos"), flags[0] == "--features"
+    model = tmp_path / "m"
+    photos = media_under(files / "photos")
+    by_hand = flags[0] == "--features"
     run("train", files / "test", *flags, "--scale", "--config", tmp_path / "c.toml", "-o", model)
     facts = tck.info(model)
     assert (facts["scale_layers"], facts["embedding"]) == (2, 5)

@@ -116,7 +116,8 @@ def test_top_and_threshold(model, files, run):
 
 
 def test_a_long_video_is_answered_before_it_is_read_to_the_end(model, files, monkeypatch):
-    decoded, convert = [], Frame.pixels
+    decoded = []
+    convert = Frame.pixels
     monkeypatch.setattr(Frame, "pixels", lambda frame, longest: decoded.append(0) or convert(frame, longest))
     options = dict.fromkeys(("top", "threshold", "annotate", "embeddings", "crop", "on_error"))
     answers = stream_predictions(model, files / "video.mp4", 12, 1.0, False, device="cpu", **options)

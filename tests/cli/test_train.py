@@ -63,7 +63,8 @@ def test_a_killed_run_leaves_the_old_model_and_resumes_to_the_same_result(
     small, files, run, own_model, snapshot, tmp_path
 ):
     train = (*small, "--steps", 120)
-    before, checkpoint = snapshot(own_model), tmp_path / "model.checkpoint.npz"
+    before = snapshot(own_model)
+    checkpoint = tmp_path / "model.checkpoint.npz"
     process = run.process(*train, "-o", own_model, "--force", before=HEED_CTRL_C)
     while not checkpoint.exists():
         assert process.poll() is None

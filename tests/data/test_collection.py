@@ -22,7 +22,8 @@ def test_merging_adds_nothing_twice_and_labels_footage_that_is_held(collection_o
 
 
 def test_edits_made_elsewhere_are_made_again(collection_of):
-    before, fresh = collection_of([0, 1, 2]), collection_of([0, 1, 2, 3])
+    before = collection_of([0, 1, 2])
+    fresh = collection_of([0, 1, 2, 3])
     after = collection_of([0, 1, 2, 3, 4]).without(["3", "0"]).renamed("1", "one")
     assert fresh.with_changes(before, after).names == [("one",), ("2",), ("3",), ("4",)]
 

@@ -65,7 +65,8 @@ def test_no_pair_crosses_a_fade(tmp_path, through_black):
 
 
 def test_idle_stretches_are_thinned_unless_every_frame_is_asked_for(tmp_path):
-    frames, rng = turn(1), np.random.default_rng(0)
+    frames = turn(1)
+    rng = np.random.default_rng(0)
     frames[10:10] = [(frames[9] + rng.normal(0, 2, frames[9].shape)).clip(0, 255) for _ in range(100)]
     clip = clip_of(frames, tmp_path)
     assert clip.cuts == []
@@ -84,7 +85,9 @@ def test_a_pan_is_no_cut_but_parts_the_things_at_its_ends(tmp_path):
 
 @pytest.mark.parametrize("shake", [0, 3])
 def test_the_mask_keeps_the_subject_and_drops_the_backdrop(tmp_path, shake):
-    frames, truth, rng = [], [], np.random.default_rng(0)
+    frames = []
+    truth = []
+    rng = np.random.default_rng(0)
     for view in turn(3):
         subject = np.pad((view != view[0, 0]).any(axis=2), 24)
         whole = np.where(subject[..., None], np.pad(view, ((24, 24), (24, 24), (0, 0))), scene(0, 144))
@@ -92,7 +95,8 @@ def test_the_mask_keeps_the_subject_and_drops_the_backdrop(tmp_path, shake):
         frames.append(whole[top : top + 128, left : left + 128])
         truth.append(subject[top : top + 128 : 2, left : left + 128 : 2])
     store = FrameStore(frames_of([(clip_of(frames, tmp_path), ())]), 64)
-    mask, truth = store.read(np.arange(36))[..., 3] > 0, np.array(truth)
+    mask = store.read(np.arange(36))[..., 3] > 0
+    truth = np.array(truth)
     assert mask[truth].mean() > 0.85
     assert mask[~truth].mean() < 0.25
 
@@ -126,7 +130,9 @@ def test_the_cache_is_reused_notices_changes_and_keeps_to_its_limit(tmp_path, mo
 
 
 def test_shots_are_numbered_as_frames_come_just_as_over_the_whole_clip():
-    frames, whole, fed = [small(view) for n in range(1, 9) for view in turn(n, 17 + 5 * n)], Differences(), []
+    frames = [small(view) for n in range(1, 9) for view in turn(n, 17 + 5 * n)]
+    whole = Differences()
+    fed = []
     for frame in frames:
         whole.add(frame)
     expected = np.cumsum(find_cuts(whole.table(), seam_strength(whole.table())))

@@ -22,7 +22,8 @@ from tck.model.recogniser import Recogniser
 
 @pytest.fixture(scope="module")
 def images(files):
-    rng, found = np.random.default_rng(0), [*media_under(files / "test"), *media_under(files / "new")]
+    rng = np.random.default_rng(0)
+    found = [*media_under(files / "test"), *media_under(files / "new")]
     return [np.asarray(Image.open(path).resize(tuple(rng.integers(60, 140, 2)))) for path in found]
 
 
@@ -47,7 +48,8 @@ def test_the_file_keeps_the_contract_and_agrees_with_predict(model, run, images,
 def test_the_graph_resizes_any_shape_as_training_does(framing):
     pixels = keras.Input((32, 32, 3))
     graph = embedder_to_onnx(keras.Model(pixels, keras.layers.Flatten()(pixels)), framing)
-    run, rng = session_runner(open_session(graph.SerializeToString())), np.random.default_rng(0)
+    run = session_runner(open_session(graph.SerializeToString()))
+    rng = np.random.default_rng(0)
     for shape in [
         (1, 1),
         (1, 500),
@@ -66,7 +68,8 @@ def test_the_graph_resizes_any_shape_as_training_does(framing):
 
 
 def test_a_large_matrix_ends_up_inside_the_graph():
-    features, values = keras.Input((700,)), np.random.default_rng(0).normal(size=(2, 700)).astype(np.float32)
+    features = keras.Input((700,))
+    values = np.random.default_rng(0).normal(size=(2, 700)).astype(np.float32)
     network = keras.Model(features, keras.layers.Dense(600)(keras.layers.Dense(1800)(features)))
     session = open_session(embedder_to_onnx(network).SerializeToString())
     assert [entry.name for entry in session.get_inputs()] == ["features"]
@@ -74,7 +77,8 @@ def test_a_large_matrix_ends_up_inside_the_graph():
 
 
 def test_exact_gelu_converts():
-    features, values = keras.Input((5,)), np.linspace(-2, 2, 5, dtype=np.float32)[None]
+    features = keras.Input((5,))
+    values = np.linspace(-2, 2, 5, dtype=np.float32)[None]
     network = keras.Model(features, keras.layers.Activation("gelu")(features))
     run = session_runner(open_session(embedder_to_onnx(network).SerializeToString()))
     assert np.allclose(run(values)["embedding"], network(values), atol=1e-5)

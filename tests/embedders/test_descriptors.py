@@ -12,7 +12,8 @@ KINDS = ("phog", "sift", "centrist")
 
 
 def test_phog_bins_direction_over_the_full_circle_and_weighs_its_votes():
-    ramp, weights = np.tile(np.arange(0, 192, 3, dtype=np.uint8), (64, 1)), np.ones((64, 64))
+    ramp = np.tile(np.arange(0, 192, 3, dtype=np.uint8), (64, 1))
+    weights = np.ones((64, 64))
     assert [phog(image, weights)[:40].argmax() for image in (ramp, ramp.T, ramp[:, ::-1])] == [0, 10, 20]
     weights[:, 32:] = 0.25
     histogram = phog(ramp, weights)
@@ -22,8 +23,11 @@ def test_phog_bins_direction_over_the_full_circle_and_weighs_its_votes():
 
 def test_centrist_matches_plain_loops():
     rng = np.random.default_rng(0)
-    grey, weights = rng.integers(0, 256, (16, 16), np.uint8), np.pad(rng.random((12, 12)), 2)
-    kernel, edges, plain = np.outer([1, 2, 1], [-1, 0, 1]), np.zeros((16, 16)), np.zeros(256)
+    grey = rng.integers(0, 256, (16, 16), np.uint8)
+    weights = np.pad(rng.random((12, 12)), 2)
+    kernel = np.outer([1, 2, 1], [-1, 0, 1])
+    edges = np.zeros((16, 16))
+    plain = np.zeros(256)
     for y, x in np.ndindex(14, 14):
         edges[y + 1, x + 1] = np.hypot(*((grey[y : y + 3, x : x + 3] * k).sum() for k in (kernel, kernel.T)))
     for y, x in np.ndindex(14, 14):

@@ -25,7 +25,8 @@ def test_whitening_is_finite_when_nothing_varies():
 
 
 def test_detail_parts_things_that_the_embedding_has_merged():
-    rng, things = np.random.default_rng(0), np.arange(40) % 4
+    rng = np.random.default_rng(0)
+    things = np.arange(40) % 4
     images = (rng.uniform(60, 200, (4, 1, 1, 3))[things] + rng.normal(0, 10, (40, 32, 32, 3))).astype("f4")
     encoder = Convnet.build(Config.load(size=32, network={"width": 4, "embedding": 6}))
     last = [layer for layer in encoder.layers if layer.weights][-1]

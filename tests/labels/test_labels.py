@@ -45,7 +45,8 @@ def test_two_labels_in_one_track_part_at_the_seam(samples_of):
 
 
 def test_a_second_take_is_labelled_as_surely_as_the_first(samples_of):
-    photos, takes = [unit(AXES[0] + 0.2 * AXES[5]), AXES[2]], [arc(0, 1), arc(2, 3)]
+    photos = [unit(AXES[0] + 0.2 * AXES[5]), AXES[2]]
+    takes = [arc(0, 1), arc(2, 3)]
     once = spread(*samples_of(photos, [0, 1], takes))
     twice = spread(*samples_of(photos, [0, 1], [*takes, unit(arc(0, 1) + 0.1 * AXES[6])]))
     assert twice.labels[2:, 0].tolist() == [0] * 20 + [1] * 20 + [0] * 20
@@ -63,8 +64,11 @@ def test_footage_that_resembles_two_classes_is_unsure_and_not_trained_on(samples
 def test_the_walk_ends_where_a_plain_step_by_step_one_does(seed):
     rng = np.random.default_rng(seed)
     points = unit(rng.normal(size=(4 + 18, 3)) + 1)
-    sources, tracks, labels = [*np.arange(4)[:, None]], np.split(np.arange(4, 22), 6), np.array([0, 1, 1, 2])
-    reach, centres = 0.3, [unit(points[rows].mean(axis=0)) for rows in tracks]
+    sources = [*np.arange(4)[:, None]]
+    tracks = np.split(np.arange(4, 22), 6)
+    labels = np.array([0, 1, 1, 2])
+    reach = 0.3
+    centres = [unit(points[rows].mean(axis=0)) for rows in tracks]
     weights = np.zeros((10, 10))  # the tracks, then the sources
     for at, rows in enumerate(tracks):
         likeness = [*(centres[at] @ other for other in centres), *(max(points[rows] @ p) for p in points[:4])]
@@ -104,7 +108,8 @@ def test_a_swapped_label_is_doubted_and_no_other(samples_of):
     ],
 )
 def test_frames_that_a_wrong_label_spread_to_do_not_vouch_for_it(samples_of, given, doubted):
-    first, second = arc(0, 1, 40), arc(2, 3, 40)
+    first = arc(0, 1, 40)
+    second = arc(2, 3, 40)
     samples = samples_of([*first[[0, 10, 20, 35]], *second[[0, 30]]], given, [first, second])
     labels = spread_labels(samples)
     assert [(doubt.row, labels[doubt.rival]) for doubt in find_doubts(spread(*samples), samples[1])] == doubted

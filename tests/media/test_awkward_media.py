@@ -127,7 +127,9 @@ def test_joined_transport_streams_raise_no_warning(ffmpeg, files, tmp_path):
 @pytest.mark.parametrize("seed", range(24))
 def test_a_fade_through_black_is_one_cut(tmp_path, seed):
     rng = np.random.default_rng(seed)
-    rate, seconds, turn = int(rng.choice([12, 25, 30])), rng.choice([0.15, 0.25, 0.5, 1, 2]), rng.choice([20, 120])
+    rate = int(rng.choice([12, 25, 30]))
+    seconds = rng.choice([0.15, 0.25, 0.5, 1, 2])
+    turn = rng.choice([20, 120])
     with writing_video(tmp_path / "a.mp4", rate) as writer:
         for time in np.arange(-seconds - 1, seconds + 1, 1 / rate) + rng.uniform(0, 1 / rate):
             view = Block(seed + int(time > 0)).view(turn * time, 48)

@@ -21,7 +21,9 @@ def recogniser(model):
 
 def test_every_form_of_a_picture_gets_the_same_frozen_answer(recogniser, files, names):
     path = files / "test/plain/35.png"
-    answer, image, turned = recogniser(path), Image.open(path), io.BytesIO()
+    answer = recogniser(path)
+    image = Image.open(path)
+    turned = io.BytesIO()
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = 6
     image.rotate(90).save(turned, "PNG", exif=exif)
@@ -38,7 +40,8 @@ def test_every_form_of_a_picture_gets_the_same_frozen_answer(recogniser, files, 
 
 def test_it_answers_as_predict_does(trained, model_kind, files):
     paths = [*media_under(files / "test")[::5], *media_under(files / "new")]
-    answers, records = tck.load(trained(model_kind))(paths), tck.predict(trained(model_kind), paths)
+    answers = tck.load(trained(model_kind))(paths)
+    records = tck.predict(trained(model_kind), paths)
     assert [answer.label for answer in answers] == [record["label"] for record in records]
     assert [answer.confidence for answer in answers] == pytest.approx([r["confidence"] for r in records], abs=5e-3)
 
@@ -53,7 +56,8 @@ def test_what_is_no_picture_is_one_line(recogniser, given, message):
 
 
 def test_threads_share_it_and_it_outlives_its_folder(own_model, files):
-    recogniser, paths = tck.load(own_model), media_under(files / "test") * 4
+    recogniser = tck.load(own_model)
+    paths = media_under(files / "test") * 4
     shutil.rmtree(own_model)
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(recogniser, paths)) == [*map(recogniser, paths)]

@@ -94,7 +94,8 @@ def test_estimators_and_the_error_are_where_they_were():
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_commands_take_what_they_took(name):
-    parameters, words = main.commands[name].params, COMMANDS[name].split()
+    parameters = main.commands[name].params
+    words = COMMANDS[name].split()
     assert set(words) <= {flag for entry in parameters for flag in entry.opts}
     assert [entry.name for entry in parameters if entry.opts[0][0] != "-"] == [w for w in words if w[0] != "-"]
     assert all(entry.opts[0] in words for entry in parameters if entry.required)
@@ -117,7 +118,8 @@ def any_model(request, model, tmp_path):
 
 
 def test_results_have_the_keys_that_they_had(any_model, files, run, tmp_path):
-    video, pictures = files / "video.mp4", FORMAT_1 / "pictures"
+    video = files / "video.mp4"
+    pictures = FORMAT_1 / "pictures"
     assert has(KEYS["info"], run.json("info", any_model)[0])
     assert has(KEYS["info"], tck.add(any_model, pictures))
     assert has(KEYS["info"], tck.remove(any_model, "block-9"))

@@ -33,7 +33,8 @@ def test_the_page_works_offline_in_a_browser(report, names, width):
         quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
         page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet).new_page()
         page.set_viewport_size({"width": width, "height": 800})
-        faults, requests = [], []
+        faults = []
+        requests = []
         for event in ("console", "pageerror", "dialog"):
             page.on(event, lambda fault: faults.append(fault))
         page.on("request", lambda request: requests.append(request.url))

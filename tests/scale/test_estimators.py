@@ -10,7 +10,8 @@ from tck.scale import ScaleClassifier, ScaleTransformer
 
 def noisy(seed, count=300):
     """The class is in 5 of 100 coordinates, so plain kNN does badly."""
-    rng, labels = np.random.default_rng(seed), np.arange(count) % 5
+    rng = np.random.default_rng(seed)
+    labels = np.arange(count) % 5
     return rng.normal(size=(count, 100)) + 2.5 * np.eye(100)[labels], labels
 
 
@@ -35,7 +36,8 @@ def test_it_works_in_a_pipeline_under_grid_search():
 
 
 def test_duplicates_a_class_of_one_and_a_width_above_the_count():
-    points, labels = np.repeat(np.eye(3), [4, 4, 1], axis=0), np.repeat(["a", "b", "c"], [4, 4, 1])
+    points = np.repeat(np.eye(3), [4, 4, 1], axis=0)
+    labels = np.repeat(["a", "b", "c"], [4, 4, 1])
     model = ScaleClassifier(depth=2, width=[30, 4], neighbours=[2, 3], check=False).fit(points, labels)
     assert (model.predict(points) == labels).all()
 

@@ -29,7 +29,8 @@ def plain_energy(inputs, outputs, labels, count, pull, push):
 def test_energy_and_gradient_match_the_equations(seed, pull, push, monkeypatch):
     monkeypatch.setattr("tck.base.neighbours.BLOCK_VALUES", 100)
     rng = np.random.default_rng(seed)
-    inputs, outputs = rng.normal(size=(14, 4)), rng.normal(size=(14, 3))
+    inputs = rng.normal(size=(14, 4))
+    outputs = rng.normal(size=(14, 3))
     labels = np.column_stack([rng.integers(3, size=14), rng.choice([-1, 3], 14)])
     sets = [set(row) - {-1} for row in labels.tolist()]
     energy, gradient = energy_and_gradient(outputs, build_neighbourhoods(inputs, labels, 5, 0), pull, push)
@@ -52,7 +53,8 @@ def test_the_eigenmap_solves_the_generalised_problem(dense_limit, monkeypatch):
 
 
 def test_pieces_of_a_graph_start_apart_and_descent_lowers_the_energy():
-    rng, labels = np.random.default_rng(0), np.repeat([0, 1, 2], 10)[:, None]
+    rng = np.random.default_rng(0)
+    labels = np.repeat([0, 1, 2], 10)[:, None]
     graph = build_neighbourhoods(rng.normal(size=(30, 3)) + 100 * labels, labels, 4, 0)
     start = eigenmap.eigenmap(graph.adjacency(), 40, rng)
     gaps = np.linalg.norm(start[:, None] - start, axis=2)
@@ -63,7 +65,8 @@ def test_pieces_of_a_graph_start_apart_and_descent_lowers_the_energy():
 
 def test_the_papers_regression_is_least_squares():
     rng = np.random.default_rng(0)
-    points, targets = rng.normal(size=(50, 4)), rng.normal(size=(50, 2))
+    points = rng.normal(size=(50, 4))
+    targets = rng.normal(size=(50, 2))
     mapping = fit_mapping(points, targets, LayerConfig(kernels=7, kernel_width="paper", ridge=0, whiten=False), rng)
     centres = mapping.centres + mapping.origin
     sigma = np.sort(np.linalg.norm(centres[:, None] - centres, axis=2))[:, 1].mean()

@@ -46,7 +46,8 @@ def test_frames_of_one_thing_are_never_pushed_apart(footage):
     track, examples = footage(0)
     labels = np.where(track < 8, track % 2, -1)
     draw = sampler_for(examples, labels, Config()).draw(np.random.default_rng(0))
-    tracks, known = track[draw.indices], draw.labels[:, None] >= 0
+    tracks = track[draw.indices]
+    known = draw.labels[:, None] >= 0
     assert (draw.relation[tracks[:, None] == tracks] != DIFFERENT).all()
     assert (
         draw.relation[known & (draw.labels[:, None] == draw.labels) & ~np.eye(len(tracks), dtype=bool)] == SAME

@@ -54,7 +54,8 @@ def test_a_paper_step_is_algorithm_1(trainer_for, layer):
     config = Config.load(
         preset="paper", network=SMALL["network"], training=settings, loss={"layer": layer, "weight": 0.5}
     )
-    model, plain = trainer_for(config).model, trainer_for(config).model
+    model = trainer_for(config).model
+    plain = trainer_for(config).model
     batch = next(iter(batches(siamese_batches(model.objective.sampler(None), load), 0)))
     images = batch["inputs"]
 
@@ -107,7 +108,8 @@ def test_a_checkpoint_fits_no_other_pixel_or_label(examples_of, tmp_path):
     def fingerprint(examples):
         return Lesson(examples, Config(), checkpoint_file=tmp_path / "c").checkpoint.run
 
-    examples, image = examples_of([0, 1]), np.zeros((64, 64, 3), np.uint8)
+    examples = examples_of([0, 1])
+    image = np.zeros((64, 64, 3), np.uint8)
     variants = [examples, examples.relabelled([("zero",), ("1",)]), examples.relabelled([("1",), ("0",)])]
     for place in range(5):
         image[place, 1] = 255

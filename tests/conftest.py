@@ -229,9 +229,11 @@ def teacher():
     from tck.base.downloads import download_weights
     from tck.teacher import Teacher
     from tck.teacher.dino import DINO
+    from tck.teacher.sam import SAM
 
     try:
         download_weights(DINO)
+        download_weights(SAM)
     except tck.TckError as error:
         pytest.skip(str(error))
     return Teacher()

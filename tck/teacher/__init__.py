@@ -1,5 +1,6 @@
 """Large pretrained networks that only training runs. No model or export holds them."""
 
-from tck.teacher.teacher import Teacher
+from tck.teacher.sam import Prompt
+from tck.teacher.teacher import OFFER_SIDE, Teacher
 
-__all__ = ["Teacher"]
+__all__ = ["OFFER_SIDE", "Prompt", "Teacher"]

@@ -1,0 +1,57 @@
+"""What cutting out takes, and what it gives."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tck.data.pictures import Picture
+from tck.locate.boxes import box_of, longer_sides
+
+SMALLEST = 16  # pixels of a thing's longer side; less holds too little to learn from
+LARGEST = 0.9  # of the picture; more is the scene itself
+
+# Each reads on from "In photo.jpg, ".
+UNCLEAR = "nothing stands out. Give a point on the thing or a box around it, or show it on another surface"
+ABSENT = "there is nothing but the empty scene"
+TINY = "the thing is too small. Move closer"
+LOST = "the thing could not be followed into this frame"
+UNLIKE = "the outline is unlike the others of its class. If it is wrong, give a point on the thing or a box around it"
+
+
+@dataclass(frozen=True)
+class View:
+    """A photo or a frame that shows one thing. A `point` or `box` is the user's word, in shares of the picture."""
+
+    picture: Picture
+    label: str
+    clip: int  # equal for the frames of one clip, which come in order, and unique for a photo
+    point: tuple[float, float] | None = None  # x, y
+    box: tuple[float, float, float, float] | None = None  # left, top, right, bottom
+
+    @property
+    def is_marked(self) -> bool:
+        return self.point is not None or self.box is not None
+
+
+@dataclass(frozen=True)
+class Cut:
+    """Has either a `mask` or a `fault`."""
+
+    mask: np.ndarray | None = None  # bool, at the picture's size
+    bare: Picture | None = None  # the picture without the thing, if other pictures show what lies behind it
+    fault: str | None = None
+    doubt: str | None = None
+
+    @classmethod
+    def of(cls, mask: np.ndarray, bare: Picture | None = None) -> "Cut":
+        if not mask.any() or mask.mean() > LARGEST:
+            return cls(fault=UNCLEAR)
+        if longer_sides(box_of(mask)) < SMALLEST:
+            return cls(fault=TINY)
+        return cls(mask, bare)
+
+
+def cell_at(point: tuple[float, float], shape: tuple[int, ...]) -> tuple[int, int]:
+    """The row and column, in a map of this shape, of a point in shares of the picture."""
+    row, column = np.clip(np.multiply(point[::-1], shape[:2]), 0, np.subtract(shape[:2], 1)).astype(int)
+    return int(row), int(column)

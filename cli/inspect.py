@@ -42,8 +42,10 @@ def inspect(paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
 
 def _for_finding(record: dict[str, Any]) -> str:
     split = f", {record['split']}" if record.get("split") else ""
+    if record.get("uncut"):
+        return f"{split}; not cut out: {record['uncut']}"
     if "uncut" in record:
-        return split + (f"; not cut out: {record['uncut']}" if record["uncut"] else "")
+        return split + (f"; {record['doubt']}" if record["doubt"] else "")
     if "objects" not in record:
         return ""
     counts = Counter(thing["label"] for thing in record["objects"])

@@ -50,7 +50,8 @@ def inspect(
     """`files` has the objects that `tck inspect --json` prints; `labels` sums up each labelled folder or table.
 
     `video` is read as `train` reads its own, so that subfolders of frames are clips and not classes.
-    With `find`, each labelled file is cut out: the sheet shows the cut-outs, and `uncut` says why a file gave none.
+    With `find`, each labelled file is cut out: the sheet shows its outline, `uncut` says why it gave none, and
+    `doubt` why its outline needs a look.
     A picture from a file of boxes has its `split` and its `objects`, which the sheet draws.
     """
     config = Config.load(size=size)
@@ -101,7 +102,7 @@ class Survey:
         strips, digests = self.describe(files, rows)
         photos = self.files[first_photo:]
         if find and rows:
-            strips = cut_strips(rows, empties, photos, self.side, self.progress)
+            strips = cut_strips(rows, empties, photos, self.progress)
         self.strips += strips
         summary = {"path": str(path), **_sum_up(rows, digests)}
         if scenes is not None:

@@ -11,6 +11,7 @@ import keras
 import numpy as np
 from keras import layers
 
+from tck.base.downloads import DownloadError, is_not_on_hub, why_not_downloaded
 from tck.errors import TckError, first_line
 
 IMAGENET_MEAN, IMAGENET_STD = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
@@ -54,6 +55,8 @@ def load_backbone(name: str, size: int) -> keras.Model:
         elif len(features.shape) == 4:
             features = layers.GlobalAveragePooling2D()(features)
     except Exception as error:  # the hub client, the converters and Keras each raise their own kinds
+        if not is_not_on_hub(error) and (reason := why_not_downloaded(error)):
+            raise DownloadError(f"The backbone {name!r} cannot be downloaded: {reason}.") from error
         raise TckError(
             f"The backbone {name!r} cannot be fetched or read ({first_line(error)}). "
             "Check the name and the connection, or give a folder that holds it."
@@ -63,8 +66,12 @@ def load_backbone(name: str, size: int) -> keras.Model:
 
 def _normalisation(keras_hub: Any, preset: str) -> tuple[Any, Any]:
     """The preset's own, if it has one; else ImageNet's, which nearly all use."""
-    with contextlib.suppress(ValueError, FileNotFoundError):
+    try:
         converter = keras_hub.layers.ImageConverter.from_preset(preset)
-        if converter is not None and converter.scale is not None:
-            return converter.scale, converter.offset or 0.0
+    except FileNotFoundError as error:  # which is also how keras-hub passes on a download that failed
+        if why_not_downloaded(error) and not is_not_on_hub(error):
+            raise
+        converter = None
+    if converter is not None and converter.scale is not None:
+        return converter.scale, converter.offset or 0.0
     return (1 / (255 * IMAGENET_STD)).tolist(), (-IMAGENET_MEAN / IMAGENET_STD).tolist()

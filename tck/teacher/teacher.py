@@ -1,6 +1,7 @@
 """The Teacher: what its networks say of a picture, worked out once and then kept in the cache."""
 
 import hashlib
+import logging
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -9,12 +10,14 @@ import onnxruntime
 from PIL import Image
 
 from tck.base.devices import Run, open_session, session_runner
-from tck.base.downloads import download_weights
+from tck.base.downloads import DownloadError, download, download_weights
 from tck.data.cache import Cache, fingerprint
 from tck.data.pictures import Picture
 from tck.teacher.dino import CHANNELS, DINO, PATCH, dino_graph
 from tck.teacher.hiera import MAPS, encoder_graph
 from tck.teacher.sam import SAM, Prompt, decoder_graph
+
+log = logging.getLogger(__name__)
 
 PATCHES = 768  # that a picture is divided into, whatever its shape: 32 by 24 for most cameras
 OUTLINED_SIDE = 448  # pixels that SAM sees a crop at; the 1024 that it was trained at would cost six times as much
@@ -91,6 +94,21 @@ class Teacher:
             for name, values in maps.items():
                 self.cache.save_array(keys[name], values)
         return {name: values.astype(np.float32) for name, values in maps.items()}
+
+
+def obtainable_teacher() -> Teacher | None:
+    """With both its networks downloaded; or else None, after a warning of why and of what that costs."""
+    try:
+        download(DINO)
+        download(SAM)
+    except DownloadError as error:
+        log.warning(
+            "%s Until then things are cut out by colour and by difference from the empty scene, which takes in "
+            "any hand that holds them and fails among clutter.",
+            error,
+        )
+        return None
+    return Teacher()
 
 
 def patch_grid(shape: tuple[int, ...], count: int) -> tuple[int, int]:

@@ -1,17 +1,13 @@
 """The default embedder: its download, the changes that it drops, and what it says of itself."""
 
-import hashlib
-
 import cv2
 import numpy as np
 import pytest
 from PIL import Image
-from safetensors.numpy import save
 from sklearn.covariance import empirical_covariance
 
 import tck
 from tck.embedders import embedder_for
-from tck.embedders import weights as download
 from tck.embedders.pretrained.discriminant import whitening
 from tck.heads.calibration import Trials, from_trials
 
@@ -30,20 +26,6 @@ def test_offline_the_default_trains_from_nothing_and_says_so_but_a_stated_kind_f
     assert "far less accurate" in caplog.text
     with pytest.raises(tck.TckError, match="cannot be downloaded"):
         embedder_for(config).obtainable(tck.Config.load(network={"kind": "pretrained"}))
-
-
-@pytest.mark.parametrize("bad", [1, 2])
-def test_a_damaged_download_is_fetched_again_once_and_never_kept(bad, monkeypatch, tmp_path):
-    whole, file = save({"weight": np.ones(2)}), tmp_path / "model.safetensors"
-    arriving = iter([whole[:-1]] * bad + [whole])
-    monkeypatch.setattr(download, "SHA256", hashlib.sha256(whole).hexdigest())
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_, **__: file.write_bytes(next(arriving)) and file)
-    if bad == 1:
-        assert download.imagenet_weights()["weight"].tolist() == [1, 1]
-    else:
-        with pytest.raises(tck.TckError, match="arrived damaged"):
-            download.imagenet_weights()
-        assert not file.exists()
 
 
 def test_whitening_makes_each_thing_vary_alike_in_every_direction():

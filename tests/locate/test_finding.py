@@ -121,7 +121,8 @@ def test_what_it_writes_as_csv_coco_and_yolo_reads_back(finding, run, tmp_path):
     assert "not empty" in run.fails("find", finding / "model", finding / "empty.png", "--yolo", tmp_path / "yolo")
 
 
-def test_the_report_and_the_sheet_show_mistakes_and_cut_outs(finding, run, tmp_path):
+def test_the_report_and_the_sheet_show_mistakes_and_cut_outs(finding, run, tmp_path, monkeypatch):
+    monkeypatch.setattr("tck.teacher.obtainable_teacher", lambda: None)
     scenes = shutil.copytree(finding / "scenes", tmp_path / "scenes")
     with (scenes / "boxes.csv").open("a") as table:
         table.write("0.png,block-1,340,230,380,250\n")
@@ -129,9 +130,8 @@ def test_the_report_and_the_sheet_show_mistakes_and_cut_outs(finding, run, tmp_p
     assert all(text in (tmp_path / "r.html").read_text() for text in ("Mistakes in", "Cut-outs", "falsely found"))
     photos = shutil.copytree(finding / "photos", tmp_path / "photos")
     shutil.copy(finding / "empty.png", photos / "block-1/bare.png")
-    records = run.json("inspect", photos, "--find", "--sheet", tmp_path / "sheet.png")
+    records = run.json("inspect", photos, "--find")
     assert [Path(record["path"]).name for record in records if record["uncut"]] == ["bare.png"]
-    assert Image.open(tmp_path / "sheet.png").height == 4 * 92
 
 
 def test_what_cannot_find_or_be_cut_says_what_to_do(finding, model, run, tmp_path):

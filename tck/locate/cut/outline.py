@@ -5,7 +5,7 @@ import numpy as np
 
 from tck.locate.boxes import box_of, longer_sides, overlaps, window, without_holes
 from tck.locate.cut.plain import snapped
-from tck.locate.cut.views import cell_at
+from tck.locate.cut.views import Point, cell_at
 from tck.teacher import OFFER_SIDE, Prompt, Teacher
 
 Window = tuple[slice, slice]
@@ -17,7 +17,7 @@ SPANS_BOX = 0.5  # the overlap of an outline's box with a drawn one, below which
 
 
 def outline_of(
-    image: np.ndarray, chance: np.ndarray, teacher: Teacher, point: tuple[float, float] | None = None
+    image: np.ndarray, chance: np.ndarray, teacher: Teacher, point: Point | None = None
 ) -> tuple[np.ndarray, float]:
     """The mask, and from 0 to 1 how well it agrees with `chance`, which says how likely each pixel is the thing's.
 
@@ -37,7 +37,7 @@ def outline_of(
     agreement = np.minimum(offers, guess).sum(axis=(1, 2)) / (np.maximum(offers, guess).sum(axis=(1, 2)) + 1e-6)
     merit = agreement * quality
     if point is not None:
-        row, column = cell_at((points[0][0], points[0][1]), guess.shape)
+        row, column = cell_at(points[0], guess.shape)
         merit += offers[:, row, column]
     best = merit.argmax()
     return _placed(logits[best], part, image.shape), float(agreement[best])

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from tck.locate.boxes import box_of, disc, longer_sides, main_blob, window
-from tck.locate.cut.views import cell_at
+from tck.locate.cut.views import Point, cell_at
 from tck.media.images import shrink
 
 GUESS_SIDE = 128  # pixels of the picture, for the first guess
@@ -16,7 +16,7 @@ UNLIKE = 10.0  # in Lab; a nearer colour is the surface's
 SOLID = 0.45  # of its convex hull, that a thing fills; less is scattered clutter
 
 
-def cut_from_plain(image: np.ndarray, point: tuple[float, float] | None = None) -> np.ndarray:
+def cut_from_plain(image: np.ndarray, point: Point | None = None) -> np.ndarray:
     """What stands out nearest to `point`, or to the middle. The mask is empty if nothing does."""
     unlike = _unlike_rim(shrink(image, GUESS_SIDE))
     levels = (255 * np.sqrt(unlike / (unlike.max() + UNLIKE))).astype(np.uint8)

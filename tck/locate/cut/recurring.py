@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from tck.locate.cut.views import cell_at
+from tck.locate.cut.views import Point, cell_at
 
 RIMS = 3  # a patch is backdrop if this many pictures have its like on their rim; a thing may touch one or two
 FOLDS = 6  # a picture is scored by a classifier that has learned from the other folds
@@ -100,7 +100,7 @@ def relative(scores: np.ndarray) -> np.ndarray:
     return scores / max(float(np.sort(scores, axis=None)[-3:].mean()), 1e-6)
 
 
-def strongest_region(scores: np.ndarray, point: tuple[float, float] | None = None) -> np.ndarray:
+def strongest_region(scores: np.ndarray, point: Point | None = None) -> np.ndarray:
     """The connected patches that hold the most score, or those that hold the `point`."""
     strength = relative(scores) - ON_THING
     count, parts = cv2.connectedComponents((strength > 0).view(np.uint8))

@@ -9,7 +9,7 @@ import numpy as np
 from tck.base.progress import Progress, counted
 from tck.data.pictures import Picture
 from tck.locate.cut.recurring import ON_THING, Consensus, normalised, recurrence, relative, strongest_region
-from tck.locate.cut.views import View, cell_at
+from tck.locate.cut.views import Point, View, cell_at
 from tck.teacher import Teacher
 
 COMPARED = 8  # pictures of its own class, as many of others, and as many empty scenes, that a picture is matched with
@@ -87,7 +87,7 @@ def _cover(mask: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     return cv2.resize(mask.astype(np.float32), shape[::-1], interpolation=cv2.INTER_AREA) > 0
 
 
-def _around(point: tuple[float, float], scores: np.ndarray, grid: np.ndarray) -> np.ndarray:
+def _around(point: Point, scores: np.ndarray, grid: np.ndarray) -> np.ndarray:
     """If the user points at what the scores do not take for the thing, it is whatever is like the patch there."""
     cell = cell_at(point, scores.shape)
     return scores if relative(scores)[cell] > ON_THING else grid @ grid[cell]

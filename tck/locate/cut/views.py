@@ -7,6 +7,9 @@ import numpy as np
 from tck.data.pictures import Picture
 from tck.locate.boxes import box_of, longer_sides
 
+Point = tuple[float, ...]
+"""X and y, in shares of the picture."""
+
 SMALLEST = 16  # pixels of a thing's longer side; less holds too little to learn from
 LARGEST = 0.9  # of the picture; more is the scene itself
 
@@ -25,8 +28,8 @@ class View:
     picture: Picture
     label: str
     clip: int  # equal for the frames of one clip, which come in order, and unique for a photo
-    point: tuple[float, float] | None = None  # x, y
-    box: tuple[float, float, float, float] | None = None  # left, top, right, bottom
+    point: Point | None = None
+    box: tuple[float, ...] | None = None  # left, top, right, bottom
 
     @property
     def is_marked(self) -> bool:
@@ -51,7 +54,7 @@ class Cut:
         return cls(mask, bare)
 
 
-def cell_at(point: tuple[float, float], shape: tuple[int, ...]) -> tuple[int, int]:
+def cell_at(point: Point, shape: tuple[int, ...]) -> tuple[int, int]:
     """The row and column, in a map of this shape, of a point in shares of the picture."""
     row, column = np.clip(np.multiply(point[::-1], shape[:2]), 0, np.subtract(shape[:2], 1)).astype(int)
     return int(row), int(column)

@@ -83,17 +83,13 @@ def why_not_downloaded(error: BaseException) -> str | None:
             return _refusal(cause.response.status_code)
         if isinstance(cause, OSError) and cause.errno in DISK_FULL:
             return f"there is no room in {constants.HF_HUB_CACHE}. Free some, or set {setting} to another folder"
-        if isinstance(cause, OSError) and cause.errno in FOLDER_UNUSABLE and _is_on_the_way(cause.filename):
-            return f"{cause.filename} cannot be used ({first_line(cause)}). Set {setting} to a writable folder"
+        if isinstance(cause, OSError) and cause.errno in FOLDER_UNUSABLE:
+            for name, folder in ((setting, constants.HF_HUB_CACHE), ("HF_HOME", constants.HF_HOME)):
+                if _is_on_the_way(cause.filename, folder):
+                    return f"{folder} cannot be used ({first_line(cause)}). Set {name} to a writable folder"
     if any(isinstance(cause, errors.LocalEntryNotFoundError | ConnectionError | TimeoutError) for cause in causes):
         return f"the hub cannot be reached ({first_line(causes[-1])}). Connect to the internet once"
     return None
-
-
-def is_not_on_hub(error: BaseException) -> bool:
-    """Whether the hub was reached, and said that it has no such file."""
-    responses = (getattr(cause, "response", None) for cause in _causes(error))
-    return any(getattr(response, "status_code", None) == HTTPStatus.NOT_FOUND for response in responses)
 
 
 def _causes(error: BaseException) -> list[BaseException]:
@@ -104,14 +100,12 @@ def _causes(error: BaseException) -> list[BaseException]:
     return causes
 
 
-def _is_on_the_way(path: str | None) -> bool:
-    """Whether the path is in the hub client's cache, or is a folder above it."""
-    from huggingface_hub.constants import HF_HUB_CACHE
-
-    return path is not None and (Path(path).is_relative_to(HF_HUB_CACHE) or Path(HF_HUB_CACHE).is_relative_to(path))
+def _is_on_the_way(path: str | None, folder: str) -> bool:
+    """Whether the path is in the folder, or is a folder above it."""
+    return path is not None and (Path(path).is_relative_to(folder) or Path(folder).is_relative_to(path))
 
 
 def _refusal(status: int) -> str:
     if status == HTTPStatus.TOO_MANY_REQUESTS or status >= HTTPStatus.INTERNAL_SERVER_ERROR:
         return f"the hub is busy or down (HTTP {status}). Try again later"
-    return f"the hub does not have it, or refuses it (HTTP {status}). Check HF_TOKEN, HF_ENDPOINT and any proxy"
+    return f"the hub does not have it, or refuses it (HTTP {status}). Check its name, HF_TOKEN and HF_ENDPOINT"

@@ -3,6 +3,7 @@
 import contextlib
 import inspect
 import io
+import json
 import re
 from pathlib import Path
 from typing import Any
@@ -11,10 +12,11 @@ import keras
 import numpy as np
 from keras import layers
 
-from tck.base.downloads import DownloadError, is_not_on_hub, why_not_downloaded
+from tck.base.downloads import DownloadError, why_not_downloaded
 from tck.errors import TckError, first_line
 
 IMAGENET_MEAN, IMAGENET_STD = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
+CONVERTER_FILES = ("image_converter.json", "preprocessor_config.json")  # of Keras and of Transformers presets
 
 
 def import_keras_hub() -> Any:
@@ -55,7 +57,7 @@ def load_backbone(name: str, size: int) -> keras.Model:
         elif len(features.shape) == 4:
             features = layers.GlobalAveragePooling2D()(features)
     except Exception as error:  # the hub client, the converters and Keras each raise their own kinds
-        if not is_not_on_hub(error) and (reason := why_not_downloaded(error)):
+        if reason := why_not_downloaded(error):
             raise DownloadError(f"The backbone {name!r} cannot be downloaded: {reason}.") from error
         raise TckError(
             f"The backbone {name!r} cannot be fetched or read ({first_line(error)}). "
@@ -68,10 +70,22 @@ def _normalisation(keras_hub: Any, preset: str) -> tuple[Any, Any]:
     """The preset's own, if it has one; else ImageNet's, which nearly all use."""
     try:
         converter = keras_hub.layers.ImageConverter.from_preset(preset)
+    except json.JSONDecodeError:
+        raise
+    except ValueError:  # keras-hub has no converter for this kind of network
+        converter = None
     except FileNotFoundError as error:  # which is also how keras-hub passes on a download that failed
-        if why_not_downloaded(error) and not is_not_on_hub(error):
+        if why_not_downloaded(error) and not _known_to_have_no_converter(preset):
             raise
         converter = None
     if converter is not None and converter.scale is not None:
         return converter.scale, converter.offset or 0.0
     return (1 / (255 * IMAGENET_STD)).tolist(), (-IMAGENET_MEAN / IMAGENET_STD).tolist()
+
+
+def _known_to_have_no_converter(preset: str) -> bool:
+    """The hub client notes each file that the hub said is not there, so this holds offline too."""
+    from huggingface_hub import _CACHED_NO_EXIST, try_to_load_from_cache
+
+    repository = preset.removeprefix("hf://")
+    return any(try_to_load_from_cache(repository, file) is _CACHED_NO_EXIST for file in CONVERTER_FILES)

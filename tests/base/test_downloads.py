@@ -14,7 +14,7 @@ from safetensors.numpy import save
 
 WHOLE = save({"weight": np.ones(2)})
 SHA256 = hashlib.sha256(WHOLE).hexdigest()
-DAMAGED = WHOLE[:-1] + b"?"
+DAMAGED = WHOLE[:-1] + b"!"
 REVISION = "a" * 40
 PROGRAM = f"""
 import time

@@ -1,9 +1,11 @@
 """From where a thing roughly is to its exact outline: SAM offers several, and the one that agrees best is taken."""
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
-from tck.locate.boxes import box_of, longer_sides, overlaps, window, without_holes
+from tck.locate.boxes import box_of, centres, longer_sides, overlaps, window, without_holes
 from tck.locate.cut.plain import snapped
 from tck.locate.cut.views import Point, cell_at
 from tck.teacher import OFFER_SIDE, Prompt, Teacher
@@ -13,7 +15,19 @@ Window = tuple[slice, slice]
 CONTEXT = 0.35  # of a thing's longer side, that SAM is shown on each side of it
 POINTS = 3  # on the thing, in a prompt
 SCRAP = 0.1  # of an outline's largest piece; a smaller one is dropped, and a larger one is what a finger cut off
+FIRM = 1.0  # logits either side of 0, within which SAM has not made up its mind
+SPILT = 0.5  # of a side of what SAM is shown; an offer that runs along so much of its rim is likely the surface
+SETTLED = 0.7  # the stability below which SAM is asked again
+NARROWER = (0.75, 0.5)  # of the guessed box, for asking again
 SPANS_BOX = 0.5  # the overlap of an outline's box with a drawn one, below which it outlines only a part
+
+
+@dataclass(frozen=True)
+class Offer:
+    logits: np.ndarray
+    agreement: float  # with the guess
+    stability: float  # the share of it that SAM is firm about (Kirillov et al. 2023), less if it spills over the rim
+    merit: float
 
 
 def outline_of(
@@ -26,21 +40,37 @@ def outline_of(
     part = _window_around(box_of(chance >= chance.max() / 2), image.shape)
     guess = cv2.resize(chance[part], (OFFER_SIDE, OFFER_SIDE), interpolation=cv2.INTER_AREA)
     inside = guess >= guess.max() / 2
-    box = _in_shares(box_of(inside) / OFFER_SIDE)
+    corners = box_of(inside) / OFFER_SIDE
+    box = _in_shares(corners)
     points = _inner_points(inside)
     if point is not None:
         points = (_in_shares(_within(np.multiply(point, image.shape[1::-1]), part)), *points[1:])
-    logits, quality = teacher.outlines(
-        image[part], [Prompt(box=box), Prompt(points, box), Prompt(points), Prompt(points[:1])]
-    )
-    offers = logits > 0
-    agreement = np.minimum(offers, guess).sum(axis=(1, 2)) / (np.maximum(offers, guess).sum(axis=(1, 2)) + 1e-6)
-    merit = agreement * quality
+    rim = _open_rim(part, image.shape)
+    pointed_at = points[0] if point else None
+    prompts = [Prompt(box=box), Prompt(points, box), Prompt(points), Prompt(points[:1])]
+    best = _best_offer(teacher.outlines(image[part], prompts), guess, rim, pointed_at)
+    if best.stability < SETTLED:
+        # A patch is described partly by what is near it, so on a bare surface the guess can be far too wide.
+        middle = np.tile(centres(corners), 2)
+        prompts = [Prompt(points[:1], _in_shares(middle + share * (corners - middle))) for share in NARROWER]
+        narrower = _best_offer(teacher.outlines(image[part], prompts), guess, rim, pointed_at)
+        best = max(best, narrower, key=lambda offer: offer.merit)
+    return _placed(best.logits, part, image.shape), best.agreement
+
+
+def _best_offer(
+    offered: tuple[np.ndarray, np.ndarray], guess: np.ndarray, rim: np.ndarray, point: Point | None
+) -> Offer:
+    logits, quality = offered
+    masks = logits > 0
+    agreement = np.minimum(masks, guess).sum(axis=(1, 2)) / (np.maximum(masks, guess).sum(axis=(1, 2)) + 1e-6)
+    stability = (logits > FIRM).sum(axis=(1, 2)) / np.maximum((logits > -FIRM).sum(axis=(1, 2)), 1)
+    stability /= 1 + ((masks & rim).sum(axis=(1, 2)) / (SPILT * OFFER_SIDE)) ** 2
+    merit = agreement * quality * stability
     if point is not None:
-        row, column = cell_at(points[0], guess.shape)
-        merit += offers[:, row, column]
+        merit += masks[:, *cell_at(point, guess.shape)]
     best = merit.argmax()
-    return _placed(logits[best], part, image.shape), float(agreement[best])
+    return Offer(logits[best], float(agreement[best]), float(stability[best]), float(merit[best]))
 
 
 def outline_in(image: np.ndarray, box: np.ndarray, teacher: Teacher | None) -> np.ndarray:
@@ -67,7 +97,7 @@ def tidied(mask: np.ndarray) -> np.ndarray:
     """Without holes or scraps."""
     _, pieces, facts, _ = cv2.connectedComponentsWithStats(without_holes(mask.view(np.uint8)))
     sizes = facts[1:, cv2.CC_STAT_AREA]
-    return np.append(False, sizes >= SCRAP * sizes.max(initial=0))[pieces]
+    return np.append(False, sizes >= SCRAP * sizes.max(initial=0))[pieces.astype(np.intp)]
 
 
 def _window_around(box: np.ndarray, shape: tuple[int, ...]) -> Window:
@@ -75,6 +105,17 @@ def _window_around(box: np.ndarray, shape: tuple[int, ...]) -> Window:
     side = float(longer_sides(box))
     widening = (side - (box[2:] - box[:2])) / 2
     return window(box + np.concatenate([-widening, widening]), shape, CONTEXT * side)
+
+
+def _open_rim(part: Window, shape: tuple[int, ...]) -> np.ndarray:
+    """The cells of an offer beyond which the picture goes on."""
+    rows, columns = part
+    rim = np.zeros((OFFER_SIDE, OFFER_SIDE), bool)
+    rim[0] |= rows.start > 0
+    rim[-1] |= rows.stop < shape[0]
+    rim[:, 0] |= columns.start > 0
+    rim[:, -1] |= columns.stop < shape[1]
+    return rim
 
 
 def _within(pixel: np.ndarray, part: Window) -> np.ndarray:

@@ -57,13 +57,13 @@ def _warn_of_lookalikes(old: Model, new: Model) -> None:
 
 
 def remove(model: PathLike, classes: str | Iterable[str]) -> dict[str, Any]:
-    """Deletes the classes and what was labelled with them. Footage that they had spread to stays, unlabelled."""
+    """Deletes the classes and what was labelled with them. Footage that had got their labels stays, unlabelled."""
     names = [class_name(name) for name in ([classes] if isinstance(classes, str) else classes)]
 
     def change(old: Model) -> Model:
         _require(old, names)
         _leave_enough(old, set(old.classes) - set(names))
-        return revised(old, old.collection.without(names))
+        return revised(old, old.collection.without(names)).with_desk(lambda desk: desk.without(names))
 
     return describe(history.edit(model, f"remove {', '.join(names)}", change), model)
 
@@ -81,7 +81,8 @@ def rename(model: PathLike, old: str, new: str) -> dict[str, Any]:
         _require(before, [old])
         if merged := new in before.classes:
             _leave_enough(before, set(before.classes) - {old})
-        return revised(before, before.collection.renamed(old, new), {old: new})
+        after = revised(before, before.collection.renamed(old, new), {old: new})
+        return after.with_desk(lambda desk: desk.renamed(old, new))
 
     return describe(history.edit(model, f"rename {old} to {new}", change), model) | {"merged": merged}
 

@@ -15,7 +15,7 @@ from tck.data.cache import trimming
 from tck.data.inputs import Inputs
 from tck.errors import TckError
 from tck.locate import locator_class
-from tck.model.folder import is_model
+from tck.model.folder import is_model, is_untrained
 from tck.model.history import check_files
 from tck.model.learn import Run
 from tck.model.model import load_model
@@ -106,7 +106,7 @@ def _check_request(labelled: PathLike | None, inputs: Inputs, config: Config) ->
 def _check_target(target: Path, force: bool) -> None:
     check_writable(target)
     if is_model(target):
-        if not force:
+        if not force and not is_untrained(target):
             raise TckError(f"{target}: a model is already there. Add --force to replace it, or use tck retrain.")
     elif target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise TckError(f"{target}: exists and is not a tck model, so it is never replaced. Choose another name.")

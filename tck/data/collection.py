@@ -20,10 +20,18 @@ Subject = tuple[int, int]
 class Collection(Rows):
     """The only home of labels. A scene's are those of its marks; a test picture's make no class."""
 
-    COLUMNS: ClassVar[Columns] = {**Rows.COLUMNS, "role": (np.int8, Role.THING), "marks": (object, ())}
+    COLUMNS: ClassVar[Columns] = {
+        **Rows.COLUMNS,
+        "role": (np.int8, Role.THING),
+        "marks": (object, ()),
+        "answered": (bool, False),
+    }
 
     role: np.ndarray  # of Role
     marks: np.ndarray  # a tuple of Mark for each row
+    answered: (
+        np.ndarray
+    )  # whether the user named it on being asked: footage that came with no label, or a doubted photo
 
     @classmethod
     def of(cls, names: Sequence[Names], order: Iterable[str] = (), multi_label: bool = False, **columns: Any) -> Self:
@@ -74,10 +82,14 @@ class Collection(Rows):
         return self._with_classes(lambda name: new if name == old else name)
 
     def without(self, classes: Iterable[str]) -> Self:
-        """Pictures that showed only these classes go. In a scene that shows others, their marks lose their labels."""
+        """Pictures that showed only these classes go. In a scene that shows others, their marks lose their labels.
+
+        Footage that came with no label has none again.
+        """
         gone = set(classes)
         left = self._with_classes(lambda name: None if name in gone else name)
-        return left.take(np.flatnonzero(left._is_labelled() | ~self._is_labelled()))
+        was_footage = self.answered & self.is_frame & self.has_role(Role.THING)
+        return left.take(np.flatnonzero(left._is_labelled() | ~self._is_labelled() | was_footage))
 
     def _with_classes(self, new_name: Callable[[str], str | None]) -> Self:
         def changed(names: Names) -> Names:

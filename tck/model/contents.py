@@ -94,6 +94,7 @@ def read_contents(
 ) -> tuple[Collection, Examples]:
     columns = read_columns(read(COLLECTION_FILE), open_pack)
     columns["marks"] = _marks_from(str(columns["marks"]), len(columns["key"]))
+    columns.setdefault("answered", np.zeros(len(columns["key"]), bool))
     collection = Collection(classes, multi_label, **columns)
     examples = Examples(classes, multi_label, **read_columns(read(EXAMPLES_FILE), open_pack))
     if examples.origin.max(initial=-1) >= len(collection):

@@ -24,6 +24,7 @@ EXAMPLES_FILE = "examples.npz"
 VECTORS_FILE = "vectors.npz"
 PROBES_FILE = "probes.npz"
 HEAD_FILE = "head.npz"
+DESK_FILE = "desk.json"  # only a model that a studio has worked on has it
 SCENERY_FILE = "scenery.npz"  # only a finder of format 2 has it
 NAME = re.compile(r"(store/|tensorboard/)?\w[\w.-]*")
 DIGEST = re.compile(r"[0-9a-f]{64}")
@@ -37,8 +38,16 @@ def damaged(folder: Path, cause: str) -> TckError:
 
 def is_model(folder: Path) -> bool:
     """Whether `folder` is a model, even a damaged one, and so may be replaced."""
-    signs = ("embedder.keras", "embedder.onnx", "gallery*.npz", f"{STORE}/{'[0-9a-f]' * 64}")
+    signs = ("embedder.keras", "embedder.onnx", "gallery*.npz", DESK_FILE, f"{STORE}/{'[0-9a-f]' * 64}")
     return (folder / MANIFEST).is_file() and any(any(folder.glob(pattern)) for pattern in signs)
+
+
+def is_untrained(folder: Path) -> bool:
+    """Whether it holds only the desk of a studio that has not trained yet."""
+    try:
+        return "untrained" in read_manifest(folder)
+    except TckError:
+        return False
 
 
 def digest(content: bytes) -> str:

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Iterable
+from pathlib import PureWindowsPath
 
 import cv2
 import numpy as np
@@ -43,8 +44,10 @@ def read_contents(manifest: Manifest, read: Callable[[str], bytes], open_pack: O
 
 
 def naming_contents(rows: Examples) -> tuple[Collection, Examples]:
-    """Every row is a picture that the user gave."""
-    collection = Collection.of(rows.names, rows.classes, rows.multi_label, **rows.columns())
+    """Every row is a picture that the user gave. What lay in a studio's `footage/` came with no label."""
+    in_footage = {source: PureWindowsPath(source).parent.name == "footage" for source in set(rows.source)}
+    answered = rows.is_filmed & np.array([in_footage[source] for source in rows.source], bool)
+    collection = Collection.of(rows.names, rows.classes, rows.multi_label, answered=answered, **rows.columns())
     return collection, dataclasses.replace(rows, origin=np.arange(len(rows)))
 
 

@@ -7,15 +7,29 @@ from pathlib import Path
 
 from tck.base.files import PathLike, replacing
 from tck.errors import TckError
-from tck.model.folder import FORMAT_VERSION, Manifest, digest, is_model, locked, read_manifest, write_state
-from tck.model.model import Model, load_model, open_state
+from tck.model.folder import (
+    DESK_FILE,
+    FORMAT_VERSION,
+    Manifest,
+    digest,
+    is_model,
+    is_untrained,
+    locked,
+    read_manifest,
+    write_state,
+)
+from tck.model.model import Model, load_state, open_state, require_trained
 from tck.training.curves import EVENTS_FILE
 
 DEPTH = 10  # changes that can be taken back
+STUDIO_DEPTH = 100  # the same, for a model with a desk: there each drop and each label is a change
 
 
 def create(model: Model) -> None:
     """Saves the model in a folder of its own, in place of any damaged one. Other files there stay."""
+    if is_untrained(model.folder):
+        edit(model.folder, "train", lambda _: model, untrained_too=True)
+        return
     if is_model(model.folder):
         with locked(model.folder):
             write_state(model.folder, None, _state(_checked(model)), model.unsaved)
@@ -25,31 +39,47 @@ def create(model: Model) -> None:
         write_state(draft, None, _state(_checked(model)), model.unsaved)
 
 
-def edit(path: PathLike, action: str, change: Callable[[Model], Model]) -> Model:
+def edit(path: PathLike, action: str, change: Callable[[Model], Model], untrained_too: bool = False) -> Model:
     """Applies `change` to the model as it is once other commands have finished with it. A damaged one is refused."""
     folder = Path(path)
     read_manifest(folder)
     with locked(folder):
         old = _listing_its_log(folder, read_manifest(folder))
         model = open_state(folder, old)
-        check_files(model)
-        new = _checked(change(model).in_this_format())
+        check_files(model if untrained_too else require_trained(model))
+        new = change(model).in_this_format()
+        if model.has_desk and not new.has_desk:  # training makes a whole new state
+            new = new.with_files({DESK_FILE: model.read(DESK_FILE)})
+        new = _checked(new)
         time = datetime.now(UTC).isoformat(timespec="seconds")
         entry = {"action": action, "time": time, "before": {key: old[key] for key in old if key != "history"}}
-        history = [entry, *old.get("history", ())][:DEPTH]
+        history = [entry, *old.get("history", ())][: _depth(new.manifest)]
         lineage = [*old.get("lineage", ()), old.get("state", "")]
         write_state(folder, old, {**_state(new), "lineage": lineage, "history": history}, new.unsaved)
-        return load_model(folder)
+        return load_state(folder)
 
 
-def take_back(path: PathLike) -> str:
+def amend_desk(folder: Path, change: Callable[[Model], bytes | None]) -> None:
+    """Gives the present state another desk, or none, with no step to undo. Where there is no model, it starts one."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with locked(folder):
+        old = read_manifest(folder) if is_model(folder) else None
+        state = old or {"format_version": FORMAT_VERSION, "untrained": True, "classes": [], "files": {}}
+        desk = change(open_state(folder, state))
+        contents = {} if desk is None else {DESK_FILE: desk}
+        files = {name: value for name, value in state["files"].items() if name != DESK_FILE}
+        files |= {name: digest(content) for name, content in contents.items()}
+        write_state(folder, old, {**state, "files": files}, contents)
+
+
+def take_back(path: PathLike, untrained_too: bool = False) -> str:
     """Returns the action that is undone."""
     folder = Path(path)
     read_manifest(folder)
     with locked(folder):
         current = read_manifest(folder)
-        if not current.get("history"):
-            raise TckError(f"{folder}: has nothing to undo. A model remembers its last {DEPTH} changes.")
+        if not current.get("history") or ("untrained" in current["history"][0]["before"] and not untrained_too):
+            raise TckError(f"{folder}: has nothing to undo. A model remembers its last {_depth(current)} changes.")
         last, *earlier = current["history"]
         check_files(_checked(open_state(folder, last["before"])))
         write_state(folder, current, {**last["before"], "history": earlier}, {})
@@ -62,6 +92,10 @@ def check_files(model: Model) -> None:
             model.read(name)
 
 
+def _depth(manifest: Manifest) -> int:
+    return STUDIO_DEPTH if DESK_FILE in manifest["files"] else DEPTH
+
+
 def _state(model: Model) -> Manifest:
     return {**model.manifest, "format_version": FORMAT_VERSION, "state": uuid.uuid4().hex[:8], "history": []}
 
@@ -69,7 +103,8 @@ def _state(model: Model) -> Manifest:
 def _checked(model: Model) -> Model:
     """Reads the state back as a later command would, before it can become the folder's."""
     fresh = Model(model.folder, model.manifest, model.unsaved)
-    _ = fresh.head, fresh.gallery
+    if fresh.is_trained:
+        _ = fresh.head, fresh.gallery
     return fresh
 
 

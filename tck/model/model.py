@@ -1,7 +1,7 @@
 """A model: one state of a model folder, or one that is about to be saved."""
 
 import dataclasses
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -22,6 +22,7 @@ from tck.heads.head import Calibration, Head, HeadSettings
 from tck.locate import locator_class
 from tck.locate.locator import Locator
 from tck.model.folder import (
+    DESK_FILE,
     EXAMPLES_FILE,
     HEAD_FILE,
     MANIFEST,
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
     from tck.data.collection import Collection
     from tck.data.examples import Examples
     from tck.heads.gallery import Gallery
+    from tck.model.desk import Desk
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,11 @@ class Model:
     @property
     def classes(self) -> tuple[str, ...]:
         return tuple(self.manifest["classes"])
+
+    @property
+    def is_trained(self) -> bool:
+        """Until it is, it has only a desk."""
+        return "untrained" not in self.manifest
 
     @property
     def config(self) -> Mapping[str, Any]:
@@ -116,7 +123,7 @@ class Model:
 
     @property
     def _is_of_format_2(self) -> bool:
-        return EXAMPLES_FILE not in self.manifest["files"]
+        return self.is_trained and EXAMPLES_FILE not in self.manifest["files"]
 
     @cached_property
     def _contents(self) -> tuple["Collection", "Examples"]:
@@ -139,6 +146,21 @@ class Model:
     def examples(self) -> "Examples":
         """What the embedder was shown."""
         return self._contents[1]
+
+    @cached_property
+    def desk(self) -> "Desk":
+        from tck.model.desk import Desk
+
+        with self._reading():
+            return Desk.from_bytes(self.read(DESK_FILE)) if self.has_desk else Desk()
+
+    def with_desk(self, change: Callable[["Desk"], "Desk"]) -> "Model":
+        """A model that has no desk gets none."""
+        return self.with_files({DESK_FILE: change(self.desk).to_bytes()}) if self.has_desk else self
+
+    @property
+    def has_desk(self) -> bool:
+        return DESK_FILE in self.manifest["files"]
 
     @property
     def lacks(self) -> str | None:
@@ -189,12 +211,23 @@ def open_state(folder: Path, manifest: Manifest) -> Model:
 
         with model._reading():
             model = Model(folder, *migrated(manifest, model.read))
-    _ = model.head  # a model that opens can answer
+    if model.is_trained:
+        _ = model.head  # a model that opens can answer
+    return model
+
+
+def require_trained(model: Model) -> Model:
+    if not model.is_trained:
+        raise TckError(f"{model.folder}: has not been trained yet. Train it in tck studio.")
     return model
 
 
 def load_model(path: PathLike) -> Model:
-    folder = Path(path)
+    return require_trained(load_state(Path(path)))
+
+
+def load_state(folder: Path) -> Model:
+    """Trained or not."""
     while True:
         manifest = read_manifest(folder)
         try:

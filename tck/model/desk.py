@@ -1,0 +1,102 @@
+"""The desk: what a studio keeps in a model's state beside what it has learned, so that both have one history.
+
+A picture is either in the model's Collection or waiting on the desk, never in both. Training moves it across.
+"""
+
+import dataclasses
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from tck.data.collection import Collection, of_pictures
+from tck.data.marks import Mark, Marks, Role
+from tck.data.pictures import Picture, content_key
+from tck.data.rows import Names
+
+UNREAD = Picture(b"", 0, 0)  # how much of a file is kept depends on the kind of model, so only training reads it
+
+
+@dataclass(frozen=True)
+class File:
+    """A photo, a whole clip or one moment of a clip, and what the user has said of it."""
+
+    source: str  # its path from the workspace
+    role: Role
+    labels: Names = ()  # of a THING; in other roles the marks hold them
+    marks: Marks = ()
+    is_clip: bool = False
+    time: float | None = None
+
+
+def listed(files: Sequence[File]) -> Collection:
+    """A row for each."""
+    return of_pictures(
+        [UNREAD] * len(files),
+        [content_key(ascii((file.source, file.time)).encode()) for file in files],
+        [file.labels for file in files],
+        source=[file.source for file in files],
+        role=[file.role for file in files],
+        marks=[file.marks for file in files],
+        clip=[at if file.is_clip else -1 for at, file in enumerate(files)],
+        time=[np.nan if file.time is None else file.time for file in files],
+    )
+
+
+def files_in(waiting: Collection) -> list[File]:
+    """The opposite of `listed`."""
+    times = [None if np.isnan(time) else time for time in waiting.time.tolist()]
+    roles = map(Role, waiting.role.tolist())
+    return [*map(File, waiting.source, roles, waiting.names, waiting.marks, waiting.is_frame.tolist(), times)]
+
+
+@dataclass(frozen=True)
+class Desk:
+    waiting: Collection = field(default_factory=lambda: listed([]))
+    named: tuple[str, ...] = ()  # classes that stay even while they have no picture
+    seen: Mapping[str, int] = field(default_factory=dict)  # the size of each file that has arrived from a folder
+    cameras: Sequence[Mapping[str, Any]] = ()  # their lines and zones, as in a settings file; never an address
+
+    def with_files(self, files: Sequence[File]) -> "Desk":
+        return dataclasses.replace(self, waiting=self.waiting.followed_by(listed(files)))
+
+    def renamed(self, old: str, new: str) -> "Desk":
+        named = tuple(dict.fromkeys(new if name == old else name for name in self.named))
+        return Desk(self.waiting.renamed(old, new), named, self.seen, self._cameras_expecting({old: new}))
+
+    def without(self, classes: Iterable[str]) -> "Desk":
+        gone = dict.fromkeys(classes)
+        named = tuple(name for name in self.named if name not in gone)
+        return Desk(self.waiting.without(gone), named, self.seen, self._cameras_expecting(gone))
+
+    def _cameras_expecting(self, new_names: Mapping[str, str | None]) -> list[dict[str, Any]]:
+        def changed(zone: Mapping[str, Any]) -> Mapping[str, Any]:
+            expect: dict[str, int] = {}
+            for name, count in zone.get("expect", {}).items():
+                if new := new_names.get(name, name):
+                    expect[new] = expect.get(new, 0) + count
+            return {**zone, "expect": expect} if "expect" in zone else zone
+
+        return [{**camera, "zone": [*map(changed, camera["zone"])]} for camera in self.cameras]
+
+    def to_bytes(self) -> bytes:
+        files = [
+            [file.source, file.role, file.labels, [*map(dataclasses.astuple, file.marks)], file.is_clip, file.time]
+            for file in files_in(self.waiting)
+        ]
+        return json.dumps({"waiting": files, "named": self.named, "seen": self.seen, "cameras": self.cameras}).encode()
+
+    @classmethod
+    def from_bytes(cls, content: bytes) -> "Desk":
+        stored = json.loads(content)
+        files = [
+            File(source, Role(role), tuple(labels), tuple(_mark(*mark) for mark in marks), is_clip, time)
+            for source, role, labels, marks, is_clip, time in stored["waiting"]
+        ]
+        return cls(listed(files), tuple(stored["named"]), stored["seen"], stored["cameras"])
+
+
+def _mark(label: str | None, box: list[float] | None, point: list[float] | None) -> Mark:
+    return Mark(label, tuple(box) if box else None, tuple(point) if point else None)

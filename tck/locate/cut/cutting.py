@@ -19,7 +19,7 @@ from tck.locate.cut.views import ABSENT, LOST, UNCLEAR, UNLIKE, Cut, View, cell_
 from tck.teacher import Teacher
 
 KEY_FRAMES = 12  # of a clip, at most, that the teacher looks at
-AGREES = 0.3  # an outline's agreement with the search, below which there was no thing to outline
+AGREES = 0.15  # with the search, below which there was no thing to outline; its guess can be several times too large
 AGREES_WITH_CHANGE = 0.6  # a difference is nearly the outline already, so SAM must keep closer to it
 
 

@@ -25,6 +25,8 @@ def _describe_finding(result: Any) -> None:
     say(f"mAP50 {percent(result['map50'])} on {result['count']} things in {result['scenes']} scenes")
     precision, recall, right = (percent(result[key]) for key in ("precision", "recall", "scenes_right"))
     say(f"At the model's threshold: precision {precision}, recall {recall}, scenes wholly right {right}")
+    if result["own_count"]:
+        say(f"{result['own_count']} of the scenes are the model's own, which flatters it")
     say()
     say("    AP50  Things  Class")
     for name, entry in sorted(result["per_class"].items(), key=lambda pair: pair[1]["average_precision"]):
@@ -38,6 +40,9 @@ def _describe(result: Any) -> None:
         return
     accuracy = percent(result["accuracy"])
     by_class = percent(result["mean_class_accuracy"])
+    if "recall" in result:
+        say(f"It finds and names the thing in {percent(result['recall'])} of {result['count']} images")
+        say("The other figures are for naming the likeliest region of each, whether or not it would be found")
     say(f"Accuracy {accuracy} on {result['count']} images; mean over classes {by_class}")
     say(f"Coverage {percent(result['coverage'])}; accuracy on what it accepts {percent(result['accepted_accuracy'])}")
     if result["own_count"]:

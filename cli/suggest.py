@@ -10,17 +10,26 @@ from .console import device_option, json_option, progress, say, say_json
 
 @click.command()
 @click.argument("model")
-@click.option("--video", multiple=True, required=True, metavar="PATH", help="Footage to choose from. Repeatable.")
+@click.option("--video", multiple=True, metavar="PATH", help="Footage to choose from. Repeatable.")
+@click.option("--unlabelled", multiple=True, metavar="PATH", help="Photos or clips to choose from. Repeatable.")
 @click.option("-n", type=int, default=20, show_default=True, help="How many frames.")
 @click.option("-o", "--output", required=True, metavar="DIR", help="A new folder for the frames and their table.")
 @device_option
 @json_option
 def suggest(model: str, as_json: bool, **options: Any) -> None:
     """Pick the frames whose labels would teach most."""
+    if not options["video"] and not options["unlabelled"]:
+        raise click.UsageError("Give --video or --unlabelled to choose from.")
     records = tck.suggest(model, progress=progress, **options)
     if as_json:
         for record in records:
             say_json(record)
         return
     say(f"Wrote {len(records)} frames to {options['output']}.")
-    say(f"Fill in {Path(options['output'], 'labels.csv')} or drag them into class folders; then run tck add.")
+    if records and "objects" in records[0]:
+        say(f"Its guesses are drawn in {Path(options['output'], 'marked')}.")
+        say(f"In {Path(options['output'], 'boxes.csv')}, label right boxes, delete wrong ones and add missed ones.")
+        say("Where it found nothing, replace each ? with a box's edge, or clear them if nothing is there.")
+        say("Then give that table to tck retrain; or to tck add, which corrects only names, at once.")
+    elif records:
+        say(f"Fill in {Path(options['output'], 'labels.csv')} or drag them into class folders; then run tck add.")

@@ -11,6 +11,7 @@ from tck.base.files import PathLike, as_paths, check_writable, replacing
 from tck.base.progress import Progress, silent
 from tck.data.cache import trimming
 from tck.errors import OnError, TckError
+from tck.formats.resolve import resolve_inputs
 from tck.locate.locator import Crop
 from tck.model.model import load_model
 from tck.model.survey import survey
@@ -46,7 +47,7 @@ def report(
 
     if footage := as_paths(video):
         with trimming():
-            shown, vectors = survey(loaded, footage, device, progress)
+            shown, vectors = survey(loaded, resolve_inputs(None, footage), device, progress)
             rows = np.flatnonzero(~shown.is_frame | (shown.given[:, 0] < 0))
             layout = map_section(shown, vectors, rows)
         assessment = assess(trial, shown.take(rows))

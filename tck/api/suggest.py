@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -10,26 +10,33 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from tck.api import suggest_scenes as scenes
 from tck.base.devices import Device
-from tck.base.files import PathLike, check_writable, replacing
-from tck.base.progress import Progress, silent
+from tck.base.files import PathLike, as_paths, check_writable, replacing
+from tck.base.progress import Progress, counted, silent
 from tck.data.cache import trimming
+from tck.data.inputs import Inputs
 from tck.errors import TckError
 from tck.formats.cells import csv_line
 from tck.formats.labelled import TABLE_NAME
+from tck.formats.resolve import resolve_inputs
 from tck.labels.suggest import frames_to_label
+from tck.media.images import read_image
 from tck.media.paths import is_stray
 from tck.media.video import frames_at
-from tck.model.model import load_model
+from tck.model.model import Model, load_model
 from tck.model.survey import survey
 
 log = logging.getLogger(__name__)
+
+Record = dict[str, Any]
 
 
 def suggest(
     model: PathLike,
     *,
-    video: PathLike | Iterable[PathLike],
+    video: PathLike | Iterable[PathLike] = (),
+    unlabelled: PathLike | Iterable[PathLike] = (),
     n: int,
     output: PathLike,
     device: Device = "auto",
@@ -43,39 +50,64 @@ def suggest(
         raise TckError(f"{folder}: is not empty, and may hold labels that someone filled in. Choose a new folder.")
     check_writable(folder)
     loaded = load_model(model)
+    inputs = resolve_inputs(None, as_paths(video), unlabelled=unlabelled)
+    if not inputs.footage and not inputs.unlabelled:
+        raise TckError("There is nothing to choose from. Give footage with --video, or photos with --unlabelled.")
     with trimming():
-        surveyed, vectors = survey(loaded, video, device, progress)
-        footage = np.flatnonzero(surveyed.given[:, 0] < 0)
-        votes = loaded.head.vote(vectors) if loaded.classes else None
-        confidence = votes.confidence if votes else np.zeros(len(surveyed))
-        rows = list(islice(frames_to_label(surveyed, vectors, confidence, footage), n))
-    if len(rows) < n:
-        log.warning("The footage has only %d distinct frames, not the %d asked for.", len(rows), n)
+        choose = scenes.scene_suggestions if loaded.finds else _suggestions
+        records = choose(loaded, inputs, n, device, progress)
+    if len(records) < n:
+        log.warning("The footage has only %d distinct frames, not the %d asked for.", len(records), n)
 
-    records: list[dict[str, Any]] = []
-    for rank, row in enumerate(rows, 1):
-        source = str(surveyed.source[row])
-        time = round(float(surveyed.time[row]), 3)
-        stem = re.sub(r"[^\w-]+", "_", Path(source).stem)[:40]
-        image = folder / f"{rank:0{len(str(len(rows)))}}-{stem}-{time:.2f}s.jpg"
-        guess = loaded.classes[votes.label[row]] if votes and votes.label[row] >= 0 else None
-        records.append({"path": source, "time": time, "image": str(image), "guess": guess})
-    _write(folder, records, progress)
+    for rank, record in enumerate(records, 1):
+        stem = re.sub(r"[^\w-]+", "_", Path(record["path"]).stem)[:40]
+        moment = "" if record["time"] is None else f"-{record['time']:.2f}s"
+        record["image"] = str(folder / f"{rank:0{len(str(len(records)))}}-{stem}{moment}.jpg")
+    _write(folder, records, loaded.finds, progress)
     return records
 
 
-def _write(folder: Path, records: list[dict[str, Any]], progress: Progress) -> None:
-    names = {(record["path"], record["time"]): Path(record["image"]).name for record in records}
+def _suggestions(model: Model, inputs: Inputs, n: int, device: Device, progress: Progress) -> list[Record]:
+    surveyed, vectors = survey(model, inputs, device, progress)
+    footage = np.flatnonzero(surveyed.given[:, 0] < 0)
+    votes = model.head.vote(vectors) if model.classes else None
+    confidence = votes.confidence if votes else np.zeros(len(surveyed))
+    return [
+        {
+            "path": str(surveyed.source[row]),
+            "time": round(float(surveyed.time[row]), 3) if surveyed.is_frame[row] else None,
+            "guess": model.classes[votes.label[row]] if votes and votes.label[row] >= 0 else None,
+        }
+        for row in islice(frames_to_label(surveyed, vectors, confidence, footage), n)
+    ]
+
+
+def _write(folder: Path, records: list[Record], finds: bool, progress: Progress) -> None:
     with replacing(folder) as draft:
         draft.mkdir()
-        sources = list(dict.fromkeys(source for source, _ in names))
-        for done, source in enumerate(sources, 1):
-            for time, image in frames_at(Path(source), [time for path, time in names if path == source]):
-                Image.fromarray(image).save(draft / names[source, time], quality=97, subsampling=0)
-            progress("Writing frames", done, len(sources), "")
+        for record, image in counted(_with_images(records), len(records), "Writing frames", progress):
+            Image.fromarray(image).save(draft / Path(record["image"]).name, quality=97, subsampling=0)
+            if finds:
+                scenes.save_marked(record, image, draft)
+        table = draft / (scenes.TABLE_NAME if finds else TABLE_NAME)
+        rows = scenes.box_rows(records) if finds else _label_rows(records)
         # The byte-order mark is what tells Excel that the file is UTF-8.
-        with (draft / TABLE_NAME).open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
-            file.write("path,label,guess,source,source_time\r\n")
-            for record in records:
-                cells = [names[record["path"], record["time"]], "", record["guess"] or "", record["path"]]
-                file.write(csv_line([*cells, record["time"]]) + "\r\n")
+        with table.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
+            file.writelines(csv_line(row) + "\r\n" for row in rows)
+
+
+def _with_images(records: list[Record]) -> Iterator[tuple[Record, np.ndarray]]:
+    """Each clip is decoded once."""
+    for source in dict.fromkeys(record["path"] for record in records):
+        moments = {record["time"]: record for record in records if record["path"] == source}
+        if None in moments:
+            yield moments[None], read_image(Path(source))
+        else:
+            for time, image in frames_at(Path(source), moments):
+                yield moments[time], image
+
+
+def _label_rows(records: list[Record]) -> Iterator[list[object]]:
+    yield ["path", "label", "guess", "source", "source_time"]
+    for record in records:
+        yield [Path(record["image"]).name, "", record["guess"], record["path"], record["time"]]

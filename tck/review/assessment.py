@@ -7,7 +7,7 @@ import numpy as np
 from tck.data.examples import Examples
 from tck.labels.doubts import Doubt, find_doubts
 from tck.review.diagnosis import Diagnosis, diagnose, doubted_tests
-from tck.review.findings import Advice, next_steps
+from tck.review.findings import Advice
 from tck.review.trials import Trial
 
 
@@ -29,7 +29,7 @@ def assess(trial: Trial, footage: Examples | None = None) -> Assessment:
     tests = doubted_tests(trial.scored, {examples.source[doubt.row] for doubt in doubts}) if trial.scored else []
     diagnosis = diagnose(model, trial.scored)
     unreached = _unreached(examples if footage is None else footage)
-    advice = next_steps(examples, trial.summary, diagnosis, len(doubts) + len(tests), unreached)
+    advice = trial.advice(diagnosis, len(doubts) + len(tests), unreached)
     tone, verdict = trial.verdict()
     return Assessment(tone, verdict, advice, diagnosis, doubts, tests)
 

@@ -19,6 +19,9 @@ class Advice:
     command: str = ""  # that does it
 
 
+NOTHING_TO_MEND = Advice("Export it", "Nothing here needs mending.", command="export")
+
+
 def verdict(classes: int, summary: Mapping[str, Any] | None, pixel_accuracy: float | None) -> tuple[str, str]:
     """A tone (good, fair, poor or open) and the sentence."""
     if not classes:
@@ -62,12 +65,11 @@ def next_steps(
             for row, right in diagnosis.mislabelled
         ]
         steps.append(Advice("Correct clips", reason, clips))
-    if doubts:
-        steps.append(Advice("Check labels", f"{doubts} may be wrong; see 'Labels that look wrong' below."))
+    steps += label_checks(doubts)
     if unreached > 0.1:
         steps.append(Advice("Label more footage", f"No label reaches {unreached:.0%} of it.", command="suggest"))
     per_class = summary["per_class"] if summary else {}
-    merit = {name: entry.get("accuracy", entry.get("average_precision")) for name, entry in per_class.items()}
+    merit = {name: entry["accuracy"] for name, entry in per_class.items()}
     weak = sorted((name for name in merit if merit[name] < WEAK_CLASS), key=merit.__getitem__)
     if to_photograph := [name for name in weak if frames_a_class[name]]:
         reason = "These are still missed. Take more photos of them, as they look in the mistakes."
@@ -82,15 +84,8 @@ def next_steps(
         steps.append(Advice("Calibrate", reason, command="calibrate"))
     if frames_a_class and not summary:
         steps.append(Advice("Test it", "Take new photos of each class, on another day.", command="report"))
-    return steps or [Advice("Export it", "Nothing here needs mending.", command="export")]
+    return steps or [NOTHING_TO_MEND]
 
 
-def finding_verdict(summary: Mapping[str, Any]) -> tuple[str, str]:
-    figure = f"its mAP50 is {summary['map50']:.1%} on {summary['count']:,} things in {summary['scenes']:,} scenes"
-    if summary["map50"] >= 0.9:
-        return "good", f"This model finds things well: {figure}."
-    return (
-        ("fair", f"This model mostly works: {figure}.")
-        if summary["map50"] >= 0.7
-        else ("poor", f"This model is not ready: {figure}.")
-    )
+def label_checks(doubts: int) -> list[Advice]:
+    return [Advice("Check labels", f"{doubts} may be wrong; see 'Labels that look wrong' below.")] if doubts else []

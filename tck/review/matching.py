@@ -1,6 +1,6 @@
 """Running a model that finds over pictures with drawn boxes, and the figures that come of it."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from tck.base.progress import Progress, counted
 from tck.data.inputs import Boxed
+from tck.data.pictures import photo_key
 from tck.errors import OnError, TckError, skipping
 from tck.locate.boxes import areas, overlaps
 from tck.media.images import read_image
@@ -22,6 +23,7 @@ FALSE = -1  # in place of a drawn box's number, for a find that matches none
 class Tried:
     scene: Boxed
     candidates: Sequence[Found]  # all of them, named, the most confident first
+    is_own: bool = False  # whether the model was given this picture
 
     def matches(self, found: Sequence[Found], by_name: bool = True) -> list[int]:
         """For each of `found` in turn, the drawn box that it overlaps most among those still free, or FALSE."""
@@ -55,12 +57,17 @@ def _boxes_of(found: Sequence[Found]) -> np.ndarray:
     return np.reshape([thing.box for thing in found], (-1, 4))
 
 
-def try_on(recogniser: Recogniser, scenes: Sequence[Boxed], on_error: OnError, progress: Progress) -> list[Tried]:
+def try_on(
+    recogniser: Recogniser, scenes: Sequence[Boxed], on_error: OnError, progress: Progress, own: Container[int] = ()
+) -> list[Tried]:
+    """`own` has the keys of the pictures that the model was given."""
     eager = recogniser.at_threshold(0)
     tried = []
     for scene in counted(scenes, len(scenes), "Finding", progress):
         with skipping(on_error):
-            tried.append(Tried(scene, sorted(eager.find(read_image(scene.path)), key=lambda thing: -thing.confidence)))
+            image = read_image(scene.path)
+            candidates = sorted(eager.find(image), key=lambda thing: -thing.confidence)
+            tried.append(Tried(scene, candidates, photo_key(image) in own))
     if not {label for each in tried for label in each.scene.labels} & set(recogniser.classes):
         raise TckError(f"{scenes[0].path.parent}: no box shows any of the model's classes. Name them as tck info does.")
     return tried
@@ -100,5 +107,6 @@ def summarise_finding(tried: Sequence[Tried], classes: Sequence[str], threshold:
         "scenes_right": float(np.mean((hit == wanted) & (hit == given))),
         "scenes": len(tried),
         "count": int(wanted.sum()),
+        "own_count": sum(each.is_own for each in tried),
         "per_class": per_class,
     }

@@ -10,8 +10,8 @@ import numpy as np
 from tck.data.collection import Collection
 from tck.data.examples import Examples
 from tck.data.marks import Role
+from tck.data.pictures import Picture
 from tck.data.runs import runs
-from tck.locate.cutting import tile_of
 from tck.media.annotate import Mark, marked
 from tck.media.images import read_image, shrink, thumbnail
 from tck.review.matching import Tried
@@ -19,6 +19,7 @@ from tck.review.matching import Tried
 MOST_SCENES = 24
 MOST_CUTS = 400
 SIDE = 720  # pixels
+MAUVE = np.array([200, 120, 210], np.uint8)  # which few things are
 COLOURS = {"right": "#1a7f37", "missed": "#0969da", "false": "#cf222e", "wrong": "#bc4c00"}
 
 
@@ -65,9 +66,15 @@ def cut_outs(collection: Collection, examples: Examples) -> list[dict[str, Any]]
     rows = [found[len(found) // 2] for found in masked if found]
     return [
         {
-            "image": thumbnail(tile_of(examples.picture[row])),
+            "image": thumbnail(_on_mauve(examples.picture[row])),
             "label": examples.names[row][0],
             "source": examples.source[row],
         }
         for row in rows[:: len(rows) // MOST_CUTS + 1]
     ]
+
+
+def _on_mauve(thing: Picture) -> np.ndarray:
+    """What was cut away still shows faintly."""
+    pixels = thing.with_mask()
+    return np.where(pixels[..., 3:] > 0, pixels[..., :3], pixels[..., :3] // 8 + MAUVE)

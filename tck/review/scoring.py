@@ -38,6 +38,7 @@ class Scored:
     truth: np.ndarray  # [pictures, classes]; all False for a class that the model lacks
     thumbnails: list[bytes]
     own: int  # of the pictures, that the model was given
+    finds: Sequence[Sequence[str]] = ()  # if the model finds things: for each picture, the names of what it found
 
     @property
     def known(self) -> np.ndarray:
@@ -81,11 +82,14 @@ def score(
     seen = list[Item]()
     thumbnails = list[bytes]()
     keys = list[int]()
+    finds = list[list[str]]()
 
     def images() -> Iterator[np.ndarray]:
         for item, image in pictures(items, on_error):
             with skipping(on_error):
                 region = recogniser.locator.subject(image, item.path)
+                if model.finds:
+                    finds.append([thing.label for thing in recogniser.find_in(image, item.name) if thing.label])
                 seen.append(item)
                 keys.append(photo_key(image))
                 thumbnails.extend([thumbnail(region)] if with_thumbnails else [])
@@ -106,7 +110,7 @@ def score(
         )
     # A frame's key is of its whole clip, so a clip is known by its path.
     filmed = {Path(source).resolve() for source in set(model.collection.source[model.collection.given[:, 0] >= 0])}
-    held = np.isin(keys, model.collection.key[~model.collection.has_role(Role.TEST)])
+    held = np.isin(keys, own_keys(model))
     own = sum(
         bool(at) or (item.time is not None and item.path.resolve() in filmed)
         for at, item in zip(held, seen, strict=True)
@@ -118,7 +122,12 @@ def score(
             own,
             len(seen),
         )
-    return Scored(model.head, seen, embedding, model.head.vote(embedding), truth, thumbnails, own)
+    return Scored(model.head, seen, embedding, model.head.vote(embedding), truth, thumbnails, own, finds)
+
+
+def own_keys(model: Model) -> list[int]:
+    """Of the pictures that it may have learned from."""
+    return model.collection.key[~model.collection.has_role(Role.TEST)].tolist()
 
 
 def _auroc(known: np.ndarray, confidence: np.ndarray) -> float:

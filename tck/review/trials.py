@@ -14,9 +14,11 @@ from tck.locate.locator import Crop
 from tck.model.model import Model
 from tck.model.recogniser import Recogniser
 from tck.review import findings
-from tck.review.diagnosis import pixel_accuracy
+from tck.review.diagnosis import Diagnosis, pixel_accuracy
+from tck.review.finder_findings import Tally, finder_steps, finder_verdict
 from tck.review.matching import Tried, summarise_finding, try_on
-from tck.review.scoring import Scored, score, summarise
+from tck.review.scoring import Scored, own_keys, score, summarise
+from tck.review.tallies import tally_photos, tally_scenes
 
 MOST_COMPARED = 2000  # labelled pictures; with more, comparing pixels takes too long for a verdict to wait on it
 
@@ -40,6 +42,10 @@ class Trial:
     def verdict(self) -> tuple[str, str]:
         """A tone (good, fair, poor or open) and the sentence."""
         return findings.verdict(len(self.model.classes), None, None)
+
+    def advice(self, diagnosis: Diagnosis, doubts: int, unreached: float) -> list[findings.Advice]:
+        """Given how many labels look wrong, and the share of the footage that no label reaches."""
+        return findings.next_steps(self.model.examples, self.summary, diagnosis, doubts, unreached)
 
     def sections(self) -> dict[str, Any]:
         """Its part of the report."""
@@ -76,15 +82,46 @@ class NamingTrial(Trial):
 
 
 @dataclass(frozen=True)
-class FindingTrial(Trial):
+class FinderTrial(Trial):
+    """Of a model that finds; as it stands, on no pictures."""
+
+    @cached_property
+    def tally(self) -> Tally | None:
+        return None
+
+    def verdict(self) -> tuple[str, str]:
+        return finder_verdict(self.tally, self.model.classes)
+
+    def advice(self, diagnosis: Diagnosis, doubts: int, unreached: float) -> list[findings.Advice]:
+        steps = [*findings.label_checks(doubts), *finder_steps(self.tally, self.model.classes)]
+        return steps or [findings.NOTHING_TO_MEND]
+
+
+@dataclass(frozen=True)
+class PhotoTrial(FinderTrial, NamingTrial):
+    """Its accuracy is that of naming the likeliest region, which a model may never give as a find."""
+
+    @cached_property
+    def tally(self) -> Tally | None:
+        return tally_photos(self.pictures)
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        return {**summarise(self.pictures), "recall": self.tally.recall if self.tally else None}
+
+
+@dataclass(frozen=True)
+class FindingTrial(FinderTrial):
     scenes: Sequence[Tried]
 
     @cached_property
     def summary(self) -> dict[str, Any]:
         return summarise_finding(self.scenes, self.model.classes, self.model.head.calibration.threshold)
 
-    def verdict(self) -> tuple[str, str]:
-        return findings.finding_verdict(self.summary)
+    @cached_property
+    def tally(self) -> Tally:
+        threshold = self.model.head.calibration.threshold
+        return tally_scenes(self.scenes, self.model.classes, threshold, self.summary["map50"])
 
     def sections(self) -> dict[str, Any]:
         from tck.review.scenes import scenes_section
@@ -104,7 +141,9 @@ def trial_of(
 ) -> Trial:
     """Only the summary can do without thumbnails."""
     if labelled is None:
-        return Trial(model)
+        return FinderTrial(model) if model.finds else Trial(model)
     if model.locator_kind.takes_boxes and (scenes := read_boxes(labelled, "test")):
-        return FindingTrial(model, try_on(Recogniser.of(model, device, crop), scenes, on_error, progress))
-    return NamingTrial(model, score(model, labelled, device, crop, on_error, progress, with_thumbnails))
+        recogniser = Recogniser.of(model, device, crop)
+        return FindingTrial(model, try_on(recogniser, scenes, on_error, progress, set(own_keys(model))))
+    kind = PhotoTrial if model.finds else NamingTrial
+    return kind(model, score(model, labelled, device, crop, on_error, progress, with_thumbnails))

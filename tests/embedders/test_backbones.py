@@ -1,4 +1,5 @@
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -36,3 +37,21 @@ def test_a_bad_backbone_or_a_missing_extra_is_one_line(files, run, tmp_path, mon
     assert "neither a folder nor a hub name" in run.fails(*train, "./nowhere/at/all")
     monkeypatch.setitem(sys.modules, "keras_hub", None)
     assert "pip install '.[backbones]'" in run.fails(*train, "timm/resnet18.a1_in1k")
+
+
+def test_a_converter_that_cannot_be_fetched_is_not_taken_for_none(tiny_backbone, monkeypatch):
+    import huggingface_hub
+    from huggingface_hub.errors import LocalEntryNotFoundError
+
+    folder = Path(tiny_backbone("resnet"))
+
+    def fetched_all_but_the_converter(repo_id, filename):
+        if not (folder / filename).exists():
+            raise LocalEntryNotFoundError("the connection broke")
+        return str(folder / filename)
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", fetched_all_but_the_converter)
+    with pytest.raises(tck.TckError, match="cannot be downloaded: the hub cannot be reached"):
+        load_backbone("maker/network", 32)
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_: huggingface_hub._CACHED_NO_EXIST)
+    assert load_backbone("maker/network", 32).output_shape == (None, 16)

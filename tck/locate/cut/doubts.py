@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import cv2
 import numpy as np
 
+from tck.base.neighbours import unit
 from tck.data.pictures import Picture
 from tck.locate.boxes import box_of, region
 from tck.locate.cut.views import View
@@ -12,8 +13,9 @@ from tck.media.images import shrink
 from tck.teacher import Teacher
 
 FEWEST = 4  # outlines in a class, for one to be the odd one out
-ODD = 2.5  # times the class's usual distance between an outline and those nearest to it
-ALIKE = 0.1  # the least that the usual distance is taken to be, so that near copies do not make all else odd
+COMPARED = 24  # outlines of its class, at most, that each is compared with
+ODD = 0.15  # in cosine distance, beyond what is usual in the class
+ODD_COLOURS = 0.25  # the same without a teacher; a thing's sides differ more in colour
 PATCHES = 64  # that the teacher describes a cut-out with
 SIDE = 112  # pixels of a cut-out, as it is described
 
@@ -24,23 +26,28 @@ def odd_ones(views: Sequence[View], masks: Mapping[int, np.ndarray], teacher: Te
     for label in {views[at].label for at in masks}:
         members = [at for at in masks if views[at].label == label]
         if len(members) >= FEWEST:
-            looks = np.stack([_look(views[at].picture.image(), masks[at], teacher) for at in members])
-            nearer_half = np.sort(1 - looks @ looks.T, axis=1)[:, 1 : len(members) // 2 + 1]
-            distances = nearer_half.mean(axis=1)
-            limit = ODD * max(float(np.median(distances)), ALIKE)
+            parts = {at: _parts(views[at].picture.image(), masks[at], teacher) for at in members}
+            compared = members[:: len(members) // COMPARED + 1]
+            distances = [_distance(parts[at], [parts[other] for other in compared if other != at]) for at in members]
+            limit = np.median(distances) + (ODD if teacher else ODD_COLOURS)
             odd |= {at for at, distance in zip(members, distances, strict=True) if distance > limit}
     return odd
 
 
-def _look(image: np.ndarray, mask: np.ndarray, teacher: Teacher | None) -> np.ndarray:
-    """A unit vector for what lies inside the mask: the teacher's mean patch, or without one its colours."""
+def _distance(parts: np.ndarray, others: Sequence[np.ndarray]) -> float:
+    """Each part is matched by itself, so an outline that holds the thing and much else is far too."""
+    distances = sorted(1 - (parts @ other.T).max(axis=1).mean() for other in others)
+    return float(np.mean(distances[: (len(others) + 1) // 2]))
+
+
+def _parts(image: np.ndarray, mask: np.ndarray, teacher: Teacher | None) -> np.ndarray:
+    """Unit vectors for what lies inside the mask: the teacher's patches, or without one a histogram of its colours."""
     if teacher is None:
-        look = np.sqrt(cv2.calcHist([image], [0, 1, 2], mask.view(np.uint8), [4] * 3, [0, 256] * 3).ravel())
-    else:
-        box = box_of(mask)
-        inside = region(mask.astype(np.float32), box)
-        alone = np.where(inside[..., None] > 0, region(image, box), np.uint8(128))
-        patches = teacher.patches(Picture.of(shrink(alone, SIDE)), PATCHES)
-        cover = cv2.resize(inside, patches.shape[1::-1], interpolation=cv2.INTER_AREA)
-        look = (patches * cover[..., None]).sum(axis=(0, 1))
-    return look / max(float(np.linalg.norm(look)), 1e-6)
+        colours = cv2.calcHist([image], [0, 1, 2], mask.view(np.uint8), [4] * 3, [0, 256] * 3)
+        return unit(np.sqrt(colours).reshape(1, -1))
+    box = box_of(mask)
+    inside = region(mask.astype(np.float32), box)
+    alone = np.where(inside[..., None] > 0, region(image, box), np.uint8(128))
+    patches = teacher.patches(Picture.of(shrink(alone, SIDE)), PATCHES)
+    cover = cv2.resize(inside, patches.shape[1::-1], interpolation=cv2.INTER_AREA)
+    return unit(patches[cover > cover.max() / 2])

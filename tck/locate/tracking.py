@@ -9,6 +9,7 @@ looked for where it was last seen (OC-SORT, Cao et al., 2023).
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+import lap
 import numpy as np
 
 from tck.locate.boxes import centres, nesting, overlaps
@@ -23,6 +24,7 @@ GROWTH_WHEN_STEADY = 0.25
 STEADY_AFTER = 3  # sightings: two give a speed, and the third confirms it
 KEPT_WHEN_STEADY = 2.0  # seconds unseen, long enough for a hand to pass
 KEPT_WHEN_NEW = 0.3  # seconds unseen
+KEPT_WHEN_FAINT = 3.0  # seconds with no strong box
 # A box that lies this far within another, or around it, is often a part of the same thing. Parts come and go, so it
 # becomes a track only after it has been there for a while.
 NESTED = 0.4
@@ -40,6 +42,7 @@ class Track:
     name: int  # the last that it was given, or -1
     centre: np.ndarray
     born: float
+    last_strong: float  # when its box last was
     number: int = 0  # until it is taken for a thing of its own
     sightings: int = 1
     steady: bool = False
@@ -110,9 +113,13 @@ class Tracker:
         owners = self._match(time, boxes, strong, names)
         for column, track in owners.items():
             track.see(time, boxes[column], names[column])
+            if strong[column]:
+                track.last_strong = time
         for column in np.flatnonzero(strong).tolist():
             if column not in owners:
-                owners[column] = Track(boxes[column], time, names[column], centres(boxes[column]), born=time)
+                owners[column] = Track(
+                    boxes[column], time, names[column], centres(boxes[column]), born=time, last_strong=time
+                )
                 self._tracks.append(owners[column])
         self._number([owners[column] for column in sorted(owners)], time)
         self._drop_doubles(time)
@@ -120,9 +127,12 @@ class Tracker:
         return [owners[column].number if column in owners else 0 for column in range(len(boxes))]
 
     def _goes_on(self, track: Track, time: float) -> bool:
-        if track.time == self._time:  # however slowly frames come
+        if track.last_strong == self._time:  # however slowly frames come
             return True
-        return bool(track.number) and time - track.time <= (KEPT_WHEN_STEADY if track.steady else KEPT_WHEN_NEW)
+        # Weak boxes do not keep it for ever: a mark that a thing left behind may give one in every frame.
+        if not track.number or time - track.last_strong > KEPT_WHEN_FAINT:
+            return False
+        return track.time == self._time or time - track.time <= (KEPT_WHEN_STEADY if track.steady else KEPT_WHEN_NEW)
 
     def _match(self, time: float, boxes: np.ndarray, strong: np.ndarray, names: np.ndarray) -> dict[int, Track]:
         """The track of each box that has one."""
@@ -193,7 +203,5 @@ def _grown(boxes: np.ndarray, growth: float) -> np.ndarray:
 
 def best_pairs(worth: np.ndarray, allowed: np.ndarray) -> list[tuple[int, int]]:
     """Pairs of a row and a column. A pair is worth 1 for itself, so that two fair ones beat one that is perfect."""
-    from scipy.optimize import linear_sum_assignment
-
-    rows, columns = linear_sum_assignment(np.where(allowed, 1 + worth, 0), maximize=True)
-    return [(row, column) for row, column in zip(rows.tolist(), columns.tolist(), strict=True) if allowed[row, column]]
+    columns = lap.lapjv(np.where(allowed, -1 - worth, 0), extend_cost=True)[1]
+    return [(row, column) for row, column in enumerate(columns.tolist()) if column >= 0 and allowed[row, column]]

@@ -90,13 +90,14 @@ def test_a_thing_inside_anothers_box_is_tracked_if_it_stays(name):
     assert {sighting.found.track for _, seen in followed(flickering) for sighting in seen} == {1}
 
 
-def test_a_weak_box_continues_a_track_but_starts_none():
+def test_a_weak_box_continues_a_track_for_a_while_but_starts_none():
     tracker = Tracker()
     numbers = [
         tracker.update(at / 12, boxes_of(thing(100 + 5 * at), thing(300)), [0.9 if at < 3 else 0.3, 0.3])
         for at in range(48)
     ]
-    assert numbers == [[1, 0]] * 48
+    assert numbers[:36] == [[1, 0]] * 36
+    assert numbers[-1] == [0, 0]
 
 
 def test_tracks_keep_their_things_through_a_meeting_and_then_end():

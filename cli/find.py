@@ -23,7 +23,10 @@ from .console import Skipped, device_option, json_option, progress, say, say_csv
 @click.option("--yolo", metavar="DIR", help="Write the photos and their boxes as a YOLO data set.")
 @device_option
 def find(model: str, paths: tuple[str, ...], as_json: bool, as_csv: bool, **options: Any) -> None:
-    """Find, name and count the things in images and videos."""
+    """Find, name and count the things in images and videos.
+
+    A PATH may also be a camera's rtsp:// or http:// address.
+    """
     from tck.api.find import stream_finds
 
     if as_json and as_csv:

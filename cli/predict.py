@@ -24,7 +24,10 @@ from .console import Skipped, crop_option, device_option, json_option, progress,
 @crop_option
 @device_option
 def predict(model: str, paths: tuple[str, ...], as_json: bool, as_csv: bool, **options: Any) -> None:
-    """Label images, videos and folders of them."""
+    """Label images, videos and folders of them.
+
+    A PATH may also be a camera's rtsp:// or http:// address.
+    """
     from tck.api.predict import stream_predictions
 
     if as_json and as_csv:

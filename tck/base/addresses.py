@@ -13,7 +13,7 @@ def is_address(given: object) -> bool:
 
 def without_secrets(address: str) -> str:
     """Without its user and password, and without any settings: some cameras take the password as one."""
-    return re.split(r"[?#=&;]", re.sub(r"(:/+).*@", r"\1", address, flags=re.DOTALL))[0]
+    return re.split(r"[?#=&;]", re.sub(r"^([^:@]*:/+)?.*@", r"\1", address, flags=re.DOTALL))[0]
 
 
 def parse_address(address: str, schemes: Collection[str]) -> SplitResult:

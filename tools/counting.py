@@ -45,7 +45,8 @@ def followed(frames: Iterable[Sequence[Row]], rate: float = 12) -> Iterator[tupl
     follower = Follower(HEAD, lambda _: Candidates(table[:, :4], table[:, 4], table[:, 5].astype(int), table[:, 4]))
     for at, rows in enumerate(frames):
         table = np.array(rows, float).reshape(-1, 6)
-        blinking = np.full((1, WIDTH, 3), 255 * (at % 2), np.uint8)  # so that no frame is taken for the one before
+        blinking = np.full((1, 1, 3), 255 * (at % 2), np.uint8)  # so that no frame is taken for the one before
+        table[:, :4] /= [WIDTH, HEIGHT] * 2
         yield at / rate, follower.see(Sample(blinking, (HEIGHT, WIDTH), at / rate))
 
 

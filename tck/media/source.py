@@ -5,7 +5,7 @@ import logging
 import math
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -40,6 +40,11 @@ class Sample:
     shot: int = 0  # rises at each cut and each gap: nothing is known to carry on from one shot to the next
     arrived: float | None = None  # by the wall clock, where the frame was waited for
 
+    @property
+    def scale(self) -> np.ndarray:
+        """What a box in a picture of the whole frame is multiplied by, to be in the frame's own pixels."""
+        return np.tile(np.divide(self.shape, self.picture.shape[:2])[::-1], 2)
+
     @cached_property
     def thumbnail(self) -> np.ndarray:
         return thumbnail_of(self.picture)
@@ -68,14 +73,14 @@ class Source(ABC):
         """`frames`, each with the number of its shot."""
         return (sample for sample in self._in_shots(self.frames(fps, progress), look) if isinstance(sample, Sample))
 
-    def watched(self, fps: float | None, look: Look, stop: threading.Event) -> Iterator[Sample | Outage]:
+    def watched(self, fps: float | None, look: Look, stop: threading.Event) -> Generator[Sample | Outage, None, None]:
         """`samples` until `stop` is set, with each outage in its place among them."""
         return self._in_shots(self._arrivals(_rate(fps), silent, stop), look)
 
     @abstractmethod
     def _arrivals(self, rate: float, progress: Progress, stop: threading.Event) -> Iterator[Frame | Outage]: ...
 
-    def _in_shots(self, arrivals: Iterable[Frame | Outage], look: Look) -> Iterator[Sample | Outage]:
+    def _in_shots(self, arrivals: Iterable[Frame | Outage], look: Look) -> Generator[Sample | Outage, None, None]:
         def looked_at() -> Iterator[tuple[Sample | Outage, np.ndarray | None]]:
             gaps = 0
             for arrival in arrivals:

@@ -95,6 +95,7 @@ class Sighting:
     found: Found  # by the votes up to this frame
     life: Life  # the same object for as long as the tracker holds on
     steady: bool  # whether it has been seen often enough to be more than a flicker
+    whole: bool  # whether all of it is in the picture
 
 
 class Follower:
@@ -124,7 +125,7 @@ class Follower:
         self._shot = sample.shot
         self._time = sample.time
         candidates = self._candidates(sample)
-        boxes = candidates.boxes * (max(sample.shape) / max(sample.picture.shape[:2]))
+        boxes = candidates.boxes * sample.scale
         named = (candidates.best >= 0) & self._head.accepts(candidates.confidence)
         scores = np.where(named, 1, candidates.presence)  # whatever a photo would name starts a track
         numbers = self._tracker.update(sample.time, boxes, scores, np.where(named, candidates.best, -1))
@@ -138,9 +139,10 @@ class Follower:
         ):
             if number:
                 life = self._lives[number]
+                whole = _is_whole(box, sample.shape)
                 if best >= 0:
-                    life.vote(sample.time, box, best, confidence, _weight(box, sample.shape))
-                sightings.append(Sighting(life.found(sample.time, box), life, live[number].steady))
+                    life.vote(sample.time, box, best, confidence, 1.0 if whole else PARTIAL_WEIGHT)
+                sightings.append(Sighting(life.found(sample.time, box), life, live[number].steady, whole))
         return sightings
 
     def _candidates(self, sample: Sample) -> Candidates:
@@ -150,10 +152,9 @@ class Follower:
         return self._examined[1]
 
 
-def _weight(box: np.ndarray, shape: tuple[int, int]) -> float:
+def _is_whole(box: np.ndarray, shape: tuple[int, int]) -> bool:
     size = np.array(shape[::-1])
-    is_whole = (box[:2] > BORDER * size).all() and (box[2:] < (1 - BORDER) * size).all()
-    return 1.0 if is_whole else PARTIAL_WEIGHT
+    return bool((box[:2] > BORDER * size).all() and (box[2:] < (1 - BORDER) * size).all())
 
 
 def in_hindsight(frames: Iterable[tuple[float, list[Sighting]]], lookahead: float) -> Iterator[Tracked]:

@@ -1,0 +1,33 @@
+"""What happened, as a rule tells it and as it is sent out."""
+
+import json
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Happening:
+    """An event before it has a time, a camera and an id."""
+
+    type: str
+    details: Mapping[str, Any]
+    illustrated: bool = False  # whether a picture should go with it
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    text: str  # one line of JSON, which is the same each time that it is sent
+    picture: bytes | None = None  # a JPEG
+
+    @classmethod
+    def of(cls, happening: Happening, camera: str, time: float, picture: bytes | None = None) -> "Event":
+        stamp = datetime.fromtimestamp(time, UTC).isoformat(timespec="milliseconds")
+        record = {"id": str(uuid.uuid4()), "time": stamp, "camera": camera, "type": happening.type}
+        return cls(json.dumps(record | dict(happening.details)), picture)
+
+    @property
+    def record(self) -> dict[str, Any]:
+        return dict(json.loads(self.text))

@@ -1,0 +1,120 @@
+"""What a model makes of each frame, in the one form that rules take, whether the model finds things or names."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import cv2
+import numpy as np
+
+from tck.live.settings import CameraSettings, Outline
+from tck.locate.boxes import centres, window
+from tck.media.source import Sample
+from tck.media.stillness import changed_cells
+from tck.media.video import Frame
+from tck.model.answers import Found, as_box
+from tck.model.following import Follower, Sighting
+from tck.model.recogniser import Recogniser
+
+DOUBT = 0.25  # an answer is unsure until its confidence is this share of the way from the threshold to 1
+
+
+@dataclass(frozen=True)
+class Seen:
+    sample: Sample
+    things: Sequence[Found]  # all that there is to draw
+    labels_in: Callable[[Outline], list[str | None]]  # of what lies in one of the camera's zones
+    unsure: bool = False
+    sightings: Sequence[Sighting] = ()  # the things that are tracked
+    whole: Found | None = None  # the answer for the whole picture, from a model that gives one
+
+
+class Viewer(ABC):
+    """A model at work for one camera."""
+
+    def __init__(self, recogniser: Recogniser, camera: CameraSettings) -> None:
+        self.recogniser = recogniser
+        self.camera = camera
+
+    def look(self, frame: Frame) -> np.ndarray:
+        return self.recogniser.pixels_of(frame)
+
+    @abstractmethod
+    def see(self, sample: Sample) -> Seen: ...
+
+    @abstractmethod
+    def change_model(self, recogniser: Recogniser) -> None:
+        """To another of the same kind."""
+
+    def _is_unsure(self, found: Found) -> bool:
+        return found.confidence < self.recogniser.threshold + DOUBT * (1 - self.recogniser.threshold)
+
+
+class FindingViewer(Viewer):
+    def __init__(self, recogniser: Recogniser, camera: CameraSettings) -> None:
+        super().__init__(recogniser, camera)
+        self._follower = Follower(recogniser.head, partial(recogniser.candidates_to_track, name=camera.name))
+
+    def change_model(self, recogniser: Recogniser) -> None:
+        self.recogniser = recogniser
+        self._follower.change_model(recogniser.head, partial(recogniser.candidates_to_track, name=self.camera.name))
+
+    def see(self, sample: Sample) -> Seen:
+        sightings = self._follower.see(sample)
+        things = [sighting.found for sighting in sightings]
+        unsure = any(each.steady and each.whole and self._is_unsure(each.found) for each in sightings)
+        return Seen(sample, things, partial(labels_within, things), unsure, sightings)
+
+
+def labels_within(things: Sequence[Found], outline: Outline) -> list[str | None]:
+    """A thing lies where the middle of its box does."""
+    corners = np.array(outline, np.float32)
+    return [
+        thing.label
+        for thing in things
+        if cv2.pointPolygonTest(corners, centres(np.array(thing.box)).tolist(), measureDist=False) >= 0
+    ]
+
+
+class NamingViewer(Viewer):
+    """It names the whole picture, and the box round each zone as a picture of its own."""
+
+    def __init__(self, recogniser: Recogniser, camera: CameraSettings) -> None:
+        super().__init__(recogniser, camera)
+        self._examined: tuple[np.ndarray, Found, Mapping[Outline, Found]] | None = None
+
+    def change_model(self, recogniser: Recogniser) -> None:
+        self.recogniser = recogniser
+        self._examined = None
+
+    def look(self, frame: Frame) -> np.ndarray:
+        return frame.pixels() if self.camera.zone else super().look(frame)  # a small zone needs every pixel
+
+    def see(self, sample: Sample) -> Seen:
+        if self._examined is None or changed_cells(sample.thumbnail, self._examined[0]).any():
+            self._examined = (sample.thumbnail, *self._name(sample))
+        _, whole, zones = self._examined
+        things = list(zones.values()) or [whole]
+        return Seen(
+            sample,
+            things,
+            lambda outline: [zones[outline].label] if outline in zones else [],
+            unsure=any(map(self._is_unsure, things)),
+            whole=whole,
+        )
+
+    def _name(self, sample: Sample) -> tuple[Found, Mapping[Outline, Found]]:
+        boxes = {(): np.array([0, 0, *sample.shape[::-1]])} | {
+            zone.points: np.concatenate([np.min(zone.points, axis=0), np.max(zone.points, axis=0)])
+            for zone in self.camera.zone
+        }
+        crops = {key: sample.picture[window(box / sample.scale, sample.picture.shape, 0)] for key, box in boxes.items()}
+        crops = {key: crop for key, crop in crops.items() if crop.size}
+        head = self.recogniser.head
+        votes = head.vote(self.recogniser.embedder.embed(crops.values()))
+        named: dict[Outline, Found] = {
+            key: Found(head.label_of(best, confidence), confidence, as_box(boxes[key]))
+            for key, best, confidence in zip(crops, votes.best.tolist(), votes.confidence.tolist(), strict=True)
+        }
+        return named.pop(()), named

@@ -1,0 +1,245 @@
+"""What `watch` is to do: the settings file, with the command's flags on top. docs/watch.md lists each key."""
+
+import os
+import re
+import tomllib
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Self
+from urllib.parse import quote
+
+import cv2
+import numpy as np
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, ValidationInfo, model_validator
+
+from tck.base.addresses import is_address, parse_address
+from tck.config import Count, Positive, Section
+from tck.errors import TckError, first_line
+from tck.media.paths import existing
+from tck.media.stream import SCHEMES
+
+VARIABLE = re.compile(r"\$\{(\w+)\}")
+FARTHEST = 100_000  # pixels; no picture reaches so far
+
+
+def _name(name: str) -> str:
+    if not re.fullmatch(r"\w([\w .-]{0,62}[\w-])?", name):  # it becomes part of a topic, and of a path
+        raise ValueError(f"{name!r} must be up to 64 letters, digits, spaces, dots, - or _")
+    return name
+
+
+def _from_file(path: Path, info: ValidationInfo) -> Path:
+    """A path in the settings file is taken from that file's folder."""
+    return Path((info.context or {}).get("folder", ""), path.expanduser())
+
+
+def _source(source: str | int, info: ValidationInfo) -> str | int:
+    if is_address(source):
+        return _address(*SCHEMES).func(source)
+    if isinstance(source, int) or (source.isdecimal() and not _from_file(Path(source), info).exists()):
+        return int(source)
+    try:
+        return str(existing(_from_file(Path(source), info)))
+    except TckError as error:
+        raise ValueError(str(error).rstrip(".")) from None
+
+
+def _address(*schemes: str) -> Any:
+    def check(address: str) -> str:
+        try:
+            parse_address(address, schemes)
+        except TckError as error:
+            raise ValueError(str(error).rstrip(".")) from None
+        return address
+
+    return AfterValidator(check)
+
+
+def _short_for(key: str) -> BeforeValidator:
+    """Lets `mqtt = "..."` stand for a table with that one key."""
+    return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
+
+
+Name = Annotated[str, AfterValidator(_name)]
+Place = Annotated[Path, AfterValidator(_from_file)]
+Pixels = Annotated[float, Field(ge=-FARTHEST, le=FARTHEST)]
+Outline = tuple[tuple[Pixels, Pixels], ...]
+Topic = Annotated[str, Field(pattern=r"^[\w-]+(/[\w-]+)*$")]
+
+
+class LineSettings(Section):
+    name: Name = "line"
+    points: Outline
+
+    @model_validator(mode="after")
+    def _has_two_ends(self) -> Self:
+        if len(self.points) != 2 or self.points[0] == self.points[1]:
+            raise ValueError("points must be two different points, such as [[320, 0], [320, 360]]")
+        return self
+
+
+class ZoneSettings(Section):
+    name: Name = "zone"
+    points: Outline
+    expect: dict[str, Annotated[int, Field(ge=0, strict=True)]] | None = None
+    settle: Annotated[float, Field(gt=0, le=600)] = 1.5  # seconds
+
+    @model_validator(mode="after")
+    def _has_area(self) -> Self:
+        if len(self.points) < 3 or not cv2.contourArea(np.array(self.points, np.float32)):
+            raise ValueError("points must be three or more corners, in order round the zone")
+        return self
+
+
+class CameraSettings(Section):
+    name: Name = "camera"
+    source: Annotated[str | int, AfterValidator(_source), Field(repr=False)]
+    fps: Positive = 12
+    size: tuple[Count, Count] | None = None  # the width and height that the points refer to
+    line: tuple[LineSettings, ...] = ()
+    zone: tuple[ZoneSettings, ...] = ()
+
+    @model_validator(mode="after")
+    def _names_differ(self) -> Self:
+        _check_distinct("lines", self.line)
+        _check_distinct("zones", self.zone)
+        return self
+
+
+class MqttSettings(Section):
+    url: Annotated[str, _address("mqtt", "mqtts"), Field(repr=False)]
+    ca: Place | None = None
+    prefix: Topic = "tck"
+    discovery: bool = True
+    discovery_prefix: Topic = "homeassistant"
+
+    @model_validator(mode="after")
+    def _ca_is_used(self) -> Self:
+        if self.ca and not self.url.lower().startswith("mqtts"):
+            raise ValueError("ca is for TLS, so url must start with mqtts://")
+        return self
+
+
+class WebhookSettings(Section):
+    url: Annotated[str, _address("http", "https"), Field(repr=False)]
+    timeout: Annotated[float, Field(gt=0, le=600)] = 5.0  # seconds
+
+
+class KeepSettings(Section):
+    folder: Place
+    megabytes: Positive = 1000.0
+    sample_every: Positive = 600.0  # seconds, on average
+
+
+class Settings(Section):
+    camera: Annotated[tuple[CameraSettings, ...], Field(min_length=1)]
+    threshold: Annotated[float, Field(ge=0, le=1)] | None = None
+    mqtt: Annotated[MqttSettings | None, _short_for("url")] = None
+    webhook: Annotated[WebhookSettings | None, _short_for("url")] = None
+    keep: Annotated[KeepSettings | None, _short_for("folder")] = None
+    port: Annotated[int, Field(ge=0, le=65535, strict=True)] | None = None
+    host: Annotated[str, Field(min_length=1)] = "127.0.0.1"
+    state: Place | None = None
+    queue_limit: Count = 100_000  # events, for each sink
+
+    @model_validator(mode="after")
+    def _names_differ(self) -> Self:
+        _check_distinct("cameras", self.camera)
+        return self
+
+    def check_model(self, classes: Sequence[str], finds: bool) -> None:
+        for number, camera in enumerate(self.camera, 1):
+            if camera.line and not finds:
+                raise TckError(
+                    f"camera[{number}].line: the model names a whole picture, so it cannot follow a thing over a line. "
+                    "Train one with: tck train --find"
+                )
+            for at, zone in enumerate(camera.zone, 1):
+                key = f"camera[{number}].zone[{at}].expect"
+                if lacking := [name for name in zone.expect or () if name not in classes]:
+                    known = ", ".join(map(repr, classes[:20])) + (" and others" if classes[20:] else "")
+                    raise TckError(f"{key}: the model has no class {lacking[0]!r}. It has {known}.")
+                if not finds and sum((zone.expect or {}).values()) > 1:
+                    raise TckError(
+                        f"{key}: the model names one thing a zone. Draw a zone for each, or train with --find."
+                    )
+
+
+def _check_distinct(kind: str, sections: Sequence[LineSettings | ZoneSettings | CameraSettings]) -> None:
+    for name, times in Counter(section.name for section in sections).items():
+        if times > 1:
+            raise ValueError(f"two {kind} are named {name!r}; give each a name of its own")
+
+
+def load_settings(file: Path | None, flags: Mapping[str, Any]) -> Settings:
+    """`flags` override the file. Of them, `source` and `line` are for its only camera, and `fps` is for all."""
+    values = _read(file) if file else {}
+    flags = {key: value for key, value in flags.items() if value is not None}
+    _apply_to_cameras(values, flags)
+    for key, inner in (("mqtt", "url"), ("webhook", "url"), ("keep", "folder")):
+        if key in flags and isinstance(values.get(key), dict):
+            flags[key] = values[key] | {inner: flags[key]}
+    try:
+        return Settings.model_validate(values | flags, context={"folder": file.parent if file else ""})
+    except ValidationError as error:
+        fault = _explain(error)  # the error itself quotes what it was given, passwords too
+    raise TckError(f"{file}: {fault}." if file else f"{fault}.")
+
+
+def _apply_to_cameras(values: dict[str, Any], flags: dict[str, Any]) -> None:
+    if "camera" not in values and "source" not in flags:
+        raise TckError("There is nothing to watch. Give a SOURCE, or a settings file that has a [[camera]].")
+    cameras = values.setdefault("camera", [{}])
+    if not isinstance(cameras, list) or not all(isinstance(camera, dict) for camera in cameras):
+        raise TckError("camera: must be a list of tables. Start each with [[camera]], in double brackets.")
+    if len(cameras) != 1 and flags.keys() & {"source", "line"}:
+        raise TckError(f"The settings have {len(cameras)} cameras, so give each its source and lines there.")
+    given = {key: flags.pop(key) for key in ("source", "fps") if key in flags}
+    for camera in cameras:
+        camera.update(given)
+    if (line := flags.pop("line", None)) and isinstance(cameras[0].setdefault("line", []), list):
+        cameras[0]["line"].append({"points": [line[:2], line[2:]]})
+
+
+def _read(file: Path) -> dict[str, Any]:
+    try:
+        values = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise TckError(f"{file}: cannot be read as UTF-8 TOML ({first_line(error)}).") from None
+
+    def expanded(value: Any, key: str) -> Any:
+        if isinstance(value, dict):
+            return {name: expanded(inner, f"{key}.{name}".lstrip(".")) for name, inner in value.items()}
+        if isinstance(value, list):
+            return [expanded(inner, f"{key}[{at}]") for at, inner in enumerate(value, 1)]
+        if isinstance(value, str):
+            return VARIABLE.sub(lambda match: _variable(match, f"{file}: {key}"), value)
+        return value
+
+    return dict(expanded(values, ""))
+
+
+def _variable(match: re.Match[str], where: str) -> str:
+    """As a user or password in an address it is escaped, so that it may hold any character."""
+    if match[1] not in os.environ:
+        raise TckError(f"{where}: the environment has no variable {match[1]}. Set it before starting.")
+    is_credential = "://" in match.string[: match.start()] and "@" in match.string[match.end() :]
+    return quote(os.environ[match[1]], safe="") if is_credential else os.environ[match[1]]
+
+
+def _explain(error: ValidationError) -> str:
+    """The first fault, with its key as the file would spell it. Lists are counted from 1."""
+    faults = error.errors()
+    fault = next((each for each in faults if each["type"] == "extra_forbidden"), faults[0])  # likely a misspelling
+    place = fault["loc"][: fault["loc"].index("source") + 1] if "source" in fault["loc"] else fault["loc"]
+    key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in place).lstrip(".")
+    causes = {
+        "extra_forbidden": "is no setting; docs/watch.md lists the keys",
+        "missing": "is missing",
+        "tuple_type": "must be a list; a table in a list starts with double brackets",
+        "model_type": "must be a table",
+        "value_error": str(fault.get("ctx", {}).get("error")),
+    }
+    cause = causes.get(fault["type"], fault["msg"][0].lower() + fault["msg"][1:])
+    return f"{key}: {cause}" if key else cause

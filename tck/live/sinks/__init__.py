@@ -1,0 +1,1 @@
+"""Where events go besides the JSON lines: an MQTT broker, a webhook."""

@@ -1,0 +1,73 @@
+"""A camera as a device in Home Assistant, which learns of it through MQTT discovery.
+
+Each entity has a retained topic with its plain value. So Home Assistant has it again after a restart, and no name of
+the user's ever stands in a template.
+"""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from tck.live.settings import CameraSettings, MqttSettings
+
+
+class Device:
+    def __init__(self, mqtt: MqttSettings, camera: CameraSettings) -> None:
+        self._mqtt = mqtt
+        self._camera = camera
+        self._topic = f"{mqtt.prefix}/{camera.name}"
+        self.availability = f"{self._topic}/availability"
+
+    def announcements(self, classes: Sequence[str], finds: bool) -> dict[str, str]:
+        """The message that sets up each entity, by topic."""
+        found = self._entity("binary_sensor", "Camera", ("camera",), device_class="connectivity")
+        if not finds:
+            found |= self._entity("sensor", "Label", ("label",))
+        for line in self._camera.line:
+            found |= self._entity("sensor", line.name, ("line", line.name), state_class="total")
+            for label in classes:
+                found |= self._entity("sensor", f"{line.name} {label}", ("line", line.name, label), state_class="total")
+        for zone in self._camera.zone:
+            details = {"json_attributes_topic": self._state_topic("details", zone.name)}
+            found |= self._entity("sensor", zone.name, ("zone", zone.name), state_class="measurement", **details)
+            if zone.expect is not None:
+                name = f"{zone.name} incomplete"
+                found |= self._entity("binary_sensor", name, ("kit", zone.name), device_class="problem", **details)
+                picture = {"image_topic": f"{self._topic}/picture/{zone.name}", "content_type": "image/jpeg"}
+                found |= self._entity("image", f"{zone.name} picture", ("picture", zone.name), **picture)
+        return found
+
+    def states(self, record: Mapping[str, Any]) -> dict[str, str]:
+        """The values that an event changes, by topic."""
+        states: dict[tuple[str, ...], object] = {}
+        match record["type"]:
+            case "camera":
+                states["camera",] = "ON" if record["online"] else "OFF"
+            case "label":
+                states["label",] = record["label"] or "unknown"
+            case "crossed":
+                states["line", record["line"]] = sum(record["counts"].values())
+                if record["label"] is not None:
+                    states["line", record["line"], record["label"]] = record["counts"][record["label"]]
+            case "zone":
+                states["zone", record["zone"]] = sum(record["counts"].values())
+                states["details", record["zone"]] = json.dumps(record)
+                if "complete" in record:
+                    states["kit", record["zone"]] = "OFF" if record["complete"] else "ON"
+        return {self._state_topic(*key): str(value) for key, value in states.items()}
+
+    def _entity(self, platform: str, name: str, key: tuple[str, ...], **options: str) -> dict[str, str]:
+        device = {"identifiers": [self._id()], "name": self._camera.name, "manufacturer": "tck"}
+        entity = {"name": name, "unique_id": self._id(*key), "device": device, "availability_topic": self.availability}
+        if "image_topic" not in options:
+            entity["state_topic"] = self._state_topic(*key)
+        return {f"{self._mqtt.discovery_prefix}/{platform}/{self._id(*key)}/config": json.dumps(entity | options)}
+
+    def _state_topic(self, *key: str) -> str:
+        """Apart from the events, so that who subscribes to all of those hears each once."""
+        return f"{self._mqtt.prefix}-state/{self._id(*key)}"
+
+    def _id(self, *key: str) -> str:
+        """Names may hold any character, and ids only a few."""
+        return "tck_" + hashlib.sha256(json.dumps([self._topic, *key]).encode()).hexdigest()[:16]

@@ -1,0 +1,48 @@
+"""Each event as the JSON body of a POST."""
+
+import base64
+import http.client
+import logging
+import string
+from contextlib import closing
+from urllib.parse import quote, unquote, urlsplit
+
+from tck.errors import first_line
+from tck.live.events import Event
+from tck.live.settings import WebhookSettings
+from tck.live.sinks.sink import Sink, Undelivered
+
+log = logging.getLogger(__name__)
+
+# These say that the event itself is unwelcome. To try it again would hold up all the others for ever.
+REFUSALS = {400, 409, 413, 415, 422}
+
+
+class Webhook(Sink):
+    """It follows no redirect. Messages name only the host, since the path is often the secret."""
+
+    kind = "webhook"
+
+    def __init__(self, settings: WebhookSettings) -> None:
+        self._address = address = urlsplit(settings.url)
+        self._timeout = settings.timeout
+        self._target = quote((address.path or "/") + (f"?{address.query}" if address.query else ""), string.punctuation)
+        self._headers = {"Content-Type": "application/json"}
+        if address.username is not None:
+            credentials = unquote(f"{address.username}:{address.password or ''}")
+            self._headers["Authorization"] = f"Basic {base64.b64encode(credentials.encode()).decode()}"
+
+    def deliver(self, event: Event) -> None:
+        host = self._address.netloc.rpartition("@")[2]
+        connect = http.client.HTTPSConnection if self._address.scheme == "https" else http.client.HTTPConnection
+        try:
+            with closing(connect(host, timeout=self._timeout)) as connection:
+                headers = self._headers | {"Idempotency-Key": event.record["id"]}
+                connection.request("POST", self._target, event.text.encode(), headers)
+                status = connection.getresponse().status
+        except (OSError, UnicodeError, http.client.HTTPException) as error:
+            raise Undelivered(f"{host} cannot be reached ({first_line(error)})") from error
+        if status in REFUSALS:
+            log.warning("webhook: %s refused an event with status %d, so it is dropped.", host, status)
+        elif not 200 <= status < 300:
+            raise Undelivered(f"{host} answers with status {status}")

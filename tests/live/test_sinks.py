@@ -1,0 +1,150 @@
+"""The outbox, and delivery to a real broker and a real web server."""
+
+import json
+import shutil
+import subprocess
+import time
+from contextlib import contextmanager
+
+import pytest
+
+from tck.errors import TckError
+from tck.live.events import Event, Happening
+from tck.live.outbox import opened_outbox
+from tck.live.settings import CameraSettings, MqttSettings, WebhookSettings
+from tck.live.sinks.mqtt import Mqtt
+from tck.live.sinks.sink import Courier
+from tck.live.sinks.webhook import Webhook
+from tools import rig
+
+HOSTILE = "{{ 1 }}/#+"
+CAMERA = CameraSettings(
+    name="bench",
+    source=0,
+    line=[{"name": "exit", "points": [[0, 0], [0, 9]]}],
+    zone=[{"name": "tray", "points": [[0, 0], [9, 0], [9, 9]], "expect": {"nut": 1}}],
+)
+
+
+def crossed(number, picture=None):
+    details = {"line": "exit", "label": HOSTILE, "counts": {HOSTILE: number, "nut": 1}}
+    return Event.of(Happening("crossed", details), "bench", 0, picture)
+
+
+@contextmanager
+def delivering(sink):
+    with opened_outbox(None, [sink.kind], 100) as outbox:
+        courier = Courier(sink, outbox)
+        sink.describe([HOSTILE, "nut"], finds=True)
+        courier.start()
+        try:
+            yield courier
+        finally:
+            courier.finish(time.monotonic())
+
+
+def drained(outbox, sink):
+    events = []
+    while event := outbox.oldest(sink, 0):
+        events.append(event)
+        outbox.done(sink, event)
+    return events
+
+
+def test_events_wait_across_a_restart_for_each_sink_up_to_the_limit(tmp_path):
+    events = [crossed(number, b"jpeg") for number in range(5)]
+    with opened_outbox(tmp_path / "state", ["a", "b"], 3) as outbox:
+        for event in events:
+            outbox.add(event, remember_totals=True)
+        outbox.done("a", outbox.oldest("a", 0))
+        assert outbox.dropped == {"a": 2, "b": 2}
+        with pytest.raises(TckError, match="another tck watch"), opened_outbox(tmp_path / "state", [], 3):
+            pass
+    with opened_outbox(tmp_path / "state", ["a", "b"], 3) as outbox:
+        assert (drained(outbox, "a"), drained(outbox, "b")) == (events[3:], events[2:])
+        assert outbox.totals("bench") == {"exit": events[-1].record}
+
+
+def test_a_full_disk_holds_up_no_event_and_a_damaged_file_is_left_alone(tmp_path, caplog):
+    events = [crossed(number, bytes(50_000)) for number in range(3)]
+    with opened_outbox(tmp_path / "state", ["a"], 9) as outbox:
+        outbox._database.execute("pragma max_page_count = 1")  # SQLite then fails as it does on a full disk
+        for event in events:
+            outbox.add(event, remember_totals=True)
+        assert drained(outbox, "a") == events
+    assert "disk is full" in caplog.text
+    (tmp_path / "notes").write_text("no database " * 100)
+    with pytest.raises(TckError, match="is damaged"), opened_outbox(tmp_path / "notes", [], 9):
+        pass
+    assert (tmp_path / "notes").read_text() == "no database " * 100
+
+
+def test_a_webhook_is_tried_until_it_takes_each_event_in_order(web_server, caplog):
+    replies = ["slow", 503, 307, 200, 400, 204]
+    heard = []
+
+    def answer(request):
+        body = request.rfile.read(int(request.headers["Content-Length"]))
+        heard.append((request.path, request.headers["Authorization"], json.loads(body)))
+        if (reply := replies.pop(0)) == "slow":
+            return time.sleep(1.5)
+        request.send_response(reply)
+        request.send_header("Location", "/elsewhere")
+        request.end_headers()
+
+    url = f"http://me:s3cret@{rig.HOST}:{web_server(answer)}/s3cret?é=1"
+    events = [crossed(number) for number in range(3)]
+    with delivering(Webhook(WebhookSettings(url=url, timeout=1))) as courier:
+        for event in events:
+            courier.outbox.add(event, False)
+        rig.wait_for(lambda: not courier.waiting)
+    assert heard == [("/s3cret?%C3%A9=1", "Basic bWU6czNjcmV0", events[at].record) for at in (0, 0, 0, 0, 1, 2)]
+    assert all(text in caplog.text for text in ("timed out", "status 503", "status 400, so it is dropped"))
+    assert "s3cret" not in caplog.text
+
+
+def test_home_assistant_finds_each_entity_and_its_state_on_the_broker(broker):
+    kit = {"zone": "tray", "counts": {}, "complete": False}
+    with delivering(Mqtt(MqttSettings(url=broker.address), [CAMERA], "test")) as courier:
+        courier.outbox.add(crossed(7), False)
+        courier.outbox.add(Event.of(Happening("zone", kit), "bench", 0, b"jpeg"), False)
+        courier.outbox.add(Event.of(Happening("camera", {"online": True}), "bench", 0), False)
+        rig.wait_for(lambda: not courier.waiting)
+    with rig.Subscriber(broker) as late:  # as after a restart of Home Assistant
+        rig.wait_for(lambda: len(late.messages) == 15)
+    entities = [json.loads(payload) for _, topic, payload in late.messages if topic.startswith("homeassistant/")]
+    assert {each["name"]: late.said(each.get("state_topic") or each["image_topic"]) for each in entities} == {
+        "Camera": [b"ON"],
+        "exit": [b"8"],
+        f"exit {HOSTILE}": [b"7"],
+        "exit nut": [],
+        "tray": [b"0"],
+        "tray incomplete": [b"ON"],
+        "tray picture": [b"jpeg"],
+    }
+    assert {tuple(late.said(each["availability_topic"])) for each in entities} == {(b"offline",)}
+    assert len({each["unique_id"] for each in entities}) == 7
+
+
+def test_tls_and_a_password_are_both_checked(mosquitto, tmp_path):
+    if not shutil.which("openssl"):
+        pytest.skip("needs the openssl command")
+    certificate, key, passwords = (tmp_path / name for name in ("ca.pem", "key.pem", "passwords"))
+    request = f"openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=broker -addext subjectAltName=IP:{rig.HOST}"
+    subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    subprocess.run(["mosquitto_passwd", "-b", "-c", passwords, "me", "s3cret/"], check=True)
+    port = rig.free_port()
+    lines = [f"listener {port} {rig.HOST}", f"certfile {certificate}", f"keyfile {key}", f"password_file {passwords}"]
+
+    def fault(password, ca):
+        settings = MqttSettings(url=f"mqtts://me:{password}@{rig.HOST}:{port}", ca=ca)
+        with delivering(Mqtt(settings, [CAMERA], "test")) as courier:
+            courier.outbox.add(crossed(1), False)
+            rig.wait_for(lambda: "(" in (courier.fault or "") or not courier.waiting)
+            return courier.fault
+
+    with rig.Broker(tmp_path, lines) as broker, rig.Subscriber(broker) as subscriber:
+        assert "certificate verify failed" in fault("s3cret%2F", None)
+        assert "Not authorized" in fault("wrong", certificate)
+        assert fault("s3cret%2F", certificate) is None
+        assert len(rig.wait_for(subscriber.events)) == 1

@@ -1,0 +1,132 @@
+"""Network cameras: mediamtx fed by ffmpeg for RTSP, and ffmpeg's own server for MJPEG."""
+
+import signal
+import threading
+import time
+import traceback
+from contextlib import closing
+from itertools import islice
+
+import pytest
+
+import tck
+from tck.media.inputs import source_of
+from tck.media.source import Outage, Sample
+from tck.media.video import Frame
+from tools import rig
+
+
+def online(source):
+    """Its arrivals, from the first frame on."""
+    arrivals = source_of(source).watched(None, Frame.pixels, stop := threading.Event())
+    timer = threading.Timer(rig.PATIENCE, stop.set)
+    timer.daemon = True
+    timer.start()
+    next_of(Sample, arrivals)
+    return closing(arrivals)
+
+
+def next_of(kind, arrivals):
+    return next(arrival for arrival in arrivals if isinstance(arrival, kind))
+
+
+@pytest.fixture
+def clip(files, ffmpeg, tmp_path):
+    return rig.as_a_camera_sends(files / "video.mp4", tmp_path / "clip.mp4")
+
+
+def test_a_stream_is_taken_up_again_after_it_ends_stalls_or_changes_size(rtsp, clip, tmp_path):
+    larger = rig.as_a_camera_sends(clip, tmp_path / "larger.mp4", "scale=160:120")
+    with rtsp.camera(clip) as camera, online(rtsp.address()) as arrivals:
+        first = next(arrivals)
+        camera.process.send_signal(signal.SIGSTOP)
+        assert "timed out" in next_of(Outage, arrivals).cause
+        camera.process.send_signal(signal.SIGCONT)
+        second = next_of(Sample, arrivals)
+        camera.kill()
+        rtsp.kill()
+        next_of(Outage, arrivals)
+        rtsp.start()
+        with rtsp.camera(larger):
+            third = next_of(Sample, arrivals)
+    assert first.shot < second.shot < third.shot
+    assert first.time + 3 < second.time < third.time
+    assert (first.shape, third.shape) == ((96, 96), (120, 160))
+
+
+@pytest.mark.parametrize("scheme", ["rtsp", "rtsp+udp"])
+def test_a_slow_reader_gets_the_newest_frame(rtsp, clip, scheme):
+    with rtsp.camera(clip), online(rtsp.address().replace("rtsp", scheme)) as arrivals:
+        before = next(arrivals)
+        time.sleep(1.5)
+        assert next(arrivals).time - before.time > 1
+
+
+def test_mjpeg_is_answered_as_it_comes(model, files, names, ffmpeg):
+    address = f"http://{rig.HOST}:{rig.free_port()}/video"
+    command = ["ffmpeg", "-re", "-i", files / "video.mp4", "-q:v", 2, "-f", "mpjpeg", "-listen", 1, address]
+    recogniser = tck.load(model)
+
+    def answers():
+        try:
+            return list(islice(recogniser.stream(address), 13))
+        except tck.TckError:  # ffmpeg serves one client, so nothing else may ask whether it is ready
+            return None
+
+    with rig.Running(command):
+        found = rig.wait_for(answers)
+    assert {answer.ranking[0][0] for answer in found} == {names[1]}
+    assert found[-1].time > 0.7  # by the clock, and not at the 25 frames a second that FFmpeg would assume
+
+
+def test_a_password_opens_the_camera_and_is_shown_nowhere(mediamtx, model, clip, run, tmp_path):
+    with rig.RtspServer(tmp_path, password="s3cret@#") as server, server.camera(clip):
+        address = server.address(credentials="viewer:s3cret@%23@")
+        with online(address):
+            process = run.process("predict", model, f"{address}?token=s3cret", "--json")
+            line = process.stdout.readline()
+            process.kill()
+            assert f'"path": "{server.address()}"' in line
+            assert "s3cret" not in line + "".join(process.communicate())
+        with pytest.raises(tck.TckError, match="401") as refusal:
+            tck.predict(model, server.address(credentials="viewer:s3cret@"))
+    assert "s3cret" not in "".join(traceback.format_exception(refusal.value, limit=0))
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "rtps://me:s3cret@127.0.0.1:{port}/a",
+        "rtsp:/me:s3cret@127.0.0.1:{port}/a",
+        "rtsp://127.0.0.1:s3cret/x@127.0.0.1:{port}/a",
+        "rtsp://127.0.0.1:{port}#s3cret@127.0.0.1:{port}/a",
+        "rtsp://me:s3cret [@127.0.0.1:{port}/a",
+        "rtsp://127.0.0.1:{port}/user=me&password=s3cret",
+        "http://127.0.0.1:{port}/video?pwd=s3cret",
+    ],
+)
+def test_a_wrong_address_gets_one_line_without_its_password(model, run, address):
+    result = run.raw("predict", model, address.format(port=rig.free_port()))
+    assert (result.exit_code, len(result.stderr.splitlines())) == (1, 1)
+    assert "s3cret" not in result.stderr
+
+
+@pytest.mark.parametrize("path", ["/moved", "/list.m3u8", "/session.sdp"])
+def test_only_the_address_that_was_typed_is_opened(web_server, path):
+    asked = []
+    elsewhere = f"http://{rig.HOST}:{web_server(lambda request: asked.append(request.path))}/a.ts"
+    bodies = {
+        "/moved": "",
+        "/list.m3u8": f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{elsewhere}\n#EXT-X-ENDLIST\n",
+        "/session.sdp": f"v=0\nc=IN IP4 {rig.HOST}\nm=video {rig.free_port()} RTP/AVP 96\na=control:{elsewhere}\n",
+    }
+
+    def answer(request):
+        request.send_response(302 if path == "/moved" else 200)
+        request.send_header("Location" if path == "/moved" else "Link", elsewhere)
+        request.end_headers()
+        request.wfile.write(bodies[path].encode())
+
+    with pytest.raises(tck.TckError, match="cannot be opened"):
+        next(source_of(f"http://{rig.HOST}:{web_server(answer)}{path}").frames())
+    assert asked == []

@@ -8,6 +8,7 @@ setup(
     package_data={
         "tck": ["py.typed"],
         "tck.deploy": ["page/*"],
+        "tck.live": ["page/*"],
         "tck.review": ["templates/*"],
         "tck.studio": ["page/*"],
     },

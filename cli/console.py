@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 import re
 import sys
 
@@ -60,14 +61,15 @@ def percent(share: float | None) -> str:
 class Notices(logging.Handler):
     """Says each thing once, though a command may read a folder twice."""
 
-    def __init__(self) -> None:
+    def __init__(self, repeat_after: float = math.inf) -> None:
         super().__init__()
-        self.said: set[str] = set()
+        self.repeat_after = repeat_after  # seconds
+        self.said: dict[str, float] = {}
 
     def emit(self, record: logging.LogRecord) -> None:
-        if record.getMessage() in self.said:
+        if record.created - self.said.get(record.getMessage(), -math.inf) < self.repeat_after:
             return
-        self.said.add(record.getMessage())
+        self.said[record.getMessage()] = record.created
         close_progress()
         click.echo(
             ("Warning: " if record.levelno >= logging.WARNING else "") + printable(record.getMessage()), err=True

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from tck.api.report import report
     from tck.api.suggest import suggest
     from tck.api.train import retrain, train
+    from tck.api.watch import watch
     from tck.config import Config
     from tck.errors import TckError
     from tck.model.answers import Answer, Found, Tracked
@@ -52,6 +53,7 @@ __all__ = [
     "suggest",
     "train",
     "undo",
+    "watch",
 ]
 
 _HOMES = {

@@ -14,9 +14,10 @@ BT601 = 6  # as FFmpeg numbers it
 
 
 class VideoWriter:
-    def __init__(self, container: av.container.OutputContainer, rate: int, crf: int) -> None:
+    def __init__(self, container: av.container.OutputContainer, rate: int, crf: int, light: bool) -> None:
         self.container = container
-        self.stream = container.add_stream("libx264", rate, {"crf": str(crf), "preset": "fast"})
+        effort = {"preset": "superfast", "threads": "1"} if light else {"preset": "fast"}
+        self.stream = container.add_stream("libx264", rate, {"crf": str(crf), **effort})
         self.stream.codec_context.time_base = self.time_base = Fraction(1, 1000 * rate)
         self.stream.codec_context.colorspace = BT601  # or players would read a large frame as BT.709
         self.count = 0
@@ -37,12 +38,13 @@ class VideoWriter:
 
 
 @contextmanager
-def writing_video(path: Path, rate: int = 12, crf: int = 14) -> Iterator[VideoWriter]:
+def writing_video(path: Path, rate: int = 12, crf: int = 14, light: bool = False) -> Iterator[VideoWriter]:
+    """A `light` writer makes a larger file, and leaves the processor and memory to other work."""
     with replacing(path) as draft:
         # FFmpeg opens the file itself: PyAV would print a traceback for each failed write to one of Python's.
         container = av.open(f"file:{draft}", "w", format="mp4")
         try:
-            writer = VideoWriter(container, rate, crf)
+            writer = VideoWriter(container, rate, crf, light)
             yield writer
             container.mux(writer.stream.encode(None))
         except BaseException:

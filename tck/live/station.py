@@ -1,0 +1,126 @@
+"""One camera's way from frames to events."""
+
+import dataclasses
+import io
+import logging
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping
+from contextlib import closing
+
+import numpy as np
+
+from tck.live.events import Event, Happening
+from tck.live.keeping import Keeper
+from tck.live.reloading import ModelFolder
+from tck.live.rules import Totals, rules_of
+from tck.live.seeing import Seen
+from tck.live.settings import CameraSettings
+from tck.media.annotate import Mark, colour_of, marked
+from tck.media.source import Outage, Sample, Source
+
+log = logging.getLogger(__name__)
+
+PICTURE_SIDE = 1280  # pixels, at most, of the picture that goes with an event
+
+
+class Station:
+    """`run` belongs to one thread. Others may read the attributes, each of which is replaced whole."""
+
+    def __init__(
+        self,
+        camera: CameraSettings,
+        source: Source,
+        model: ModelFolder,
+        totals: Mapping[str, Totals],
+        keeper: Keeper | None,
+        send: Callable[[Event], None],
+    ) -> None:
+        self.camera = camera
+        self.source = source
+        self.online: bool | None = None  # until it is known
+        self.seen: Seen | None = None
+        self.answered = 0  # frames
+        self.last_answer = 0.0  # by the monotonic clock
+        self.delay = 0.0  # seconds from the last frame's arrival to its answer
+        self.lines = dict(totals)  # the last event of each, by name
+        self.zones: dict[str, Mapping] = {}
+        self.events = Counter[str]()  # by type
+        self._model = model
+        self._viewer = model.loaded.viewer_kind(model.loaded.recogniser, camera)
+        self._rules = rules_of(camera, totals)
+        self._keeper = keeper
+        self._send = send
+        self._shape = (camera.size[1], camera.size[0]) if camera.size else None
+
+    def run(self, stop: threading.Event) -> None:
+        """Until `stop` is set, or a recording ends."""
+        try:
+            with closing(self.source.watched(self.camera.fps, self._viewer.look, stop)) as arrivals:
+                for arrival in arrivals:
+                    if isinstance(arrival, Outage):
+                        log.warning("%s: %s Trying again.", self.source.name, arrival.cause)
+                        self._set_online(False, arrival.cause)
+                    else:
+                        self._set_online(True)
+                        self._answer(arrival)
+            if not stop.is_set():
+                self._set_online(False, "has ended.")
+        finally:
+            if self._keeper:
+                self._keeper.close()
+
+    def tell(self, happening: Happening, seen: Seen | None = None) -> None:
+        """Its time is that at which its frame arrived."""
+        picture = _illustration(seen) if seen and happening.illustrated else None
+        when = (seen.sample.arrived if seen else None) or time.time()
+        self.events = self.events + Counter([happening.type])
+        self._send(Event.of(happening, self.camera.name, when, picture))
+
+    def _set_online(self, online: bool, cause: str = "") -> None:
+        if online != self.online:
+            self.online = online
+            self.tell(Happening("camera", {"online": online} | ({"cause": f"It {cause}"} if cause else {})))
+            if self._keeper:
+                self._keeper.end_clip()
+
+    def _answer(self, sample: Sample) -> None:
+        if self._viewer.recogniser is not (recogniser := self._model.loaded.recogniser):
+            self._viewer.change_model(recogniser)
+        # A camera may come back at another size. Its lines and zones then keep their places in the picture.
+        self._shape = self._shape or sample.shape
+        if not self.answered:
+            self._warn_of_strays(self._shape)
+        seen = self._viewer.see(dataclasses.replace(sample, shape=self._shape))
+        for happening in (each for rule in self._rules for each in rule.update(seen)):
+            details = happening.details
+            if "line" in details:
+                self.lines = self.lines | {details["line"]: details}
+            if "zone" in details:
+                self.zones = self.zones | {details["zone"]: details}
+            self.tell(dataclasses.replace(happening, details={**details, "seconds": round(sample.time, 3)}), seen)
+        self.seen = seen
+        self.answered += 1
+        self.last_answer = time.monotonic()
+        self.delay = time.time() - sample.arrived if sample.arrived else 0.0
+        if self._keeper:
+            self._keeper.see(seen)
+
+    def _warn_of_strays(self, shape: tuple[int, int]) -> None:
+        for drawn in [*self.camera.line, *self.camera.zone]:
+            points = np.array(drawn.points)
+            if (points.max(axis=0) <= 0).any() or (points.min(axis=0) >= shape[::-1]).any():
+                where = f"{self.camera.name}: {drawn.name!r}"
+                log.warning("%s lies outside the picture, which is %d×%d. Check its points.", where, *shape[::-1])
+
+
+def _illustration(seen: Seen) -> bytes:
+    marks = [
+        Mark(thing.label or "unknown", tuple(thing.box / seen.sample.scale), colour_of(thing.label))
+        for thing in seen.things
+    ]
+    image = marked(seen.sample.picture, marks)
+    image.thumbnail((PICTURE_SIDE, PICTURE_SIDE))
+    image.save(file := io.BytesIO(), "JPEG", quality=85)
+    return file.getvalue()

@@ -1,0 +1,130 @@
+"""How the watching is going: for a person, for a health check, and for Prometheus."""
+
+import base64
+import io
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from PIL import Image
+from prometheus_client import CollectorRegistry, ProcessCollector, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from tck.live.events import Event
+from tck.live.keeping import ClipFolder
+from tck.live.reloading import ModelFolder
+from tck.live.sinks.sink import Courier
+from tck.live.station import Station
+from tck.media.annotate import colour_of
+
+STUCK_SECONDS = 10.0  # a camera whose answer is this much overdue is not well, whatever its connection says
+VIEW_SIDE = 960  # pixels, at most, of the live view's picture
+
+
+@dataclass(eq=False)
+class Status(Collector):
+    stations: Sequence[Station]
+    couriers: Sequence[Courier]
+    model: ModelFolder
+    clips: ClipFolder | None
+    recent: deque[Event]
+
+    def health(self) -> dict[str, Any]:
+        """It is `ok` while every camera is answered. A restart would mend none of the other faults."""
+        cameras = {station.camera.name: {"online": _is_answering(station)} for station in self.stations}
+        sinks = {each.sink.kind: {"waiting": each.waiting, "fault": each.fault} for each in self.couriers}
+        return {
+            "ok": all(camera["online"] for camera in cameras.values()),
+            "cameras": cameras,
+            "sinks": sinks,
+            "model": {"fault": self.model.fault},
+            "keep": self.clips and {"saved": self.clips.saved, "fault": self.clips.fault},
+        }
+
+    def view(self) -> dict[str, Any]:
+        """All that the live view shows. Each picture comes with its own boxes."""
+        events = [event.record for event in list(self.recent)]
+        return {"health": self.health(), "cameras": [*map(_camera_view, self.stations)], "events": events[::-1]}
+
+    def metrics(self) -> bytes:
+        registry = CollectorRegistry()
+        registry.register(self)
+        ProcessCollector(registry=registry)
+        return generate_latest(registry)
+
+    def collect(self) -> Iterator[Metric]:
+        yield from self._camera_metrics()
+        yield from self._rule_metrics()
+        waiting = GaugeMetricFamily("tck_sink_waiting", "Events that are not delivered yet.", labels=["sink"])
+        dropped = CounterMetricFamily("tck_sink_dropped", "Events lost to a full queue.", labels=["sink"])
+        for courier in self.couriers:
+            waiting.add_metric([courier.sink.kind], courier.waiting)
+            dropped.add_metric([courier.sink.kind], courier.outbox.dropped[courier.sink.kind])
+        yield from (waiting, dropped)
+        yield GaugeMetricFamily("tck_model_ok", "0 while a changed model is refused.", self.model.fault is None)
+        yield CounterMetricFamily("tck_clips_kept", "Clips saved.", self.clips.saved if self.clips else 0)
+
+    def _camera_metrics(self) -> list[Metric]:
+        online = GaugeMetricFamily("tck_camera_online", "1 while its frames are answered.", labels=["camera"])
+        frames = CounterMetricFamily("tck_frames", "Frames answered.", labels=["camera"])
+        delay = GaugeMetricFamily(
+            "tck_delay_seconds", "From the last frame's arrival to its answer.", labels=["camera"]
+        )
+        events = CounterMetricFamily("tck_events", "Events raised.", labels=["camera", "type"])
+        for station in self.stations:
+            online.add_metric([station.camera.name], _is_answering(station))
+            frames.add_metric([station.camera.name], station.answered)
+            delay.add_metric([station.camera.name], station.delay)
+            for kind, number in station.events.items():
+                events.add_metric([station.camera.name, kind], number)
+        return [online, frames, delay, events]
+
+    def _rule_metrics(self) -> list[Metric]:
+        crossings = CounterMetricFamily(
+            "tck_crossings", "Things counted.", labels=["camera", "line", "direction", "label"]
+        )
+        things = GaugeMetricFamily("tck_zone_things", "Things in a zone.", labels=["camera", "zone", "label"])
+        complete = GaugeMetricFamily("tck_zone_complete", "1 while its kit is complete.", labels=["camera", "zone"])
+        for station in self.stations:
+            for line, totals in station.lines.items():
+                for direction in ("forward", "back"):
+                    for label, number in totals[direction].items():
+                        crossings.add_metric([station.camera.name, line, direction, label], number)
+            for zone, details in station.zones.items():
+                for label, number in details["counts"].items():
+                    things.add_metric([station.camera.name, zone, label], number)
+                if "complete" in details:
+                    complete.add_metric([station.camera.name, zone], details["complete"])
+        return [crossings, things, complete]
+
+
+def _is_answering(station: Station) -> bool:
+    return bool(station.online) and time.monotonic() - station.last_answer < STUCK_SECONDS + 1 / station.camera.fps
+
+
+def _camera_view(station: Station) -> dict[str, Any]:
+    camera = station.camera
+    view: dict[str, Any] = {
+        "name": camera.name,
+        "online": _is_answering(station),
+        "lines": [
+            {"name": each.name, "points": each.points, "last": station.lines.get(each.name)} for each in camera.line
+        ],
+        "zones": [
+            {"name": each.name, "points": each.points, "last": station.zones.get(each.name)} for each in camera.zone
+        ],
+    }
+    if seen := station.seen:
+        image = Image.fromarray(seen.sample.picture)
+        image.thumbnail((VIEW_SIDE, VIEW_SIDE))
+        image.save(file := io.BytesIO(), "JPEG", quality=80)
+        view["picture"] = f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"
+        view["size"] = seen.sample.shape[::-1]
+        view["things"] = [
+            {"label": thing.label, "box": thing.box, "track": thing.track, "colour": colour_of(thing.label)}
+            for thing in seen.things
+        ]
+    return view

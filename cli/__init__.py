@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from tck.base.addresses import without_secrets
 from tck.errors import TckError, first_line
 
 from .console import Notices, close_progress, printable, progress
@@ -19,7 +20,9 @@ class Commands(click.Group):
         try:
             return super().invoke(context)
         except click.UsageError as error:  # one line, like every other error
-            raise click.UsageError(error.format_message()) from error
+            words = error.format_message().split(" ")
+            shown = (without_secrets(word) if "://" in word else word for word in words)
+            raise click.UsageError(" ".join(shown)) from error
         except TckError as error:
             raise click.ClickException(printable(str(error))) from error
         except BrokenPipeError:
@@ -27,6 +30,11 @@ class Commands(click.Group):
         except OSError as error:
             raise click.ClickException(
                 printable(f"{error.filename or 'Input or output'}: {first_line(error)}.")
+            ) from error
+        except ModuleNotFoundError as error:
+            raise click.ClickException(
+                f"This needs {str(error.name).partition('.')[0]}, which the small install leaves out. "
+                "Install all of tck in a new environment: pip install . in a clone of it."
             ) from error
         except MemoryError as error:
             raise click.ClickException("Out of memory. Use a smaller --size, or fewer or smaller images.") from error

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
-import matplotlib
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
@@ -23,9 +23,14 @@ class Mark:
 
 
 @cache
-def typeface(size: int) -> ImageFont.FreeTypeFont:
-    """Matplotlib's, which covers far more scripts than Pillow's own."""
-    return ImageFont.truetype(f"{matplotlib.get_data_path()}/fonts/ttf/DejaVuSans.ttf", size)
+def typeface(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    """DejaVu covers far more scripts than Pillow's own. Matplotlib brings it; the small install uses the system's."""
+    matplotlib = find_spec("matplotlib")
+    folder = Path(matplotlib.origin).with_name("mpl-data") / "fonts/ttf" if matplotlib and matplotlib.origin else Path()
+    try:
+        return ImageFont.truetype(folder / "DejaVuSans.ttf", size)  # Pillow looks for a bare name among the system's
+    except OSError:
+        return ImageFont.load_default(size)
 
 
 def colour_of(label: str | None) -> str:

@@ -9,11 +9,15 @@ from pathlib import Path
 from typing import BinaryIO, Literal
 
 import numpy as np
-import pillow_heif
 from PIL import ExifTags, Image, ImageOps, ImageSequence, UnidentifiedImageError
 
 from tck.errors import TckError, first_line
 from tck.media.tones import stored_bits, to_srgb
+
+try:
+    from pillow_heif import register_heif_opener
+except ModuleNotFoundError:  # the small install has the same library without its encoders
+    from pi_heif import register_heif_opener  # type: ignore[no-redef]
 
 Framing = Literal["whole", "middle"]
 MAX_PIXELS = 120_000_000
@@ -21,7 +25,7 @@ THUMBNAIL_SIZE = 64
 # Naming the formats keeps Pillow from handing a disguised file to an outside program.
 FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "PPM", "GIF", "HEIF", "AVIF")
 
-pillow_heif.register_heif_opener()
+register_heif_opener()
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # MAX_PIXELS is the guard
 
 

@@ -19,7 +19,7 @@ from typing import Any, Self, TypeVar
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
 
-from paho.mqtt.client import Client
+from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
 
 from tools.runs import tck_command
@@ -151,10 +151,16 @@ class Subscriber:
         self._subscribed = threading.Event()
         self._client = client = Client(CallbackAPIVersion.VERSION2, name, clean_session=False)
         client.reconnect_delay_set(1, 1)
-        client.on_connect = lambda *_: client.subscribe("#", qos=1)
+        client.on_connect = self._subscribe
         client.on_subscribe = lambda *_: self._subscribed.set()
-        client.on_message = lambda _, __, message: self.messages.append((time.time(), message.topic, message.payload))
+        client.on_message = self._hear
         client.connect(HOST, broker.port)
+
+    def _subscribe(self, client: Client, *_: object) -> None:
+        client.subscribe("#", qos=1)
+
+    def _hear(self, client: Client, userdata: object, message: MQTTMessage) -> None:
+        self.messages.append((time.time(), message.topic, bytes(message.payload)))
 
     def said(self, topic: str) -> list[bytes]:
         return [payload for _, heard, payload in self.messages if heard == topic]

@@ -38,7 +38,7 @@ class LineRule:
     def __init__(self, settings: LineSettings, totals: Totals) -> None:
         self._name = settings.name
         self._gate = Gate((*settings.points[0], *settings.points[1]))
-        self._crossed = {direction: Counter(totals.get(direction, {})) for direction in ("forward", "back")}
+        self._crossed = {direction: Counter[str](totals.get(direction, {})) for direction in ("forward", "back")}
         self._unknown = totals.get("unknown", 0)
 
     def update(self, seen: Seen) -> list[Happening]:

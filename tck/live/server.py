@@ -43,7 +43,7 @@ class Server(ThreadingTCPServer):
         super().__init__((host, port), Handler)
         self.status = status
         self._local_names = {"localhost", host.lower(), str(self.server_address[0])}
-        self._is_local = ipaddress.ip_address(self.server_address[0]).is_loopback
+        self._is_local = ipaddress.ip_address(str(self.server_address[0])).is_loopback
 
     def answers_to(self, host: str) -> bool:
         """On loopback, not to a web page whose own name was pointed at this machine."""

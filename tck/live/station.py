@@ -108,10 +108,11 @@ class Station:
             self._keeper.see(seen)
 
     def _warn_of_strays(self, shape: tuple[int, int]) -> None:
-        for drawn in [*self.camera.line, *self.camera.zone]:
-            points = np.array(drawn.points)
-            if (points.max(axis=0) <= 0).any() or (points.min(axis=0) >= shape[::-1]).any():
-                where = f"{self.camera.name}: {drawn.name!r}"
+        lines = [(line.name, line.points) for line in self.camera.line]
+        zones = [(zone.name, zone.points) for zone in self.camera.zone]
+        for name, points in lines + zones:
+            if (np.max(points, axis=0) <= 0).any() or (np.min(points, axis=0) >= shape[::-1]).any():
+                where = f"{self.camera.name}: {name!r}"
                 log.warning("%s lies outside the picture, which is %d×%d. Check its points.", where, *shape[::-1])
 
 

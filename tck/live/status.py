@@ -47,7 +47,7 @@ class Status(Collector):
     def view(self) -> dict[str, Any]:
         """All that the live view shows. Each picture comes with its own boxes."""
         events = [event.record for event in list(self.recent)]
-        return {"health": self.health(), "cameras": [*map(_camera_view, self.stations)], "events": events[::-1]}
+        return {"health": self.health(), "cameras": [*map(camera_view, self.stations)], "events": events[::-1]}
 
     def metrics(self) -> bytes:
         registry = CollectorRegistry()
@@ -105,7 +105,7 @@ def _is_answering(station: Station) -> bool:
     return bool(station.online) and time.monotonic() - station.last_answer < STUCK_SECONDS + 1 / station.camera.fps
 
 
-def _camera_view(station: Station) -> dict[str, Any]:
+def camera_view(station: Station) -> dict[str, Any]:
     camera = station.camera
     view: dict[str, Any] = {
         "name": camera.name,

@@ -4,14 +4,15 @@ import click
 
 import tck
 
-from .console import device_option, progress, say
+from .console import device_option, other_option, progress, say
 from .info import gallery_line
 
 
 @click.command()
 @click.argument("model")
-@click.argument("labelled")
+@click.argument("labelled", required=False)
+@other_option
 @device_option
-def add(model: str, labelled: str, **options: Any) -> None:
+def add(model: str, labelled: str | None, **options: Any) -> None:
     """Enrol classes from photos or labelled clips, without training."""
     say(f"{model} now has {gallery_line(tck.add(model, labelled, progress=progress, **options))}")

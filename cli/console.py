@@ -14,6 +14,9 @@ from .meter import Meter
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 crop_option = click.option("--crop", metavar="X,Y,W,H", help="Look only at this region of each image, in pixels.")
+other_option = click.option(
+    "--other", multiple=True, metavar="PATH", help="Photos or clips of things that must come out unknown. Repeatable."
+)
 device_option = click.option(
     "--device",
     type=click.Choice(["auto", "cpu", "cuda"]),

@@ -13,10 +13,11 @@ NAMED = 12  # classes in one line
 def gallery_line(facts: dict[str, Any]) -> str:
     if not facts["classes"]:
         return "no classes yet; tck suggest picks frames to label, and tck add enrols them."
+    others = f", {facts['other_pictures']} pictures of other things" if facts["other_pictures"] else ""
     if facts["finds"]:
-        return f"{len(facts['classes'])} classes to find, {facts['gallery']} gallery entries."
+        return f"{len(facts['classes'])} classes to find, {facts['gallery']} gallery entries{others}."
     spread = f"; labels reach {facts['labelled_frames']} of {facts['frames']} frames" if facts["frames"] else ""
-    return f"{len(facts['classes'])} classes, {facts['gallery']} gallery entries{spread}."
+    return f"{len(facts['classes'])} classes, {facts['gallery']} gallery entries{others}{spread}."
 
 
 def say_prospects(facts: dict[str, Any]) -> None:

@@ -4,7 +4,7 @@ import click
 
 import tck
 
-from .console import progress, say
+from .console import other_option, progress, say
 from .info import gallery_line, say_prospects
 
 
@@ -27,6 +27,7 @@ def run_options(command: Any) -> Any:
         click.option(
             "--unlabelled", multiple=True, metavar="PATH", help="Photos or clips of the place of use. Repeatable."
         ),
+        other_option,
         click.option("--empty", multiple=True, metavar="PATH", help="For finding: the scene with nothing in it."),
         click.option("--seed", type=int, help="Seed for everything random.  [default: 0]"),
         click.option("--steps", type=int, help="Training steps.  [default: as the network needs]"),
@@ -58,6 +59,7 @@ def train(
     video: tuple[str, ...],
     empty: tuple[str, ...],
     unlabelled: tuple[str, ...],
+    other: tuple[str, ...],
     output: str,
     preset: str,
     features: str | None,
@@ -80,6 +82,7 @@ def train(
         video=video,
         empty=empty,
         unlabelled=unlabelled,
+        other=other,
         output=output,
         config=config,
         force=force,

@@ -49,6 +49,9 @@ class Gallery:
             confidence = expit(
                 gallery["by_distance"] * np.log(distance) + gallery["by_score"] * scores.max() + gallery["bias"]
             )
+            if "others" in gallery:  # things that were shown as none of the classes
+                to_others = np.sum((gallery["others"] - embedding) ** 2, axis=1).min() + gallery["floor"]
+                confidence *= expit(gallery["other_sharpness"] * np.log(to_others / distance))
             yield (
                 str(gallery["classes"][scores.argmax()]) if confidence >= gallery["threshold"] else None,
                 float(confidence),

@@ -49,10 +49,11 @@ def calibrate(
                 np.ceil(1 / share),
             )
         hidden = stranger_evidence(loaded.head, scored.embedding[known], scored.truth[known].argmax(axis=1))
+        ours = scored.votes.ours[known]
         calibration = fit_calibration(
-            evidence[known], scored.right[known], np.concatenate([evidence[~known], hidden]), share
+            evidence[known], scored.right[known], np.concatenate([evidence[~known], hidden]), share, ours
         )
-        accepted = calibration.confidence(evidence[known]) >= calibration.threshold
+        accepted = calibration.confidence(evidence[known]) * ours >= calibration.threshold
         result.update(threshold=calibration.threshold, count=int(known.sum()), coverage=float(accepted.mean()))
         return loaded.with_calibration(dataclasses.replace(calibration, from_service=True))
 

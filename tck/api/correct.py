@@ -34,9 +34,11 @@ def _labelled(model: Model, collection: Collection, track: int, name: str | None
     if name is None:
         return collection
     if track in collection.track:
-        if not collection.has_role(Role.THING, Role.UNLABELLED, Role.REGION)[collection.track == track].all():
+        inside = collection.track == track
+        if not collection.has_role(Role.THING, Role.UNLABELLED, Role.REGION, Role.OTHER)[inside].all():
             raise TckError("That picture does not show one thing, so it takes no label of its own.")
-        return collection.with_track_labelled(track, name)
+        roles = np.where(inside & collection.has_role(Role.OTHER), Role.UNLABELLED, collection.role)
+        return dataclasses.replace(collection, role=roles).with_track_labelled(track, name)
     # A thing that the finder followed through footage: once it is labelled, its regions are the user's own.
     regions = Collection.of([(name,)] * len(rows), role=Role.REGION, **examples.columns(rows))
     return collection.followed_by(regions)
@@ -66,6 +68,24 @@ def label_track(model: PathLike, track: int, name: str) -> Model:
     return history.edit(model, f"label a track {name}", change)
 
 
+def refuse_track(model: PathLike, track: int) -> Model:
+    """Says that a photo or a whole track shows something that is not the user's."""
+
+    def change(old: Model) -> Model:
+        _require_track(old, track)
+        collection = old.collection
+        inside = collection.track == track
+        if collection.has_role(Role.THING, Role.UNLABELLED, Role.OTHER)[inside].any():
+            refused = Collection.of([()] * inside.sum(), **{**collection.columns(inside), "role": Role.OTHER})
+        else:
+            rows = np.flatnonzero((old.examples.track == track) & ~old.examples.is_copy)
+            refused = Collection.of([()] * len(rows), role=Role.REGION, **old.examples.columns(rows))
+            collection = _labelled(old, collection, track, None)
+        return extended(old, _keeping_classes(old, collection.take(np.flatnonzero(~inside)).followed_by(refused)))
+
+    return history.edit(model, "mark a track as another thing", change)
+
+
 def drop_tracks(model: PathLike, tracks: Iterable[int]) -> Model:
     """Takes out photos, tracks or scenes; or single things of a scene or of footage, which itself stays."""
     gone = list(tracks)
@@ -85,8 +105,13 @@ def drop_tracks(model: PathLike, tracks: Iterable[int]) -> Model:
     return history.edit(model, "take out a picture", change)
 
 
-def correct(model: PathLike, image: np.ndarray, name: str, source: str, box: Sequence[float] | None = None) -> Model:
-    """Makes the model answer `name` for this picture, or for this box in it. It replaces any other label of it."""
+def correct(
+    model: PathLike, image: np.ndarray, name: str | None, source: str, box: Sequence[float] | None = None
+) -> Model:
+    """Makes the model answer `name` for this picture, or for this box in it. It replaces any other label of it.
+
+    With None, the picture shows something that is not the user's.
+    """
 
     def change(old: Model) -> Model:
         size = old.config["size"]
@@ -97,17 +122,18 @@ def correct(model: PathLike, image: np.ndarray, name: str, source: str, box: Seq
             shown = shrink(region(image, without_room(np.array(box))), size)
             picture = Picture.of(shown)
         key = photo_key(shown)
-        role = Role.THING if box is None else Role.REGION
-        others = old.collection.take(np.flatnonzero((old.collection.key != key) | old.collection.has_role(Role.TEST)))
-        collection = others.followed_by(of_pictures([picture], [key], [(name,)], source=source, role=role, pinned=True))
+        labels = (name,) if name else ()
+        role = Role.REGION if box is not None else Role.THING if name else Role.OTHER
+        rest = old.collection.take(np.flatnonzero((old.collection.key != key) | old.collection.has_role(Role.TEST)))
+        collection = rest.followed_by(of_pictures([picture], [key], [labels], source=source, role=role, pinned=True))
         new = revised(old, _keeping_classes(old, collection))
-        if new.classes[new.head.vote(new.gallery.vectors[-1:]).best[0]] != name:
+        if name and new.classes[new.head.vote(new.gallery.vectors[-1:]).best[0]] != name:
             raise TckError(
                 "This model cannot take that correction at once. Add the picture to its class, and train again."
             )
         return new
 
-    return history.edit(model, f"correct an answer to {name}", change)
+    return history.edit(model, f"correct an answer to {name or 'unknown'}", change)
 
 
 def set_threshold(model: PathLike, threshold: float) -> Model:

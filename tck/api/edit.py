@@ -9,7 +9,7 @@ from typing import Any
 from tck.api.given import inputs_for
 from tck.api.info import describe, info
 from tck.base.devices import Device
-from tck.base.files import PathLike
+from tck.base.files import PathLike, as_paths
 from tck.base.progress import Progress, silent
 from tck.data.cache import trimming
 from tck.errors import TckError
@@ -21,11 +21,25 @@ from tck.model.revise import extended, revised
 log = logging.getLogger(__name__)
 
 
-def add(model: PathLike, labelled: PathLike, *, device: Device = "auto", progress: Progress = silent) -> dict[str, Any]:
-    """Enrols new classes, or more of old ones, and spreads them over the model's footage. Returns its `info`."""
+def add(
+    model: PathLike,
+    labelled: PathLike | None = None,
+    *,
+    other: PathLike | Iterable[PathLike] = (),
+    device: Device = "auto",
+    progress: Progress = silent,
+) -> dict[str, Any]:
+    """Enrols new classes, or more of old ones, and spreads them over the model's footage. Returns its `info`.
+
+    `other` takes photos and clips of things that are not the user's, which are to come out unknown.
+    """
+    others = as_paths(other)
+    if labelled is None and not others:
+        raise TckError("There is nothing to add. Give labelled photos, --other, or both.")
+    action = f"add other {others[0].name}" if labelled is None else f"add {Path(labelled).name}"
 
     def change(old: Model) -> Model:
-        inputs = inputs_for(old.config, labelled)
+        inputs = inputs_for(old.config, labelled, other=others)
         given = old.locator_kind.gather(inputs, old.config, progress)
         warn_of_near_misses(old.classes, given.classes)
         new = extended(old, old.collection.merged(given), device, progress)
@@ -33,7 +47,7 @@ def add(model: PathLike, labelled: PathLike, *, device: Device = "auto", progres
         return new
 
     with trimming():
-        return describe(history.edit(model, f"add {Path(labelled).name}", change), model)
+        return describe(history.edit(model, action, change), model)
 
 
 def warn_of_near_misses(old: Sequence[str], given: Iterable[str]) -> None:

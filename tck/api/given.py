@@ -15,5 +15,7 @@ def inputs_for(
     video: PathLike | Iterable[Any] = (),
     empty: PathLike | Iterable[PathLike] = (),
     unlabelled: PathLike | Iterable[PathLike] = (),
+    other: PathLike | Iterable[PathLike] = (),
 ) -> Inputs:
-    return resolve_inputs(labelled, video, config["multi_label"], empty, locator_class(config).takes_boxes, unlabelled)
+    boxed = locator_class(config).takes_boxes
+    return resolve_inputs(labelled, video, config["multi_label"], empty, boxed, unlabelled, other)

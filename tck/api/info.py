@@ -4,6 +4,7 @@ from typing import Any
 
 from tck.base.files import PathLike
 from tck.data.marks import Role
+from tck.data.others import shows_other
 from tck.model.history import check_files
 from tck.model.model import Model, load_model
 
@@ -33,6 +34,7 @@ def describe(model: Model, path: PathLike) -> dict[str, Any]:
         "scale_layers": manifest["scale_layers"],
         "photos": int((~collection.is_frame & (collection.given[:, 0] >= 0)).sum()),
         "unlabelled_photos": int((~collection.is_frame & collection.has_role(Role.UNLABELLED)).sum()),
+        "other_pictures": int(shows_other(collection).sum()),
         "frames": int(is_footage.sum()),
         "labelled_frames": len(set(examples.origin[examples.is_filmed & (examples.labels[:, 0] >= 0)].tolist())),
         "unfilmed": [name for name, count in examples.frames_a_class().items() if not count],

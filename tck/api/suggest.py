@@ -69,7 +69,7 @@ def suggest(
 
 def _suggestions(model: Model, inputs: Inputs, n: int, device: Device, progress: Progress) -> list[Record]:
     surveyed, vectors = survey(model, inputs, device, progress)
-    footage = np.flatnonzero(surveyed.given[:, 0] < 0)
+    footage = np.flatnonzero(surveyed.is_open)
     votes = model.head.vote(vectors) if model.classes else None
     confidence = votes.confidence if votes else np.zeros(len(surveyed))
     return [

@@ -32,6 +32,7 @@ def train(
     find: bool = False,
     empty: PathLike | Iterable[PathLike] = (),
     unlabelled: PathLike | Iterable[PathLike] = (),
+    other: PathLike | Iterable[PathLike] = (),
     force: bool = False,
     resume: bool = False,
     progress: Progress = silent,
@@ -41,11 +42,12 @@ def train(
     `video` is a path, a `tf.data.Dataset` of uint8 [frames, height, width, 3] clips, or a list of either.
     With `find`, it learns to find several things in a picture; `empty` shows it the scene with none.
     `unlabelled` takes photos and clips from the place of use; the photos are not taken to be in order.
+    `other` takes photos and clips of things that are not the user's, which are to come out unknown.
     """
     target = Path(output)
     config = config or Config()
     config = changed(config, {"find": True}) if find else config
-    inputs = inputs_for(config.model_dump(), labelled, video, empty, unlabelled)
+    inputs = inputs_for(config.model_dump(), labelled, video, empty, unlabelled, other)
     _check_request(labelled, inputs, config)
     _check_target(target, force)
     run = Run(target, config, inputs, resume, progress)
@@ -61,6 +63,7 @@ def retrain(
     video: PathLike | Iterable[Any] = (),
     empty: PathLike | Iterable[PathLike] = (),
     unlabelled: PathLike | Iterable[PathLike] = (),
+    other: PathLike | Iterable[PathLike] = (),
     seed: int | None = None,
     steps: int | None = None,
     time_limit: float | None = None,
@@ -72,7 +75,7 @@ def retrain(
     check_files(old)
     flags = {"seed": seed, "steps": steps, "time_limit": time_limit}
     config = changed(Config.load(**old.manifest["settings"]), {k: v for k, v in flags.items() if v is not None})
-    inputs = inputs_for(config.model_dump(), labelled, video, empty, unlabelled)
+    inputs = inputs_for(config.model_dump(), labelled, video, empty, unlabelled, other)
     check_writable(old.folder / "manifest.json")
     warn_of_near_misses(old.classes, inputs.classes)
     if lacks := old.lacks:

@@ -10,6 +10,7 @@ import numpy as np
 
 from tck.data.collection import Collection
 from tck.data.marks import Role
+from tck.data.others import shows_other
 from tck.data.pictures import Picture, content_key
 from tck.data.rows import Columns, Names, Rows
 from tck.data.runs import runs
@@ -25,6 +26,7 @@ class Made:
     origin: int  # that row
     mark: int = -1  # which of a scene's marks it shows
     is_copy: bool = False  # pasted or otherwise changed, and not as a camera saw it
+    is_other: bool = False  # shows none of the user's things, such as backdrop, whatever its origin is labelled
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Examples(Rows):
         "origin": (np.int64, 0),
         "mark": (np.int32, -1),
         "is_copy": (bool, False),
+        "is_other": (bool, False),
         "reached": (np.int32, -1),
         "sureness": (np.float32, 0),
         "suspicion": (np.float32, 0),
@@ -42,6 +45,7 @@ class Examples(Rows):
     origin: np.ndarray  # as in Made
     mark: np.ndarray
     is_copy: np.ndarray
+    is_other: np.ndarray  # such a row has no label and takes none, and what lies nearest to it is unknown
     reached: np.ndarray  # the class that has spread to a row without a label of its own, or -1
     sureness: np.ndarray  # the chance that `reached` is right
     suspicion: np.ndarray  # how wrong the label looked early in training
@@ -49,9 +53,10 @@ class Examples(Rows):
     @classmethod
     def whole(cls, collection: Collection, rows: np.ndarray | None = None) -> Self:
         """These rows of the collection as they are; by default, all that show one thing and may be learned from."""
-        rows = collection.rows_of(Role.THING, Role.UNLABELLED, Role.REGION) if rows is None else rows
+        rows = collection.rows_of(Role.THING, Role.UNLABELLED, Role.REGION, Role.OTHER) if rows is None else rows
         names = [collection.names[row] for row in rows]
-        return cls.of(names, collection.classes, collection.multi_label, origin=rows, **collection.columns(rows))
+        columns = {**collection.columns(rows), "origin": rows, "is_other": shows_other(collection)[rows]}
+        return cls.of(names, collection.classes, collection.multi_label, **columns)
 
     @classmethod
     def made(cls, collection: Collection, tracks: Iterable[Sequence[Made]]) -> Self:
@@ -70,7 +75,8 @@ class Examples(Rows):
         columns["time"] = np.where(is_copy, np.nan, columns["time"])
         columns["seam"] = np.where(np.diff(columns["track"], prepend=-1) != 0, OWN_TRACK_SEAM, 0)
         mark = np.array([each.mark for each in every], np.int32)
-        names = _names_from(collection, origin, mark)
+        columns["is_other"] = np.array([each.is_other for each in every], bool) | shows_other(collection)[origin]
+        names = _names_from(collection, origin, mark, columns["is_other"])
         return cls.of(
             names, collection.classes, collection.multi_label, origin=origin, mark=mark, is_copy=is_copy, **columns
         )
@@ -85,6 +91,11 @@ class Examples(Rows):
         return self.clip >= 0
 
     @cached_property
+    def is_open(self) -> np.ndarray:
+        """Whether the user has said nothing of a row, so that a label may spread to it."""
+        return (self.given[:, 0] < 0) & ~self.is_other
+
+    @cached_property
     def labels(self) -> np.ndarray:
         """`given`, with what has spread filled in."""
         return np.column_stack([np.where(self.given[:, 0] >= 0, self.given[:, 0], self.reached), self.given[:, 1:]])
@@ -95,21 +106,23 @@ class Examples(Rows):
         return dict(zip(self.classes, counts.tolist(), strict=True))
 
     def with_reach(self, reached: np.ndarray, sureness: np.ndarray | float = 1.0) -> Self:
-        reached = np.where(self.given[:, 0] < 0, reached, -1).astype(np.int32)
+        reached = np.where(self.is_open, reached, -1).astype(np.int32)
         return dataclasses.replace(self, reached=reached, sureness=np.where(reached < 0, 0, sureness).astype("f4"))
 
     def carried_over(self, old: Collection, new: Collection, renamed: Mapping[str, str] | None = None) -> Self:
         """Those of ours, made from `old`, whose origin `new` still holds; under the labels that it has there."""
         places = new.places_of(old)[self.origin]
         rows = np.flatnonzero(places >= 0)
-        names = _names_from(new, places[rows], self.mark[rows])
-        still_named = np.array([bool(row) for row in names], bool) | (self.mark[rows] < 0)
+        is_other = (self.is_other & ~shows_other(old)[self.origin])[rows] | shows_other(new)[places[rows]]
+        names = _names_from(new, places[rows], self.mark[rows], is_other)
+        still_named = np.array([bool(row) for row in names], bool) | (self.mark[rows] < 0) | is_other
         rows = rows[still_named]
         columns = {
             **self.columns(rows),
             "seam": self.take(rows).seam,
             "origin": places[rows],
             "pinned": new.pinned[places[rows]],
+            "is_other": is_other[still_named],
         }
         names = [row for row, kept in zip(names, still_named, strict=True) if kept]
         result = self.of(names, new.classes, new.multi_label, **columns)
@@ -137,11 +150,11 @@ class Examples(Rows):
         return self.with_reach(renumber[self.reached], self.sureness)
 
 
-def _names_from(collection: Collection, origins: np.ndarray, marks: np.ndarray) -> list[Names]:
+def _names_from(collection: Collection, origins: np.ndarray, marks: np.ndarray, others: np.ndarray) -> list[Names]:
     names = []
-    for origin, mark in zip(origins.tolist(), marks.tolist(), strict=True):
+    for origin, mark, is_other in zip(origins.tolist(), marks.tolist(), others.tolist(), strict=True):
         labels = collection.names[origin] if mark < 0 else [collection.marks[origin][mark].label]
-        names.append(tuple(filter(None, labels)))
+        names.append(() if is_other else tuple(filter(None, labels)))
     return names
 
 
@@ -154,6 +167,6 @@ def _key_of(made: Made, collection: Collection) -> int:
 def _track_id(first: Made, collection: Collection) -> int:
     """That of its origin, if that shows just this thing, so that either id names both."""
     track = int(collection.track[first.origin])
-    if collection.role[first.origin] in (Role.THING, Role.REGION):
+    if collection.role[first.origin] in (Role.THING, Role.REGION) and not first.is_other:
         return track
     return content_key(f"{track} {first.origin} {first.mark} {_key_of(first, collection)}".encode())

@@ -15,7 +15,7 @@ from tck.data.cache import Cache
 from tck.data.collection import Collection, of_pictures
 from tck.data.ingest import Clip
 from tck.data.inputs import Inputs, Item, class_names, read_stills
-from tck.data.marks import Mark, Marks
+from tck.data.marks import Mark, Marks, Role
 from tck.data.pictures import Picture, kept_photo, photo_key
 from tck.data.rows import Names
 from tck.errors import TckError, WriteError
@@ -35,16 +35,26 @@ def gather(
 
     filmed = {item.path: item.labels for item in inputs.items if item.is_clip}
     # A video that is labelled at single moments is footage too.
-    others = [*inputs.footage, *(item.path for item in stills if item.time is not None)]
-    paths = {path.resolve(): path for path in reversed([*filmed, *others])}
+    footage = [*inputs.footage, *(item.path for item in stills if item.time is not None)]
+    paths = {path.resolve(): path for path in reversed([*filmed, *footage])}
     found = usable_clips(read_clips(reversed(paths.values()), size, every_frame, progress, framing))
     clips = [(clip, filmed.get(path, ())) for path, clip in found.items()]
     clips += [(clip, ()) for clip in _dataset_clips(inputs.datasets, size, every_frame, framing)]
-    collection = photos.followed_by(frames_of(clips)).ordered(class_names(inputs.items))
+    others = _others(inputs.other, size, every_frame, progress, framing)
+    collection = photos.followed_by(frames_of(clips)).followed_by(others).ordered(class_names(inputs.items))
     for path, labels in filmed.items():
         for name in set(labels) - set(collection.classes):
             raise TckError(f"{path}: has no usable frame, which leaves {name!r} empty. Add a photo.")
     return collection
+
+
+def _others(items: Sequence[Item], size: int, every_frame: bool, progress: Progress, framing: Framing) -> Collection:
+    stills = [item for item in items if not item.is_clip]
+    photos = photos_of(stills, partial(kept_photo, size=size), progress, role=Role.OTHER)
+    clips = usable_clips(
+        read_clips([item.path for item in items if item.is_clip], size, every_frame, progress, framing)
+    )
+    return photos.followed_by(frames_of([(clip, ()) for clip in clips.values()], role=Role.OTHER))
 
 
 def unlabelled_items(inputs: Inputs) -> list[Item]:
@@ -72,7 +82,7 @@ def footage_of(paths: Iterable[Path], size: int, progress: Progress) -> Collecti
     return frames_of([(clip, ()) for clip in usable_clips(read_clips(paths, size, False, progress)).values()])
 
 
-def frames_of(clips: Sequence[tuple[Clip, Names]]) -> Collection:
+def frames_of(clips: Sequence[tuple[Clip, Names]], **columns: Any) -> Collection:
     if not clips:
         return Collection.of([])
     counts = [len(clip.kept) for clip, _ in clips]
@@ -92,6 +102,7 @@ def frames_of(clips: Sequence[tuple[Clip, Names]]) -> Collection:
         track=numbered(facts["track"]),
         time=facts["time"],
         seam=facts["seam"],
+        **columns,
     )
 
 

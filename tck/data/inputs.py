@@ -50,6 +50,7 @@ class Inputs:
     boxes: Sequence[Boxed] = ()  # scenes with a box round each thing; `items` are then those that had none
     empty: Sequence[Path] = ()
     unlabelled: Sequence[Path] = ()  # photos, in no order; unlabelled clips are `footage`
+    other: Sequence[Item] = ()  # photos and clips of things that are not the user's
 
     @property
     def has_video(self) -> bool:

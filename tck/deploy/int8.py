@@ -64,7 +64,8 @@ def _with_rounded_embedder(recogniser: Recogniser, gallery: Gallery, progress: P
     if _drift(embedder.embed(images), rounded.embed(images)) > MOST_DRIFT:
         rounded = _with_graph(embedder, embedder.graph())  # its weights are still stored as bytes
     entries = counted(gallery.examples.images(gallery.entries), len(gallery.entries), "Embedding", progress)
-    head = dataclasses.replace(recogniser.head, points=rounded.embed(entries))
+    others = rounded.embed(gallery.examples.images(gallery.others))
+    head = dataclasses.replace(recogniser.head, points=rounded.embed(entries), others=others)
     return dataclasses.replace(recogniser, embedder=rounded, head=head)
 
 

@@ -111,12 +111,15 @@ def stranger_evidence(head: Head, embeddings: np.ndarray, labels: np.ndarray) ->
     return np.concatenate(found)
 
 
-def fit_calibration(known: np.ndarray, right: np.ndarray, strangers: np.ndarray, reject: float) -> Calibration:
+def fit_calibration(
+    known: np.ndarray, right: np.ndarray, strangers: np.ndarray, reject: float, ours: np.ndarray | float = 1.0
+) -> Calibration:
+    """`ours` is as in Votes, for each of the `known`."""
     evidence = np.concatenate([known, strangers])
     centre = np.array([evidence[:, 0].mean(), 1.0])  # so that the prior does not depend on the embedding's scale
     weight = np.concatenate([np.ones(len(known)), np.full(len(strangers), STRANGER_WEIGHT)])
     prior = np.array([Calibration.by_distance, Calibration.by_score, 0.0])
-    return with_threshold(_regression(known, right, strangers, weight, centre, prior), known, reject)
+    return with_threshold(_regression(known, right, strangers, weight, centre, prior), known, reject, ours)
 
 
 def _regression(
@@ -140,9 +143,11 @@ def _regression(
     return Calibration(float(slope), float(by_score), float(bias - centre @ [slope, by_score]))
 
 
-def with_threshold(calibration: Calibration, known: np.ndarray, reject: float) -> Calibration:
+def with_threshold(
+    calibration: Calibration, known: np.ndarray, reject: float, ours: np.ndarray | float = 1.0
+) -> Calibration:
     """Sets the threshold between two trials, so that at most `reject` of the `known` ones fall below it."""
-    ranked = np.sort(calibration.confidence(known)).astype(np.float64)
+    ranked = np.sort(calibration.confidence(known) * ours).astype(np.float64)
     first_kept = ranked[int(reject * len(ranked))]
     below = ranked[ranked < first_kept - 1e-6]
     threshold = (first_kept + below[-1]) / 2 if len(below) else first_kept * 0.999

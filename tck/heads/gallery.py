@@ -1,13 +1,15 @@
 """The gallery: the examples with a vector for each, and which of them vote."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from tck.base.neighbours import Index
 from tck.data.examples import Examples
 from tck.data.runs import positions
+
+MOST_OTHERS = 512  # entries for all that is not the user's: as many as 16 classes have
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,7 @@ class Gallery:
     entries: np.ndarray  # the rows that vote
     probes: np.ndarray  # vectors of changed copies of some pictures, for calibration
     probe_keys: np.ndarray
+    others: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))  # rows that stand for none of the classes
 
     @classmethod
     def enrol(
@@ -30,25 +33,30 @@ class Gallery:
     ) -> "Gallery":
         """A class whose pictures are as they were `before` keeps its entries, and so its answers."""
         settled = before._entries_by_members() if before else {}
-        chosen = [np.flatnonzero(examples.pinned & (examples.labels[:, 0] >= 0))]
-        for rows in _members(examples):
+
+        def chosen(rows: np.ndarray, limit: int | None) -> np.ndarray:
             keys = examples.key[rows]
             known = settled.get(keys.tobytes())
-            chosen.append(
-                _representatives(vectors, rows, examples.is_frame, per_class)
-                if known is None
-                else rows[positions(known, keys)]
-            )
+            if known is None:
+                typical = _representatives(vectors, rows, examples.is_frame, limit)
+            else:
+                typical = rows[positions(known, keys)]
+            return np.union1d(typical, rows[examples.pinned[rows]])
+
+        by_class = [chosen(rows, per_class) for rows in _members(examples)]
+        entries = np.unique(np.concatenate([np.zeros(0, np.int64), *by_class]))
+        others = chosen(np.flatnonzero(examples.is_other), MOST_OTHERS)
         if probes is None or probe_keys is None:
             probes = vectors[:0]
             probe_keys = examples.key[:0]
         held = np.isin(probe_keys, examples.key)
-        return cls(examples, vectors, np.unique(np.concatenate(chosen)), probes[held], probe_keys[held])
+        return cls(examples, vectors, entries, probes[held], probe_keys[held], others)
 
     def _entries_by_members(self) -> dict[bytes, np.ndarray]:
         key = self.examples.key
-        votes = np.isin(np.arange(len(self.examples)), self.entries)
-        return {key[rows].tobytes(): key[rows[votes[rows]]] for rows in _members(self.examples)}
+        votes = np.isin(np.arange(len(self.examples)), [*self.entries, *self.others])
+        groups = [*_members(self.examples), np.flatnonzero(self.examples.is_other)]
+        return {key[rows].tobytes(): key[rows[votes[rows]]] for rows in groups}
 
     def vectors_of(self, examples: Examples, embed: Callable[[Iterable[np.ndarray]], np.ndarray]) -> np.ndarray:
         """Only the pictures that are new to us are embedded."""

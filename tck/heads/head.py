@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 UNKNOWN = -1
 VIEWS = 4  # a class's entries are taken to be spread over about this many distinct views
 DISTANCE_FLOOR = 0.01  # of the entries' variance; closer than this is no more reassuring
+OTHER_SHARPNESS = (
+    12.0  # a picture a fifth nearer to a class than to any other thing keeps nine tenths of its confidence
+)
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,7 @@ class Calibration:
 
     def confidence(self, evidence: np.ndarray) -> np.ndarray:
         odds = evidence @ np.array([self.by_distance, self.by_score]) + self.bias
-        return ((1 + np.tanh(odds / 2)) / 2).astype(np.float32)
+        return sigmoid(odds)
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,7 @@ class Votes:
     best: np.ndarray
     label: np.ndarray  # `best`, or UNKNOWN
     nearest: np.ndarray  # [n, neighbours] entries
+    ours: np.ndarray  # the chance that it is none of the `others`, which the confidence has been multiplied by
 
 
 @dataclass(frozen=True)
@@ -67,6 +71,9 @@ class Head(ABC):
 
     A class with few entries covers few of its views, so a query is bound to lie farther from them. Each
     entry's squared distance is therefore multiplied by a discount, and a new class is not swamped.
+
+    `others` are vectors of things that are not the user's. They take no part in the scores, and only lower the
+    confidence: to half where one is as near as the nearest entry, and to nothing where it is clearly nearer.
     """
 
     kind: ClassVar[str]
@@ -78,6 +85,7 @@ class Head(ABC):
     calibration: Calibration = Calibration()
     weights: Mapping[str, np.ndarray] = field(default_factory=dict)  # whatever else the kind has learned
     pinned: np.ndarray | bool = False  # which entries are corrections
+    others: np.ndarray = field(default_factory=lambda: np.zeros((0, 0), np.float32))
 
     @abstractmethod
     def scores(self, embeddings: np.ndarray, distances: np.ndarray, nearest: np.ndarray) -> np.ndarray:
@@ -171,26 +179,38 @@ class Head(ABC):
             distances, nearest = smallest(np.where(hidden, 1e9, distances), self.neighbours)
         scores = self.scores(embeddings, distances, nearest)
         evidence = np.stack([np.log(distances[:, 0] + self.floor), scores.max(axis=1)], axis=1)
-        confidence = self.calibration.confidence(evidence)
+        ours = self._chance_of_ours(embeddings, evidence[:, 0])
+        confidence = self.calibration.confidence(evidence) * ours
         best = scores.argmax(axis=1)
         label = np.where(self.accepts(confidence), best, UNKNOWN)
-        return Votes(scores, evidence, confidence, best, label, nearest)
+        return Votes(scores, evidence, confidence, best, label, nearest, ours)
+
+    def _chance_of_ours(self, embeddings: np.ndarray, log_distances: np.ndarray) -> np.ndarray:
+        if not len(self.others) or not len(embeddings):
+            return np.ones(len(embeddings), np.float32)
+        to_others = np.log(Index(self.others, "brute").nearest(embeddings)[0][:, 0] + self.floor)
+        return sigmoid(OTHER_SHARPNESS * (to_others - log_distances))
 
     def nodes(self, build: "Builder", embedding: str) -> dict[str, str]:
         """`vote`, node for line: the tensors that hold the `scores`, `confidence` and `label`."""
         calibration = self.calibration
-        products = build.Gemm(embedding, -2 * self.points.T, np.sum(self.points**2, axis=1))
-        squared = build.Relu(build.Add(products, build.ReduceSumSquare(embedding, [1])))
+        squared = _squared_distance_nodes(build, embedding, self.points)
         distances, nearest = build.TopK(build.Mul(squared, self.discounts), [self.neighbours], largest=0, outputs=2)
         scores = self.score_nodes(build, embedding, distances, nearest)
-        distance = build.Add(build.ReduceMin(distances, [1], keepdims=0), self.floor)
-        by_distance = build.Mul(build.Log(distance), calibration.by_distance)
+        log_distance = self._log_least_nodes(build, distances)
+        by_distance = build.Mul(log_distance, calibration.by_distance)
         by_score = build.Mul(build.ReduceMax(scores, [1], keepdims=0), calibration.by_score)
-        sigmoid = build.Sigmoid(build.Add(build.Add(by_distance, by_score), calibration.bias))
-        confidence = build.Clip(sigmoid, 0.0, 1.0)  # onnxruntime's sigmoid can stray past either end
+        chance = build.Sigmoid(build.Add(build.Add(by_distance, by_score), calibration.bias))
+        if len(self.others):
+            to_others = self._log_least_nodes(build, _squared_distance_nodes(build, embedding, self.others))
+            chance = build.Mul(chance, build.Sigmoid(build.Mul(build.Sub(to_others, log_distance), OTHER_SHARPNESS)))
+        confidence = build.Clip(chance, 0.0, 1.0)  # onnxruntime's sigmoid can stray past either end
         accepted = build.GreaterOrEqual(confidence, calibration.threshold)
         label = build.Where(accepted, build.ArgMax(scores, axis=1, keepdims=0), UNKNOWN)
         return {"scores": scores, "confidence": confidence, "label": label}
+
+    def _log_least_nodes(self, build: "Builder", distances: str) -> str:
+        return build.Log(build.Add(build.ReduceMin(distances, [1], keepdims=0), self.floor))
 
     @cached_property
     def _centres(self) -> np.ndarray:
@@ -208,7 +228,17 @@ class Head(ABC):
         names = ("classes", "points", "labels", "neighbours", "temperature", "discounts", "crowding", "floor")
         numbers = {name: getattr(self, name) for name in names}
         numbers |= {name: getattr(self.calibration, name) for name in ("by_distance", "by_score", "bias", "threshold")}
+        numbers |= {"others": self.others, "other_sharpness": OTHER_SHARPNESS} if len(self.others) else {}
         return {name: np.asarray(value) for name, value in {**numbers, **self.weights}.items()}
+
+
+def _squared_distance_nodes(build: "Builder", embedding: str, points: np.ndarray) -> str:
+    products = build.Gemm(embedding, -2 * points.T, np.sum(points**2, axis=1))
+    return build.Relu(build.Add(products, build.ReduceSumSquare(embedding, [1])))
+
+
+def sigmoid(odds: np.ndarray) -> np.ndarray:
+    return ((1 + np.tanh(odds / 2)) / 2).astype(np.float32)
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:

@@ -22,9 +22,10 @@ def spread(examples: Examples, vectors: np.ndarray, likely: float = LIKELY, reac
     sureness = np.zeros(len(examples))
     if graph := graph_of(examples, vectors):
         for track, chances in zip(graph.tracks, graph.chances(reach or graph.reach()), strict=True):
-            if chances.max() > max(likely, 1 - chances.sum()):
-                labels[track] = chances.argmax()
-                sureness[track] = chances.max()
+            ours = chances[: len(examples.classes)]
+            if ours.max() > max(likely, 1 - ours.sum()):
+                labels[track] = ours.argmax()
+                sureness[track] = ours.max()
     return examples.with_reach(labels, sureness)
 
 
@@ -37,7 +38,7 @@ def spread_further(examples: Examples, vectors: np.ndarray) -> Examples:
     labels = fresh.labels[:, 0]
     moved = (examples.reached >= 0) & (labels != examples.reached)
     is_labelled_photo = ~examples.is_frame & (examples.given[:, 0] >= 0)
-    frames = np.flatnonzero(~is_labelled_photo)
+    frames = np.flatnonzero(~is_labelled_photo & ~examples.is_other)
     photos = np.flatnonzero(is_labelled_photo & np.isin(labels, labels[moved]))
     if len(photos):
         nearest = frames[Index(vectors[frames]).nearest(vectors[photos])[1][:, 0]]
@@ -52,12 +53,12 @@ def spread_further(examples: Examples, vectors: np.ndarray) -> Examples:
 
 
 def graph_of(examples: Examples, vectors: np.ndarray) -> Graph | None:
-    """None if there is no label to spread, or no footage to take one."""
-    given = examples.given[:, 0]
+    """None if there is no label to spread, or no footage to take one. Other things count as one more class."""
+    given = np.where(examples.is_other, len(examples.classes), examples.given[:, 0])
     points = unit(vectors)
     every = runs(examples.track)
     sources = [rows for rows in every if given[rows[0]] >= 0]
-    if len(sources) in (0, len(every)):
+    if not examples.classes or len(sources) == len(every):
         return None
     cuts = _missed_cuts(examples, points)
     tracks = [rows for rows in runs(np.cumsum(cuts | (np.diff(examples.track, prepend=0) != 0))) if given[rows[0]] < 0]
@@ -73,7 +74,7 @@ def _missed_cuts(examples: Examples, points: np.ndarray) -> np.ndarray:
     cuts = np.zeros(len(points), bool)
     given = examples.given[:, 0]
     photos = np.flatnonzero(~examples.is_frame & (given >= 0))
-    frames = np.flatnonzero(given < 0)
+    frames = np.flatnonzero(examples.is_open)
     if not len(photos):
         return cuts
     gaps, nearest = (part[:, 0] for part in Index(points[frames]).nearest(points[photos]))

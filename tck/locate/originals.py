@@ -35,6 +35,8 @@ def gather_originals(inputs: Inputs, progress: Progress) -> Collection:
         _scenes(inputs.boxes, progress),
         photos_of([item for item in empties if not item.is_clip], _kept, progress, role=Role.EMPTY),
         *(_spaced_frames(item, FRAMES_AN_EMPTY_CLIP, role=Role.EMPTY) for item in empties if item.is_clip),
+        photos_of([item for item in inputs.other if not item.is_clip], _kept, progress, role=Role.OTHER),
+        *(_spaced_frames(item, FRAMES_A_CLIP, role=Role.OTHER) for item in inputs.other if item.is_clip),
         photos_of(unlabelled_items(inputs), _kept, progress),
         with_bounded_footage(footage_of(inputs.footage, FOOTAGE_SIDE, progress)),
     ]

@@ -48,9 +48,8 @@ def content_files(
     files[EXAMPLES_FILE] = _table(examples, places)
     files[VECTORS_FILE] = arrays_to_bytes({"vectors": gallery.vectors})
     files[PROBES_FILE] = arrays_to_bytes({"probes": gallery.probes, "probe_keys": gallery.probe_keys})
-    files[HEAD_FILE] = arrays_to_bytes(
-        {"entries": gallery.entries, "labels": head.labels, "pinned": head.pinned, **head.weights}
-    )
+    voters = {"entries": gallery.entries, "others": gallery.others}
+    files[HEAD_FILE] = arrays_to_bytes({**voters, "labels": head.labels, "pinned": head.pinned, **head.weights})
     return files, list(kept.values())
 
 

@@ -36,6 +36,7 @@ def read_contents(manifest: Manifest, read: Callable[[str], bytes], open_pack: O
         origin=np.arange(count),
         mark=np.full(count, -1, np.int32),
         is_copy=np.zeros(count, bool),
+        is_other=np.zeros(count, bool),
         **columns,
     )
     if SCENERY_FILE in manifest["files"]:

@@ -13,6 +13,7 @@ from tck.base.runtime import start_tensorflow
 from tck.config import Config, filled, stated
 from tck.data.collection import Collection
 from tck.data.inputs import Inputs
+from tck.data.others import reconciled
 from tck.embedders import embedder_for
 from tck.errors import TckError, WriteError
 from tck.heads import HEADS, head_kind
@@ -62,8 +63,8 @@ class Run:
         """What is new, after what is `held`."""
         new = self.locator.gather(self.inputs, self.config.model_dump(), self.progress)
         if held is None:
-            return new
-        collection = self.locator.bounded(held.merged(new))
+            return reconciled(new)
+        collection = self.locator.bounded(reconciled(held.merged(new)))
         return collection.ordered(collection.classes)
 
     def learn(self, collection: Collection, action: str, **notes: Any) -> bool:
@@ -107,6 +108,7 @@ class Run:
         labels = gallery.examples.labels[gallery.entries]
         weights = kind.keep(fitted.classifier)
         head = kind(gallery.examples.classes, points, labels, model.head_settings, fitted.calibration, weights)
+        head = dataclasses.replace(head, others=gallery.vectors[gallery.others])
         self._save(model.with_contents(kept, gallery, calibrated(head, gallery)), action)
         self._delete_checkpoints()
         self.progress("Saving", 1, 1, "")

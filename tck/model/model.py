@@ -114,11 +114,12 @@ class Model:
             points = self._vectors[weights.pop("entries")]
             labels = weights.pop("labels")
             pinned = weights.pop("pinned", False)
+            others = self._vectors[weights.pop("others", [])]
             if labels.max(initial=-1) + 1 != len(self.classes):
                 raise ValueError("its classes are not the head's")
             calibration = Calibration(**self.manifest["calibration"])
             return HEADS[self.manifest["head"]](
-                self.classes, points, labels, self.head_settings, calibration, weights, pinned
+                self.classes, points, labels, self.head_settings, calibration, weights, pinned, others
             )
 
     @property
@@ -176,8 +177,10 @@ class Model:
         with self._reading():
             if len(self._vectors) != len(self.examples):
                 raise ValueError("it has not one vector a picture")
-            entries = arrays_from(self.read(HEAD_FILE))["entries"]
-            return Gallery(self.examples, self._vectors, entries, **arrays_from(self.read(PROBES_FILE)))
+            rows = arrays_from(self.read(HEAD_FILE))
+            others = rows.get("others", np.zeros(0, np.int64))
+            probes = arrays_from(self.read(PROBES_FILE))
+            return Gallery(self.examples, self._vectors, rows["entries"], others=others, **probes)
 
     def with_files(self, files: Mapping[str, bytes], **entries: Any) -> "Model":
         """With these files and entries of the manifest, in place of any of their names."""

@@ -8,6 +8,7 @@ from tck.base.devices import Device
 from tck.base.progress import Progress, counted, silent
 from tck.data.collection import Collection
 from tck.data.examples import Examples
+from tck.data.others import reconciled
 from tck.data.rows import SAMPLE_FRAMES
 from tck.errors import TckError
 from tck.heads.calibration import calibrated
@@ -26,6 +27,7 @@ def revised(model: Model, collection: Collection, renamed: Mapping[str, str] | N
 
 def extended(model: Model, collection: Collection, device: Device = "auto", progress: Progress = silent) -> Model:
     """For a collection with new pictures or labels, which then spread over its footage."""
+    collection = reconciled(collection)
     collection = collection.take(collection.bounded_rows(MOST_FRAMES))
     examples = _examples_for(model, collection, None, progress)
     vectors = model.gallery.vectors_of(examples, embedding(model, examples, device, progress))
@@ -52,7 +54,7 @@ def _examples_for(
         return held
     made = model.locator_kind.examples_for(collection, new_rows, Learned(model.config, model.read, held), progress)
     # A followed thing that the user has labelled is now in the collection, and must not be here twice.
-    superseded = np.isin(held.key, made.key) & (held.key != collection.key[held.origin]) & (held.given[:, 0] < 0)
+    superseded = np.isin(held.key, made.key) & (held.key != collection.key[held.origin]) & held.is_open
     return held.take(np.flatnonzero(~superseded)).joined(made, collection)
 
 
@@ -74,7 +76,8 @@ def enrolled(
     labels = examples.labels[gallery.entries]
     weights = head.weights_for(examples.classes, points, labels, renamed or {})
     pinned = examples.pinned[gallery.entries]
-    head = type(head)(examples.classes, points, labels, head.settings, head.calibration, weights, pinned)
+    others = vectors[gallery.others]
+    head = type(head)(examples.classes, points, labels, head.settings, head.calibration, weights, pinned, others)
     return model.with_contents(collection, gallery, calibrated(head, gallery))
 
 

@@ -18,7 +18,7 @@ def survey(model: Model, inputs: Inputs, device: Device, progress: Progress) -> 
     if model.finds:
         raise TckError(f"{model.folder}: finds things, so it has no label for a whole frame. Drop --video.")
     footage = model.locator_kind.gather(inputs, model.config, progress)
-    labelled = model.collection.take(model.collection.rows_of(Role.THING))
+    labelled = model.collection.take(model.collection.rows_of(Role.THING, Role.OTHER))
     both = Examples.whole(labelled.followed_by(footage.take(footage.sample_rows)))
     vectors = model.gallery.vectors_of(both, embedding(model, both, device, progress))
     return spread(both, vectors), vectors

@@ -36,5 +36,5 @@ def assess(trial: Trial, footage: Examples | None = None) -> Assessment:
 
 def _unreached(examples: Examples) -> float:
     """The share of the frames that have no label."""
-    labels = examples.labels[examples.is_filmed, 0]
+    labels = examples.labels[examples.is_filmed & ~examples.is_other, 0]
     return float(np.mean(labels < 0)) if len(labels) else 0.0

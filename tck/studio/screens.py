@@ -146,7 +146,7 @@ def questions(workspace: Workspace) -> list[Values]:
     model = workspace.trained()
     examples = model.examples
     vectors = model.gallery.vectors
-    rows = np.flatnonzero(examples.is_filmed & (examples.given[:, 0] < 0))
+    rows = np.flatnonzero(examples.is_filmed & examples.is_open)
     rows = rows[bounded_sample(examples.track[rows], examples.is_frame[rows], CHOSEN_FROM)] if len(rows) else rows
     confidence = np.zeros(len(examples))
     asked = dict[int, Values]()

@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pytest
 from onnx import TensorProto, helper
@@ -32,7 +34,18 @@ def test_every_head_names_its_classes_ranks_them_and_refuses_a_stranger(head):
     assert head.with_threshold(0).vote(AXES[3:4]).label != -1
 
 
-def test_every_head_gives_the_same_in_numpy_onnx_and_tensorflow(head):
+def test_every_head_refuses_what_lies_nearest_to_another_thing_and_names_the_rest(head):
+    lookalike = unit(AXES[:1] + 0.4 * AXES[5])
+    queries = np.vstack([lookalike, unit(lookalike + 0.05 * AXES[6]), head.points[:3]])
+    assert head.vote(queries).label.tolist() == [0, 0, 0, 1, 2]
+    votes = dataclasses.replace(head, others=lookalike).vote(queries)
+    assert votes.label.tolist() == [-1, -1, 0, 1, 2]
+    assert np.array_equal(votes.scores, head.vote(queries).scores)
+
+
+@pytest.mark.parametrize("others", [0, 3])
+def test_every_head_gives_the_same_in_numpy_onnx_and_tensorflow(head, others):
+    head = dataclasses.replace(head, others=unit(AXES[:others] + 0.4 * AXES[5]))
     queries = unit(AXES[np.arange(40) % 4] + np.random.default_rng(1).normal(0, 0.2, (40, 12))).astype("f4")
     graph = helper.make_graph([], "head", [helper.make_tensor_value_info("x", TensorProto.FLOAT, [40, 12])], [])
     build, votes = Builder(graph, "head"), head.vote(queries)

@@ -20,7 +20,7 @@ def spreading_vectors(views: Views, examples: Examples, recipe: Recipe) -> np.nd
 def spread_in_rounds(views: Views, examples: Examples, recipe: Recipe) -> Examples:
     """The reach is the first round's: later, labelled tracks lie near their photos because they were fitted to."""
     reach = None
-    for _ in range(ROUNDS if examples.classes and (examples.given[:, 0] < 0).any() else 0):
+    for _ in range(ROUNDS if examples.classes and examples.is_open.any() else 0):
         vectors = spreading_vectors(views, examples, recipe)
         graph = graph_of(examples, vectors)
         assert graph is not None

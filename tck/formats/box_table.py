@@ -1,5 +1,6 @@
 """A table with a row for each box. A row with a label and no box is a photo of one thing."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -11,15 +12,24 @@ from tck.formats.drawn import Box, Drawing, Remarks, Row, Shape, Size, Subset, s
 from tck.formats.names import class_name
 from tck.formats.points import point_columns, point_in
 from tck.formats.referenced import Referenced
-from tck.formats.splits import part_of_file
+from tck.formats.splits import PARTS, Part, part_of_file
 from tck.formats.tables import LABELS, OTHER_LABELS, PATHS, TIMES, column, has_any, time_in
 from tck.formats.tree import Tree
 
-EDGES = (("left", "xmin", "x1"), ("top", "ymin", "y1"), ("right", "xmax", "x2"), ("bottom", "ymax", "y2"))
-CORNER_AND_SIZE = (*EDGES[:2], ("width", "w"), ("height", "h"))
+EDGES = (
+    ("left", "xmin", "x1", "bboxx"),
+    ("top", "ymin", "y1", "bboxy"),
+    ("right", "xmax", "x2"),
+    ("bottom", "ymax", "y2"),
+)
+CORNER_AND_SIZE = (*EDGES[:2], ("bboxwidth", "width", "w"), ("bboxheight", "height", "h"))
+SPLITS = ("split", "subset", "set", "partition")
 SIDES = (("imagewidth", "width"), ("imageheight", "height"))
 USUAL_NAMES = ("boxes.csv", "_annotations.csv")
+SIGNS = ("left", "xmin", "x_min", "x1", "bbox_x")  # a table with none of these words is not worth opening
 ROUNDING = 1.5  # pixels by which a stated width may differ from that between a box's edges
+
+Record = tuple[int, list[str]]  # a row's line, and its cells
 
 
 def box_header(table: Path) -> Opening | None:
@@ -36,33 +46,44 @@ def _has_corner_and_size(header: Opening) -> bool:
 
 
 def in_file(file: Path) -> list[Subset]:
-    header = box_header(file)
-    return [Subset(part_of_file(file), partial(_read, file, header))] if header else []
+    return _subsets(file, part_of_file(file))
 
 
 def in_folder(tree: Tree) -> list[Subset]:
     tables = tree.near_top(".csv")
     usual = [table for table in tables if table.name in USUAL_NAMES]
     if not usual and not tree.may_be_classes:
-        usual = [table for table in tables if any(mentions(table, name) for name in EDGES[0])]
+        usual = [table for table in tables if any(mentions(table, word) for word in SIGNS)]
     subsets = {}
     for table in usual:
-        if header := box_header(table):
-            part = part_of_file(table) or tree.part_of(table)
-            if part in subsets:
+        for subset in _subsets(table, part_of_file(table) or tree.part_of(table)):
+            if subset.part in subsets:
                 raise TckError(f"{tree.root}: has boxes in {table.name} and in another table. Name the one to use.")
-            subsets[part] = Subset(part, partial(_read, table, header))
+            subsets[subset.part] = subset
     return list(subsets.values())
 
 
-def _read(table: Path, header: Opening, remarks: Remarks) -> Iterator[Drawing | Row]:
+def _subsets(table: Path, named_part: Part | None) -> list[Subset]:
+    """A row is of the part that its own cell names, or else of that which the table is named for."""
+    header = box_header(table)
+    if header is None:
+        return []
+    split_at = column(table, header, SPLITS)
+    by_part: dict[Part | None, list[Record]] = defaultdict(list)
+    for line, cells in header.rows(table):
+        part = named_part if split_at is None else PARTS.get(cells[split_at].casefold(), named_part)
+        by_part[part].append((line, cells))
+    parts = by_part or {named_part: []}
+    return [Subset(part, partial(_read, table, header, records)) for part, records in parts.items()]
+
+
+def _read(table: Path, header: Opening, records: Sequence[Record], remarks: Remarks) -> Iterator[Drawing | Row]:
     by_size = _has_corner_and_size(header)
     path_at = _needed(table, header, PATHS)
     label_at = _needed(table, header, LABELS + OTHER_LABELS)
     edges_at = [_needed(table, header, names) for names in (CORNER_AND_SIZE if by_size else EDGES)]
     sides_at = [column(table, header, names) for names in SIDES]
     time_at = column(table, header, TIMES)
-    records = list(header.rows(table))
     unboxed = [cells for _, cells in records if cells[label_at] and not any(cells[at] for at in edges_at)]
     point_at = point_columns(table, header, unboxed)
     is_from_find = has_any(header, ["confidence"])

@@ -48,7 +48,13 @@ def subsets_in(path: Path) -> list[Subset]:
 
 def read_subsets(source: Path, subsets: Sequence[Subset]) -> Scenes:
     remarks = Remarks()
-    found = [each for subset in subsets for each in subset.read(remarks)]
+    is_split = any(subset.part for subset in subsets)
+    found = []
+    for subset in subsets:
+        for each in subset.read(remarks):
+            found.append(each)
+            if is_split and subset.part is None:
+                remarks.add("added to the train part what is in no part called train, val or test", each.path)
     boxed = checked([each for each in found if isinstance(each, Drawing)], remarks)
     unboxed = [each for each in found if isinstance(each, Row)]
     if not unboxed and not any(scene.labels for scene in boxed):

@@ -71,7 +71,8 @@ def _read(file: Path, tree: Tree, part: Part | None, remarks: Remarks) -> Iterat
         annotations = content.get("annotations") or ()
         for image in images:
             where = f"{file}, image {_id(image['id'])}"
-            path = tree.picture(image["file_name"], where, folders, part)
+            name = image.get("file_name") or image.get("coco_url") or image["file_name"]  # LVIS has only addresses
+            path = tree.picture(name, where, folders, part)
             drawing = Drawing(path, [], size_from(image.get("width"), image.get("height")))
             if drawings.setdefault(_id(image["id"]), drawing).path != path:
                 raise TckError(f"{where}: two pictures have this id, so its boxes could be on either. Renumber them.")

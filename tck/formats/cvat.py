@@ -8,7 +8,18 @@ from xml.etree.ElementTree import Element
 
 from tck.errors import TckError
 from tck.formats.documents import fault_in, mentions, xml_in
-from tck.formats.drawn import MALFORMED, Box, Drawing, Remarks, Shape, Subset, box_around, box_around_turned, size_from
+from tck.formats.drawn import (
+    MALFORMED,
+    Box,
+    Drawing,
+    Remarks,
+    Shape,
+    Subset,
+    box_around,
+    box_around_ellipse,
+    box_around_turned,
+    size_from,
+)
 from tck.formats.splits import Part, part_of_folder
 from tck.formats.tree import Tree
 
@@ -58,7 +69,7 @@ def _box(element: Element) -> Box | None:
         return box_around_turned((left, top, right, bottom), degrees)
     if element.tag == "ellipse":
         x, y, across, down = numbers("cx", "cy", "rx", "ry")
-        return box_around_turned((x - across, y - down, x + across, y + down), degrees)
+        return box_around_ellipse(x, y, (across, down), degrees)
     if element.tag == "mask":
         left, top, width, height = numbers("left", "top", "width", "height")
         return left, top, left + width, top + height

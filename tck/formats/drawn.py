@@ -21,6 +21,7 @@ Size = tuple[float, float]  # width, height
 Objects = Sequence[Mapping[str, Any]]  # as `tck find` gives them: each with a `label`, a `confidence` and a `box`
 
 SHARES: Size = (1, 1)  # the stated size of a picture whose boxes are shares of its sides
+LONGEST_SIDE = 1_000_000  # pixels; a stated size beyond this is of no picture
 # What reading a value of the wrong type or shape out of a parsed file can raise.
 MALFORMED = (AttributeError, LookupError, TypeError, ValueError, OverflowError)
 
@@ -106,10 +107,19 @@ def box_around_turned(box: Box, degrees: float, pivot: ArrayLike | None = None) 
         return box_around((corners - centre) @ np.array([[cosine, sine], [-sine, cosine]]) + centre)
 
 
+def box_around_ellipse(x: float, y: float, radii: Size, degrees: float) -> Box:
+    """`x` and `y` are its centre. `radii` are across and down, before it is turned."""
+    cosine = math.cos(math.radians(degrees))
+    sine = math.sin(math.radians(degrees))
+    across = math.hypot(radii[0] * cosine, radii[1] * sine)
+    down = math.hypot(radii[0] * sine, radii[1] * cosine)
+    return x - across, y - down, x + across, y + down
+
+
 def size_from(width: Any, height: Any) -> Size | None:
     """Tools that did not open the picture leave its size out, or write 0."""
     try:
         size = (float(width), float(height))
     except MALFORMED:
         return None
-    return size if all(1 < side < math.inf for side in size) else None
+    return size if all(1 < side < LONGEST_SIDE for side in size) else None

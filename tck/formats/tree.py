@@ -16,6 +16,7 @@ from tck.media.paths import entries_in, files_under, has_media_suffix, is_image
 
 # Label Studio puts one of these before the name of each uploaded or exported file.
 UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}(-|__)")
+PICTURE_FOLDERS = ("images", "jpegimages")  # which the folder of labels mirrors
 MOST_STEPS = 32  # of a path from another machine that are tried here
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import re
 from functools import cache
 from pathlib import Path
 from xml.etree.ElementTree import Element
@@ -11,12 +12,14 @@ from tck.formats.documents import fault_in, mentions, text_of, xml_in
 from tck.formats.drawn import MALFORMED, Box, Drawing, Remarks, Shape, Subset, box_around, box_around_turned, size_from
 from tck.formats.sidecars import namesake_of, subset_of, subsets_of
 from tck.formats.splits import Part, part_of_file
-from tck.formats.tree import Tree, home_of
+from tck.formats.tree import PICTURE_FOLDERS, Tree, as_path, home_of, tails_of
 
 log = logging.getLogger(__name__)
 
 # A picture that is in several of these lists belongs to the first. Beside them are lists for single classes.
 LISTS = ("train", "val", "valid", "validation", "test", "trainval", "default")
+LIST_FOLDERS = ("ImageSets/Main", "ImageSets", ".")  # the first that has lists counts
+PICTURE = re.compile(r"(.+?)\.(jpe?g|png|bmp|webp|tiff?)(\s|$)", re.IGNORECASE)
 
 
 def _is_voc(file: Path) -> bool:
@@ -33,25 +36,40 @@ def in_folder(tree: Tree) -> list[Subset]:
     listed_in = cache(_listed)
     parts: dict[Path, Part | None] = {}
     for file in files:
-        listed = listed_in(home_of(file.parent))
-        names = [name for name in (f"{file.parent.name}/{file.stem}", file.stem) if name in listed]
+        above = [folder for folder in file.parents if folder.is_relative_to(tree.root)]
+        listed = next(filter(None, map(listed_in, [*above, home.root])), {})
+        names = [name for name in map(str, tails_of(as_path(str(file.with_suffix(""))))) if name in listed]
         if names or not listed:
             parts[file] = listed[names[0]] if names else home.part_of(file)
     if files and not parts:
-        raise TckError(f"{tree.root}: the lists in ImageSets/Main name none of its XML files. Mend or remove them.")
+        raise TckError(f"{tree.root}: its lists, such as train.txt, name none of its XML files. Mend or remove them.")
     if unlisted := len(files) - len(parts):
-        log.warning("%s: passed over XML files that no list in ImageSets/Main names: %d.", tree.root, unlisted)
+        log.warning("%s: passed over XML files that no list, such as train.txt, names: %d.", tree.root, unlisted)
     return subsets_of(parts, home, _read)
 
 
 def _listed(home: Path) -> dict[str, Part | None]:
-    """The part of each picture that the set's lists name, by its name without the extension."""
-    lists = {file.stem.casefold(): file for file in (home / "ImageSets" / "Main").glob("*.txt")}
+    """The part of each picture that the set's lists name."""
     parts: dict[str, Part | None] = {}
-    for file in (lists[name] for name in LISTS if name in lists):
-        for line in filter(None, map(str.strip, text_of(file).splitlines())):
-            parts.setdefault(line.strip('"').removesuffix(".jpg"), part_of_file(file))
+    for folder in LIST_FOLDERS:
+        lists = {file.stem.casefold(): file for file in (home / folder).glob("*.txt")}
+        for file in (lists[name] for name in LISTS if name in lists):
+            for line in filter(None, map(str.strip, text_of(file).splitlines())):
+                parts.setdefault(_name_in(line), part_of_file(file))
+        if parts:
+            break
     return parts
+
+
+def _name_in(line: str) -> str:
+    """The path below the pictures' folder, without its extension.
+
+    The kit lists bare names, CVAT such paths, and PaddleDetection a picture's whole path and then its XML file's.
+    """
+    picture = PICTURE.match(line.strip('"'))
+    steps = as_path(picture[1] if picture else line.strip('"')).parts
+    start = max((at + 1 for at, step in enumerate(steps[:-1]) if step.casefold() in PICTURE_FOLDERS), default=0)
+    return "/".join(steps[start:])
 
 
 def _read(file: Path, tree: Tree, remarks: Remarks) -> Drawing:

@@ -13,13 +13,12 @@ from tck.errors import TckError
 from tck.formats.documents import mentions, text_of
 from tck.formats.drawn import SHARES, Drawing, MissingPart, Objects, Remarks, Shape, Subset
 from tck.formats.splits import Part
-from tck.formats.tree import Tree, home_of, joined
-from tck.formats.yolo_rows import BOX, NO_SHARE, box_reader
+from tck.formats.tree import PICTURE_FOLDERS, Tree, home_of, joined
+from tck.formats.yolo_rows import BOX, NO_SHARE, box_reader, seem_to_be_poses
 from tck.formats.yolo_settings import YAML_SUFFIXES, Settings, is_names_file, locate, names_in, read_settings
 from tck.media.paths import is_image
 
 USUAL_NAMES = ("data.yaml", "data.yml", "dataset.yaml", "obj.data")
-PICTURE_FOLDERS = ("images", "jpegimages")  # for which `labels` stands in the path of a picture's label file
 
 
 def in_file(file: Path) -> list[Subset]:
@@ -124,8 +123,12 @@ def _drawings(settings: Settings, files: dict[Path, Path | None], remarks: Remar
         return names_in(own) if is_names_file(own) and own.is_file() else settings.names
 
     rows = {picture: list(_rows(file, names_for(file.parent))) if file else [] for picture, file in files.items()}
-    box_of = box_reader([numbers for each in rows.values() for _, _, numbers in each], settings.are_poses)
+    every_row = [numbers for each in rows.values() for _, _, numbers in each]
+    seem_poses = not settings.are_poses and seem_to_be_poses(every_row)
+    box_of = box_reader(every_row, settings.are_poses or seem_poses)
     for picture, file in files.items():
+        if seem_poses and rows[picture]:
+            remarks.add("with no kpt_shape stated, took rows for poses rather than outlines in label files", file)
         if file is None:
             remarks.add("took pictures with no label file for empty scenes", picture)
         yield Drawing(picture, [Shape(where, name, box_of(numbers)) for where, name, numbers in rows[picture]], SHARES)

@@ -6,6 +6,8 @@ judged from all the rows of a set together.
 
 from collections.abc import Callable, Sequence
 
+import numpy as np
+
 from tck.formats.drawn import Box, box_around
 
 Numbers = Sequence[float]  # a row, without its class
@@ -14,6 +16,9 @@ BOX = 4  # numbers: the centre's x and y, the width and the height
 VISIBILITIES = (0, 1, 2)  # the third number of a key point
 # Coordinates are shares of the picture, and overhang it only a little. A number from here up is something else.
 NO_SHARE = 2
+FEWEST_KEY_POINTS = 2  # a box and one point is as long as a triangle
+OVERHANG = 0.1  # the share of its box's side by which a key point may lie outside it
+USUALLY = 0.9  # the share of rows that speaks for a set
 
 
 def box_reader(rows: Sequence[Numbers], are_poses: bool) -> Callable[[Numbers], Box]:
@@ -32,6 +37,30 @@ def box_reader(rows: Sequence[Numbers], are_poses: bool) -> Callable[[Numbers], 
         return box_around(row[: len(row) // 2 * 2])  # an odd one at the end is a confidence
 
     return outlined_box
+
+
+def seem_to_be_poses(rows: Sequence[Numbers]) -> bool:
+    """For key points with no visibility, or with a confidence in its place, which look like outlines."""
+    longer = [row for row in rows if len(row) >= BOX + 2 * FEWEST_KEY_POINTS]
+    if len({len(row) for row in longer}) != 1 or _have_key_points(longer):
+        return False
+    return any(_hold_key_points(np.array(longer), numbers_a_point) for numbers_a_point in (2, 3))
+
+
+def _hold_key_points(rows: np.ndarray, numbers_a_point: int) -> bool:
+    """Whether the points lie in the leading box, and its size, read as a point of an outline, lies apart from them."""
+    count = (rows.shape[1] - BOX) // numbers_a_point
+    if count < FEWEST_KEY_POINTS or not np.isfinite(rows).all():
+        return False
+    centres = rows[:, None, :2]
+    sizes = rows[:, None, 2:BOX]
+    points = rows[:, BOX : BOX + count * numbers_a_point].reshape(len(rows), count, -1)[..., :2]
+    are_hidden = ~points.any(axis=2, keepdims=True)
+    offsets = np.where(are_hidden, 0, np.abs(points - centres))
+    are_inside = (offsets <= (0.5 + OVERHANG) * sizes).all(axis=(1, 2))
+    # An outline's second point is no further from its first than the furthest of the others is, give or take.
+    are_apart = np.linalg.norm(sizes - centres, axis=2)[:, 0] > 2 * np.linalg.norm(offsets, axis=2).max(axis=1)
+    return bool(are_inside.mean() >= USUALLY and are_apart.mean() > 1 - USUALLY)
 
 
 def _leading_box(row: Numbers) -> Box:

@@ -8,11 +8,12 @@ from typing import Any
 from tck.errors import TckError
 from tck.formats.documents import text_of, yaml_in
 from tck.formats.splits import PARTS, Part, part_of_folder
-from tck.formats.tree import as_path, joined, tails_of
+from tck.formats.tree import as_path, home_of, joined, tails_of
 from tck.media.paths import has_media_suffix
 
 YAML_SUFFIXES = (".yaml", ".yml")
 NOTHING = ("", "~", "null", "None")  # as a part that is not there is written
+USUAL_DATA_FOLDERS = ("datasets", "../datasets", "..")
 MOST_UNNAMED_CLASSES = 10_000
 
 
@@ -35,15 +36,19 @@ def names_in(file: Path) -> dict[int, str]:
 
 def read_settings(file: Path) -> Settings:
     if is_names_file(file):
-        lists = {word: f"{word}.txt" for word in PARTS if _lists_pictures(file.parent / f"{word}.txt")}
-        return Settings(file, names_in(file), [file.parent], _parts(file, lists))
+        roots = [home_of(file.parent), file.parent]
+        names = {word: f"{word}.txt" for word in PARTS}
+        lists = {word: name for word, name in names.items() if any(_lists_pictures(root / name) for root in roots)}
+        return Settings(file, names_in(file), roots, _parts(file, lists))
     stated = yaml_in(file) if file.suffix.lower() in YAML_SUFFIXES else _assignments(file)
     if not isinstance(stated, dict):
         stated = {}
     roots = [file.parent]
     if isinstance(root := stated.get("path"), str):
         # Ultralytics starts a relative `path` from a folder in its own settings, which is not known here.
-        roots = [joined(file.parent, path) for path in (as_path(root), as_path("."), *tails_of(as_path(root)))]
+        tried = [as_path(root), as_path("."), *tails_of(as_path(root))]
+        tried += [as_path(folder) / as_path(root) for folder in USUAL_DATA_FOLDERS]
+        roots = [joined(file.parent, path) for path in tried]
     are_poses = bool(stated.get("kpt_shape"))
     return Settings(file, _names(file, stated, roots), roots, _parts(file, stated), are_poses)
 

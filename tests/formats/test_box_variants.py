@@ -76,6 +76,9 @@ SPLITS = {
     "yolo moved": ("d.yaml", A, B, {"d.yaml": NAMES + "path: /content/x\ntrain: images/a\nval: /content/x/images/b\ntest:"}),
     "yolo outside": ("c/d.yaml", A, B, {"c/d.yaml": NAMES + "path: ..\ntrain: images/a\nvalidation: images/b"}),
     "yolo absent test": (".", A, B, {"data.yaml": NAMES + "train: ../images/a\nval: ../images/b\ntest: ../test/images"}),
+    "yolo in datasets": ("d.yaml", f"datasets/s/{A}", f"datasets/s/{B}", {"d.yaml": NAMES + "path: s\ntrain: images/a\nval: images/b"}),
+    "yolo from cvat": (".", "images/Train/p.jpg", "images/Validation/p.jpg", {"data.yaml": NAMES + "path: .\nTrain: Train.txt\nValidation: Validation.txt", "Train.txt": "data/images/Train/p.jpg", "Validation.txt": "data/images/Validation/p.jpg"}),
+    "yolo lists and labelimg": (".", A, B, {"labels/classes.txt": "a", "train.txt": A, "val.txt": B}),
     "darknet": (".", A, B, {"obj.data": "train = data/t.txt\nvalid = v.txt\nnames = data/obj.names", "obj.names": "a", "t.txt": f"data/{A}", "v.txt": B}),
     "yolo by folder": (".", "obj_train_data/p.jpg", "obj_Validation_data/p.jpg", {"obj.names": "a", "runs/detect/p.jpg": None}),
     "coco": (".", "train2017/p.jpg", "val2017/p.jpg", {"annotations/instances_train2017.json": coco(), "annotations/instances_val2017.json": coco(), "annotations/captions_val2017.json": {}}),
@@ -85,6 +88,10 @@ SPLITS = {
     "wrapped coco": (".", "x y/p.jpg", "x y/q.jpg", {"x y/train.json": coco(), "x y/test.json": coco("q.jpg")}),
     "roboflow table": (".", "train/p.jpg", "test/p.jpg", {f"{part}/_annotations.csv": TABLE + "p.jpg,a,20,10,60,30" for part in ("train", "test")}),
     "voc lists": (".", "V/JPEGImages/p.jpg", "V/JPEGImages/q.jpg", {"V/Annotations/p.xml": voc(), "V/Annotations/q.xml": voc(), "V/SegmentationClass/p.png": None, "V/ImageSets/Main/trainval.txt": "p\nq", "V/ImageSets/Main/val.txt": "q", "V/ImageSets/Main/a_test.txt": "p -1"}),
+    "voc lists of paths": (".", "JPEGImages/d/a/p.jpg", "JPEGImages/e/a/p.jpg", {"Annotations/d/a/p.xml": voc(), "Annotations/e/a/p.xml": voc(), "ImageSets/Main/Train.txt": "d/a/p", "ImageSets/Main/Test.txt": "e/a/p"}),
+    "voc lists higher up": (".", "JPEGImages/p 1.png", "JPEGImages/q.png", {"Annotations/p 1.xml": voc(), "Annotations/q.xml": voc(), "ImageSets/train.txt": "p 1.png", "ImageSets/val.txt": "q"}),
+    "voc for paddle": (".", "images/p.jpg", "images/q.jpg", {"annotations/p.xml": voc(), "annotations/q.xml": voc(), "train.txt": "./images/p.jpg ./annotations/p.xml", "valid.txt": "C:\\s\\images\\q.jpg"}),
+    "table with a split": ("t.csv", A, B, {"t.csv": f"Split,{TABLE}TRAIN,{A},a,20,10,60,30\nvalid,{B},a,20,10,60,30"}),
     "voc folders": (".", "train/images/p.jpg", "test/images/p.jpg", {f"{part}/annotations/p.xml": voc(more="<filename>old.jpg</filename>") for part in ("train", "test")}),
     "labelme": (".", "train/p.jpg", "val/p.jpg", {"train/p.json": labelme(), "val/p.json": labelme(picture="..\\gone\\p.jpg")}),
 }  # fmt: skip
@@ -143,6 +150,42 @@ def test_each_kind_of_yolo_row_gives_its_box(lay_out, rows, more):
     assert np.unique(read_boxes(root, "train")[0].boxes.round(2), axis=0).tolist() == [BOX]
 
 
+def test_poses_are_told_from_outlines_without_kpt_shape(lay_out, caplog):
+    rng = np.random.default_rng(0)
+    for kind, count in [(kind, count) for kind in ("outline", "pairs", "triples") for count in (4, 5, 17)] * 3:
+        sizes = rng.uniform(0.1, 0.3, (8, 2))
+        centres = rng.uniform(0.2, 0.8, (8, 2))
+        rows = []
+        for centre, size in zip(centres, sizes, strict=True):
+            turns = rng.uniform(0, 7) + np.arange(count) * 2 * np.pi / count
+            points = np.column_stack([np.cos(turns), np.sin(turns)])
+            points = centre + size * ((points - points.min(axis=0)) / np.ptp(points, axis=0) - 0.5)
+            if kind == "triples":
+                points = np.column_stack([points, rng.uniform(0, 1, count)])
+            rows.append([0, *([] if kind == "outline" else [*centre, *size]), *points.ravel()])
+        caplog.clear()
+        root = lay_out({"data.yaml": NAMES, "p.jpg": None, "p.txt": "\n".join(" ".join(map(str, row)) for row in rows)})
+        expected = np.hstack([centres - sizes / 2, centres + sizes / 2]) * (100, 50, 100, 50)
+        np.testing.assert_allclose(read_boxes(root, "train")[0].boxes, expected, atol=1e-3)
+        assert ("kpt_shape" in caplog.text) == (kind != "outline")
+
+
+def test_a_turned_ellipse_gets_the_box_of_its_own_outline(lay_out):
+    root = lay_out(
+        {"a.xml": CVAT.format('<ellipse label="a" cx="40" cy="25" rx="20" ry="5" rotation="30"/>'), "p.jpg": None}
+    )
+    turns = np.linspace(0, 2 * np.pi, 2000)
+    outline = 40 + 25j + (20 * np.cos(turns) + 5j * np.sin(turns)) * np.exp(1j * np.pi / 6)
+    expected = [outline.real.min(), outline.imag.min(), outline.real.max(), outline.imag.max()]
+    np.testing.assert_allclose(read_boxes(root / "a.xml", "train")[0].boxes, [expected], atol=1e-2)
+
+
+def test_a_part_of_another_name_is_not_trained_on_in_silence(lay_out, caplog):
+    files = {f"annotations/instances_{part}.json": coco() for part in ("train", "holdout")}
+    assert len(read_boxes(lay_out({**files, "train/p.jpg": None, "holdout/p.jpg": None}), "train")) == 2
+    assert "in no part called train, val or test: 1 (" in caplog.text
+
+
 def test_each_of_labelimgs_folders_has_its_own_names(lay_out):
     root = lay_out({"mon/classes.txt": "a\nb", "tue/classes.txt": "b\na", **yolo("mon/test.jpg", "tue/p.jpg")})
     assert [scene.labels for scene in read_boxes(root, "train")] == [("a",), ("b",)]
@@ -151,6 +194,7 @@ def test_each_of_labelimgs_folders_has_its_own_names(lay_out):
 ROTATION = "<attributes><attribute><name>rotation</name><value>90</value></attribute></attributes>"
 CVAT = '<annotations><image name="p.jpg">{}</image></annotations>'
 TURNED_REGION = {"x": 60, "y": 20, "width": 20, "height": 80, "rotation": 90, "rectanglelabels": ["a"]}
+UPRIGHT = {"x": 20, "y": 20, "width": 40, "height": 40}
 SHAPES = [
     ("a.json", coco("p.jpg", {"bbox": ["20", "10", "40", "20"], "image_id": "1", "category_id": 1.0})),
     ("a.json", coco("p.jpg", {"bbox": [30, 0, 20, 40], "attributes": {"rotation": 270}})),
@@ -165,6 +209,12 @@ SHAPES = [
     ("a.xml", CVAT.format('<tag label="b"/><polygon label="a" points="20,10;60,12;40,30"/>')),
     ("a.xml", CVAT.format('<ellipse label="a" cx="40" cy="20" rx="10" ry="20" rotation="90"/>')),
     ("a.json", [{"image": "p.jpg", "label": [TURNED_REGION]}]),
+    ("a.json", [{"data": {"image": "p.jpg"}, "annotations": [{"result": [{"original_width": 100, "value": value} for value in (UPRIGHT, UPRIGHT | {"labels": ["a"]}, {"x": 5, "y": 5, "width": 1, "labels": ["a"]})]}]}]),
+    ("a.json", [{"image": "p.jpg", "tag": [{"x": 40, "y": 40, "radiusX": 10, "radiusY": 40, "rotation": 90, "ellipselabels": ["a"]}]}]),
+    ("a.json", [{"image": "p.jpg", "label": [TURNED_REGION | {"x": 90}]}, {"image": "p.jpg", "label": [TURNED_REGION]}, {"image": "unseen.jpg"}]),
+    ("a.json", {**coco(), "images": [{"id": 1, "coco_url": "http://images.example/val2017/p.jpg"}]}),
+    ("a.csv", 'annotation_id,image,label\n1,/data/upload/1/0a1b2c3d-p.jpg,"' + json.dumps([TURNED_REGION]).replace('"', '""') + '"'),
+    ("a.csv", "label_name,bbox_x,bbox_y,bbox_width,bbox_height,image_name,image_width,image_height\na,40,20,80,40,p.jpg,200,100"),
     ("a.csv", "path,label,left,top,width,height\np.jpg,a,20,10,40,20"),
     ("a.csv", "filename,width,height,class,xmin,ymin,xmax,ymax\np.jpg,200,100,a,40,20,120,60"),
     ("a.csv", "filename,x,y,width,height,class,xmin,ymin,xmax,ymax\np.jpg,20,10,40,20,a,20,10,60,30"),

@@ -23,7 +23,7 @@ class Layout:
     step: float
     deviation: float
     axes: int  # that are kept of each part
-    weights: tuple[float, float, float]  # of look, layout and colour
+    weights: tuple[float, float, float]  # of look, layout and colour, unless the data asks for others
 
     @property
     def windows(self) -> list[Window]:

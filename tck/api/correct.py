@@ -6,20 +6,26 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from tck.base.files import PathLike
+from tck.base.neighbours import Index
 from tck.data.collection import Collection, of_pictures
 from tck.data.marks import Role
 from tck.data.pictures import Picture, kept_photo, photo_key
 from tck.errors import TckError
-from tck.locate.boxes import region, without_room
+from tck.locate.boxes import region, window, without_room
 from tck.media.images import shrink
 from tck.model import history
 from tck.model.model import Model
 from tck.model.revise import enrolled, extended, revised
 
+Tracks = int | Iterable[int]
+ONE_THING = (Role.THING, Role.UNLABELLED, Role.REGION, Role.OTHER)  # the roles of a picture that takes one label
 
-def _require_track(model: Model, track: int) -> None:
-    if track not in model.collection.track and track not in model.examples.track:
-        raise TckError("The model no longer holds that picture. Reload the page.")
+
+def _held(model: Model, tracks: Tracks) -> list[int]:
+    wanted = [int(tracks)] if isinstance(tracks, int | np.integer) else list(tracks)
+    if not np.isin(wanted, np.concatenate([model.collection.track, model.examples.track])).all():
+        raise TckError("The model no longer holds that picture. It may have been changed in another tab.")
+    return wanted
 
 
 def _labelled(model: Model, collection: Collection, track: int, name: str | None) -> Collection:
@@ -30,27 +36,32 @@ def _labelled(model: Model, collection: Collection, track: int, name: str | None
         origin = int(examples.origin[rows[0]])
         marks = list(collection.marks[origin])
         marks[at] = dataclasses.replace(marks[at], label=name)
-        return collection.with_marks(origin, tuple(marks))
+        return _answered(collection.with_marks(origin, tuple(marks)), np.arange(len(collection)) == origin)
     if name is None:
         return collection
-    if track in collection.track:
-        inside = collection.track == track
-        if not collection.has_role(Role.THING, Role.UNLABELLED, Role.REGION, Role.OTHER)[inside].all():
-            raise TckError("That picture does not show one thing, so it takes no label of its own.")
-        roles = np.where(inside & collection.has_role(Role.OTHER), Role.UNLABELLED, collection.role)
-        return dataclasses.replace(collection, role=roles).with_track_labelled(track, name)
-    # A thing that the finder followed through footage: once it is labelled, its regions are the user's own.
-    regions = Collection.of([(name,)] * len(rows), role=Role.REGION, **examples.columns(rows))
-    return collection.followed_by(regions)
+    inside = collection.track == track
+    if not inside.any():
+        # A thing that the finder followed through footage: once it is labelled, its regions are the user's own.
+        regions = Collection.of([(name,)] * len(rows), role=Role.REGION, answered=True, **examples.columns(rows))
+        return collection.followed_by(regions)
+    if not collection.has_role(*ONE_THING)[inside].all():
+        raise TckError("That picture does not show one thing, so it takes no label of its own.")
+    is_photo = inside & ~collection.is_frame
+    answered = _answered(collection, is_photo | (inside & collection.has_role(Role.UNLABELLED)))
+    roles = np.where(inside & collection.has_role(Role.OTHER), Role.UNLABELLED, collection.role)
+    # The network has learned the photo under its old label, so until it is trained again the photo must outvote that.
+    pinned = collection.pinned | (is_photo & (collection.given[:, 0] >= 0))
+    return dataclasses.replace(answered, role=roles, pinned=pinned).with_track_labelled(track, name)
+
+
+def _answered(collection: Collection, rows: np.ndarray) -> Collection:
+    return dataclasses.replace(collection, answered=collection.answered | rows)
 
 
 def _keeping_classes(model: Model, collection: Collection) -> Collection:
-    taught = {
-        name
-        for names, pinned in zip(model.collection.names, model.collection.pinned, strict=True)
-        for name in names
-        if not pinned
-    }
+    """A class that only an answer made, perhaps by a slip of the hand, may go with it."""
+    held = model.collection
+    taught = {held.classes[number] for number in np.unique(held.given[~held.pinned & ~held.answered]) if number >= 0}
     for name in taught - set(collection.classes):
         raise TckError(
             f"That is all that the model has of {name!r}. Add another picture first, or remove or rename it."
@@ -58,42 +69,81 @@ def _keeping_classes(model: Model, collection: Collection) -> Collection:
     return collection
 
 
-def label_track(model: PathLike, track: int, name: str) -> Model:
+def _withdrawn(model: Model, tracks: Sequence[int]) -> Model:
+    """Footage that may have got its label from one of these photos is open to any label again."""
+    examples = model.examples
+    photos = np.flatnonzero(np.isin(examples.track, tracks) & ~examples.is_frame & (examples.given[:, 0] >= 0))
+    frames = np.flatnonzero(examples.reached >= 0)
+    if not len(photos) or not len(frames):
+        return model
+    nearest = frames[Index(model.gallery.vectors[frames]).nearest(model.gallery.vectors[photos])[1][:, 0]]
+    claimed = examples.track[nearest[examples.reached[nearest] == examples.given[photos, 0]]]
+    reached = np.where(np.isin(examples.track, claimed), -1, examples.reached)
+    return enrolled(model, model.collection, examples.with_reach(reached, examples.sureness)) if len(claimed) else model
+
+
+def label_track(model: PathLike, track: Tracks, name: str) -> Model:
     """Gives a photo or a whole track this label, which then spreads."""
 
     def change(old: Model) -> Model:
-        _require_track(old, track)
-        return extended(old, _keeping_classes(old, _labelled(old, old.collection, track, name)))
-
-    return history.edit(model, f"label a track {name}", change)
-
-
-def refuse_track(model: PathLike, track: int) -> Model:
-    """Says that a photo or a whole track shows something that is not the user's."""
-
-    def change(old: Model) -> Model:
-        _require_track(old, track)
+        tracks = _held(old, track)
+        old = _withdrawn(old, tracks)
         collection = old.collection
-        inside = collection.track == track
-        if collection.has_role(Role.THING, Role.UNLABELLED, Role.OTHER)[inside].any():
-            refused = Collection.of([()] * inside.sum(), **{**collection.columns(inside), "role": Role.OTHER})
-        else:
-            rows = np.flatnonzero((old.examples.track == track) & ~old.examples.is_copy)
-            refused = Collection.of([()] * len(rows), role=Role.REGION, **old.examples.columns(rows))
-            collection = _labelled(old, collection, track, None)
-        return extended(old, _keeping_classes(old, collection.take(np.flatnonzero(~inside)).followed_by(refused)))
+        for each in tracks:
+            collection = _labelled(old, collection, each, name)
+        return extended(old, _keeping_classes(old, collection))
 
-    return history.edit(model, "mark a track as another thing", change)
+    return history.edit(model, f"label as {name}", change)
 
 
-def drop_tracks(model: PathLike, tracks: Iterable[int]) -> Model:
-    """Takes out photos, tracks or scenes; or single things of a scene or of footage, which itself stays."""
-    gone = list(tracks)
+def confirm_track(model: PathLike, track: int) -> Model:
+    """Says that a doubted label is right. No answer changes."""
 
     def change(old: Model) -> Model:
+        origins = old.examples.origin[np.isin(old.examples.track, _held(old, track))]
+        if (old.examples.given[old.examples.track == track, 0] < 0).any():
+            raise TckError("That clip has no label of yours to confirm. Give it one.")
+        is_doubted = np.isin(np.arange(len(old.collection)), origins) & ~old.collection.is_frame
+        return old.with_contents(_answered(old.collection, is_doubted), old.gallery, old.head)
+
+    return history.edit(model, "confirm a label", change)
+
+
+def refuse_track(model: PathLike, track: Tracks, is_backdrop: bool = False) -> Model:
+    """Says that a photo or a whole track shows something that is not the user's, or else nothing at all."""
+
+    def change(old: Model) -> Model:
+        collection = old.collection
+        for each in _held(old, track):
+            inside = collection.track == each
+            if collection.has_role(Role.THING, Role.UNLABELLED, Role.OTHER, Role.TEST)[inside].any():
+                columns = _answered(collection, collection.has_role(Role.UNLABELLED)).columns(inside)
+                role = Role.EMPTY if is_backdrop else Role.OTHER
+                refused = Collection.of([()] * inside.sum(), **{**columns, "role": role, "marks": [()] * inside.sum()})
+            else:
+                rows = np.flatnonzero((old.examples.track == each) & ~old.examples.is_copy)
+                refused = Collection.of([()] * len(rows), role=Role.REGION, **old.examples.columns(rows))
+                if is_backdrop:
+                    middle = len(rows) // 2
+                    refused = refused.followed_by(_backdrop(refused.picture[middle].image(), refused.source[middle]))
+                collection = _labelled(old, collection, each, None)
+            collection = collection.take(np.flatnonzero(~inside)).followed_by(refused)
+        return extended(old, _keeping_classes(old, collection))
+
+    return history.edit(model, f"label as {'nothing there' if is_backdrop else 'not one of mine'}", change)
+
+
+def _backdrop(image: np.ndarray, source: str, key: int | None = None) -> Collection:
+    """A scrap of empty scene, on which the finder will learn to find nothing."""
+    return of_pictures([Picture.of(image)], [key or photo_key(image)], [()], source=source, role=Role.EMPTY)
+
+
+def drop_tracks(model: PathLike, tracks: Tracks) -> Model:
+    """Takes out photos, tracks or scenes; or single things of a scene or of footage, which itself stays."""
+
+    def change(old: Model) -> Model:
+        gone = _held(old, tracks)
         left = old.collection
-        for track in gone:
-            _require_track(old, track)
         for track in set(gone) - set(left.track.tolist()):
             left = _labelled(old, left, track, None)
         left = left.take(np.flatnonzero(~np.isin(left.track, gone)))
@@ -106,11 +156,16 @@ def drop_tracks(model: PathLike, tracks: Iterable[int]) -> Model:
 
 
 def correct(
-    model: PathLike, image: np.ndarray, name: str | None, source: str, box: Sequence[float] | None = None
+    model: PathLike,
+    image: np.ndarray,
+    name: str | None,
+    source: str,
+    box: Sequence[float] | None = None,
+    is_backdrop: bool = False,
 ) -> Model:
     """Makes the model answer `name` for this picture, or for this box in it. It replaces any other label of it.
 
-    With None, the picture shows something that is not the user's.
+    With None, the picture shows something that is not the user's; or if the box `is_backdrop`, nothing at all.
     """
 
     def change(old: Model) -> Model:
@@ -122,11 +177,14 @@ def correct(
             shown = shrink(region(image, without_room(np.array(box))), size)
             picture = Picture.of(shown)
         key = photo_key(shown)
+        old = _withdrawn(old, old.collection.track[old.collection.key == key].tolist())
         labels = (name,) if name else ()
         role = Role.REGION if box is not None else Role.THING if name else Role.OTHER
         rest = old.collection.take(np.flatnonzero((old.collection.key != key) | old.collection.has_role(Role.TEST)))
-        collection = rest.followed_by(of_pictures([picture], [key], [labels], source=source, role=role, pinned=True))
-        new = revised(old, _keeping_classes(old, collection))
+        if box is not None and is_backdrop:
+            rest = rest.followed_by(_backdrop(image[window(np.array(box), image.shape, 1)], source, key))
+        answer = of_pictures([picture], [key], [labels], source=source, role=role, pinned=True, answered=True)
+        new = revised(old, _keeping_classes(old, rest.followed_by(answer)))
         if name and new.classes[new.head.vote(new.gallery.vectors[-1:]).best[0]] != name:
             raise TckError(
                 "This model cannot take that correction at once. Add the picture to its class, and train again."

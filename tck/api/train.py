@@ -18,7 +18,7 @@ from tck.locate import locator_class
 from tck.model.folder import is_model, is_untrained
 from tck.model.history import check_files
 from tck.model.learn import Run
-from tck.model.model import load_model
+from tck.model.model import Model, load_model
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +48,19 @@ def train(
     config = config or Config()
     config = changed(config, {"find": True}) if find else config
     inputs = inputs_for(config.model_dump(), labelled, video, empty, unlabelled, other)
+    return train_on(inputs, target, config, labelled, force, resume, progress)
+
+
+def train_on(
+    inputs: Inputs,
+    target: Path,
+    config: Config,
+    labelled: PathLike | None = None,
+    force: bool = False,
+    resume: bool = False,
+    progress: Progress = silent,
+) -> dict[str, Any] | None:
+    """`train`, for inputs that are resolved. `labelled` is what a message calls them."""
     _check_request(labelled, inputs, config)
     _check_target(target, force)
     run = Run(target, config, inputs, resume, progress)
@@ -72,10 +85,19 @@ def retrain(
 ) -> dict[str, Any] | None:
     """Learns again from all that the model holds and all that is new, with the settings that it was given."""
     old = load_model(model)
-    check_files(old)
     flags = {"seed": seed, "steps": steps, "time_limit": time_limit}
     config = changed(Config.load(**old.manifest["settings"]), {k: v for k, v in flags.items() if v is not None})
     inputs = inputs_for(config.model_dump(), labelled, video, empty, unlabelled, other)
+    return retrain_on(old, inputs, config, resume, progress)
+
+
+def retrain_on(
+    old: Model, inputs: Inputs, config: Config | None = None, resume: bool = False, progress: Progress = silent
+) -> dict[str, Any] | None:
+    """`retrain`, for inputs that are resolved."""
+    check_files(old)
+    model = old.folder
+    config = config or Config.load(**old.manifest["settings"])
     check_writable(old.folder / "manifest.json")
     warn_of_near_misses(old.classes, inputs.classes)
     if lacks := old.lacks:

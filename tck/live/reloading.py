@@ -12,7 +12,6 @@ from tck.errors import TckError, first_line
 from tck.live.events import Happening
 from tck.live.seeing import FindingViewer, NamingViewer, Viewer
 from tck.live.settings import CameraSettings, Settings
-from tck.model.folder import Manifest
 from tck.model.model import load_model
 from tck.model.recogniser import Recogniser
 
@@ -21,7 +20,7 @@ from tck.model.recogniser import Recogniser
 class Loaded:
     recogniser: Recogniser
     finds: bool
-    manifest: Manifest
+    learned: str
 
     @property
     def viewer_kind(self) -> Callable[[Recogniser, CameraSettings], Viewer]:
@@ -52,7 +51,7 @@ class ModelFolder:
         except Exception as error:  # whatever is wrong with the new model, the old one goes on
             self.fault = str(error) if isinstance(error, TckError) else first_line(error)
             return Happening("model", {"ok": False, "cause": self.fault})
-        if loaded.manifest == self.loaded.manifest and not self.fault:
+        if loaded.learned == self.loaded.learned and not self.fault:
             return None
         self.loaded = loaded
         self.fault = None
@@ -66,7 +65,7 @@ class ModelFolder:
         # One answer reads and checks every file that answering needs, so the folder is not needed again.
         picture = recogniser.locator.staged(np.zeros((32, 32, 3), np.uint8))
         recogniser.head.vote(recogniser.embedder.embed([recogniser.locator.subject(picture, self._folder)]))
-        return Loaded(recogniser, model.finds, model.manifest)
+        return Loaded(recogniser, model.finds, model.learned)
 
     def _listing(self) -> set[tuple[str, int, int]]:
         found = set()

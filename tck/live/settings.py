@@ -180,8 +180,12 @@ def load_settings(file: Path | None, flags: Mapping[str, Any]) -> Settings:
     for key, inner in (("mqtt", "url"), ("webhook", "url"), ("keep", "folder")):
         if key in flags and isinstance(values.get(key), dict):
             flags[key] = values[key] | {inner: flags[key]}
+    return checked_settings(values | flags, file)
+
+
+def checked_settings(values: Mapping[str, Any], file: Path | None = None) -> Settings:
     try:
-        return Settings.model_validate(values | flags, context={"folder": file.parent if file else ""})
+        return Settings.model_validate(values, context={"folder": file.parent if file else ""})
     except ValidationError as error:
         fault = _explain(error)  # the error itself quotes what it was given, passwords too
     raise TckError(f"{file}: {fault}." if file else f"{fault}.")

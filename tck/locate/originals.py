@@ -15,7 +15,7 @@ from tck.data.pictures import Picture, content_key, photo_key
 from tck.data.runs import runs
 from tck.media.images import read_image, shrink
 from tck.media.paths import existing, media_under
-from tck.media.video import sampled_frames
+from tck.media.video import Reader, sampled_frames
 
 PHOTO_SIDE = 768  # pixels; the most that a photo, or a frame of a labelled clip, keeps of its longer side
 FOOTAGE_SIDE = 640  # pixels; the longer side of an unlabelled frame
@@ -26,12 +26,14 @@ RUN = 48  # consecutive frames that are kept or dropped together, since a tracke
 
 
 def gather_originals(inputs: Inputs, progress: Progress) -> Collection:
-    stills = [item for item in inputs.items if not item.is_clip]
     clips = [item for item in inputs.items if item.is_clip]
+    filmed = {clip.path for clip in clips}
+    marked = [item for item in inputs.items if item.path in filmed and (item.point or item.box)]
+    stills = [item for item in inputs.items if not item.is_clip and item not in marked]
     empties = [Item(file, ()) for path in inputs.empty for file in _media_in(path)]
     parts = [
         photos_of(stills, _kept, progress),
-        *(_spaced_frames(clip, FRAMES_A_CLIP) for clip in counted(clips, len(clips), "Reading video", progress)),
+        *(_marked_clip(clip, marked) for clip in counted(clips, len(clips), "Reading video", progress)),
         _scenes(inputs.boxes, progress),
         photos_of([item for item in empties if not item.is_clip], _kept, progress, role=Role.EMPTY),
         *(_spaced_frames(item, FRAMES_AN_EMPTY_CLIP, role=Role.EMPTY) for item in empties if item.is_clip),
@@ -65,6 +67,15 @@ def _kept(image: np.ndarray) -> Picture:
 
 def _media_in(path: Path) -> list[Path]:
     return media_under(path) if existing(path).is_dir() else [path]
+
+
+def _marked_clip(clip: Item, marked: Sequence[Item]) -> Collection:
+    """A point or a box for one moment of a labelled clip goes to the nearest of the frames that are kept."""
+    frames = _spaced_frames(clip, FRAMES_A_CLIP)
+    for moment in (moment for moment in marked if moment.path == clip.path):
+        mark = Mark.in_pixels(next(iter(Reader(clip.path))).shape, box=moment.box, point=moment.point)
+        frames = frames.with_marks(int(np.abs(frames.time - (moment.time or 0)).argmin()), (mark,))
+    return frames
 
 
 def _spaced_frames(clip: Item, most: int, **columns: Any) -> Collection:

@@ -30,6 +30,7 @@ NAME = re.compile(r"(store/|tensorboard/)?\w[\w.-]*")
 DIGEST = re.compile(r"[0-9a-f]{64}")
 
 Manifest = dict[str, Any]
+UNTRAINED: Manifest = {"format_version": FORMAT_VERSION, "untrained": True, "classes": [], "files": {}}
 
 
 def damaged(folder: Path, cause: str) -> TckError:

@@ -10,6 +10,7 @@ from tck.errors import TckError
 from tck.model.folder import (
     DESK_FILE,
     FORMAT_VERSION,
+    UNTRAINED,
     Manifest,
     digest,
     is_model,
@@ -64,7 +65,7 @@ def amend_desk(folder: Path, change: Callable[[Model], bytes | None]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     with locked(folder):
         old = read_manifest(folder) if is_model(folder) else None
-        state = old or {"format_version": FORMAT_VERSION, "untrained": True, "classes": [], "files": {}}
+        state = old or UNTRAINED
         desk = change(open_state(folder, state))
         contents = {} if desk is None else {DESK_FILE: desk}
         files = {name: value for name, value in state["files"].items() if name != DESK_FILE}

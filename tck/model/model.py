@@ -75,6 +75,12 @@ class Model:
         """An id for each state that led to this one, and last its own. A change that is undone drops out."""
         return [*self.manifest.get("lineage", ()), self.manifest.get("state", "")]
 
+    @cached_property
+    def learned(self) -> str:
+        """Equal for two states that differ only in their desks and their histories."""
+        files = sorted(entry for entry in self.manifest["files"].items() if entry[0] != DESK_FILE)
+        return digest(ascii([files, self.classes, self.manifest.get("calibration")]).encode())[:16]
+
     @property
     def finds(self) -> bool:
         return bool(self.config.get("find"))

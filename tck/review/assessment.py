@@ -25,7 +25,8 @@ def assess(trial: Trial, footage: Examples | None = None) -> Assessment:
     """`footage` is judged in place of the model's own for how much of it the labels reach."""
     model = trial.model
     examples = model.examples
-    doubts = find_doubts(examples, model.gallery.vectors)
+    is_confirmed = model.collection.answered[examples.origin]
+    doubts = [doubt for doubt in find_doubts(examples, model.gallery.vectors) if not is_confirmed[doubt.row]]
     tests = doubted_tests(trial.scored, {examples.source[doubt.row] for doubt in doubts}) if trial.scored else []
     diagnosis = diagnose(model, trial.scored)
     unreached = _unreached(examples if footage is None else footage)

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tck.review.findings import Advice
+from tck.review.gaps import FEWEST_THINGS, Gap, spelling_gaps
 
 GOOD = 0.9  # mAP50
 ENOUGH = 0.85  # recall or precision that needs no mending
 USABLE = 0.7  # mAP50, recall or precision, below which a model is not ready
-FEWEST_THINGS = 20  # in a test; with fewer, all can be found by a model that misses one in seven
 FEWEST_PICTURES = 5  # in a test; things in one picture share its light and place
 OFTEN_MISNAMED = 0.05  # of the things
 
@@ -26,6 +26,7 @@ class Tally:
     named: int  # all finds that were given a name
     map50: float | None = None  # None if the pictures have no boxes
     better_threshold: float | None = None  # at which it would do clearly better on these pictures
+    labels: frozenset[str] = frozenset()  # all that the pictures have, of whatever class
 
     @property
     def recall(self) -> float:
@@ -45,7 +46,7 @@ def finder_verdict(tally: Tally | None, classes: Sequence[str]) -> tuple[str, st
     if weakest < USABLE:
         return "poor", f"This model is not ready: {figures}."
     if gaps := _gaps(tally, classes):
-        return "open", f"This test cannot show that the model works, since {gaps[0].reason}: {figures}."
+        return gaps[0].verdict(figures)
     if weakest >= ENOUGH and tally.map50 is not None and tally.map50 >= GOOD and not _weak_classes(tally):
         return "good", f"This model finds things well: {figures}."
     return "fair", f"This model mostly works: {figures}."
@@ -61,11 +62,7 @@ def finder_steps(tally: Tally | None, classes: Sequence[str]) -> list[Advice]:
     if tally is None:
         reason = "Photograph new scenes where it will be used, and give a box for each thing in them."
         return [Advice("Test it", reason, command="report")]
-    steps = _remedies(tally)
-    for gap in _gaps(tally, classes):
-        reason = f"This test shows too little, since {gap.reason}. {gap.remedy}"
-        steps.append(Advice("Test it", reason, gap.names, "report"))
-    return steps
+    return [*_remedies(tally), *(gap.advice for gap in _gaps(tally, classes))]
 
 
 def _remedies(tally: Tally) -> list[Advice]:
@@ -103,17 +100,8 @@ def _weak_classes(tally: Tally) -> list[str]:
     return sorted((name for name in recall if recall[name] < USABLE), key=recall.__getitem__)
 
 
-@dataclass(frozen=True)
-class Gap:
-    """Something that keeps a test from showing that a model is good. It can still show that one is bad."""
-
-    reason: str
-    remedy: str
-    names: Sequence[str] = ()
-
-
 def _gaps(tally: Tally, classes: Sequence[str]) -> list[Gap]:
-    gaps = []
+    gaps = spelling_gaps(tally.labels, classes)
     if tally.own:
         reason = f"the model learned from {tally.own:,} of its {tally.pictures:,} pictures"
         gaps.append(Gap(reason, "Take new ones, on another day."))

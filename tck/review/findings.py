@@ -32,7 +32,7 @@ def verdict(classes: int, summary: Mapping[str, Any] | None, pixel_accuracy: flo
             f"This model has {classes} classes. Its accuracy is not known: it was given no test photos of them.",
         )
     accuracy = summary["accuracy"]
-    figure = f"it names {accuracy:.1%} of {summary['count']:,} test images rightly"
+    figure = naming_figure(summary)
     if accuracy >= 0.95 and summary["coverage"] < 0.8:
         return ("fair", f"This model is right but unsure: {figure}, yet answers for only {summary['coverage']:.0%}.")
     if accuracy >= 0.95:
@@ -42,6 +42,10 @@ def verdict(classes: int, summary: Mapping[str, Any] | None, pixel_accuracy: flo
     if accuracy >= 0.8:
         return "fair", f"This model mostly works: {figure}."
     return "poor", f"This model is not ready: {figure}."
+
+
+def naming_figure(summary: Mapping[str, Any]) -> str:
+    return f"it names {summary['accuracy']:.1%} of {summary['count']:,} test images rightly"
 
 
 def next_steps(

@@ -27,7 +27,8 @@ def tally_scenes(tried: Sequence[Tried], classes: Sequence[str], threshold: floa
         misnamed.update(each.scene.labels[at] for at in placed - hit if each.scene.labels[at] in classes)
     own = sum(each.is_own for each in tried)
     better = _better_threshold(tried, shown.total(), threshold)
-    return Tally(len(tried), own, shown, right, misnamed, named, map50, better)
+    labels = frozenset(label for each in tried for label in each.scene.labels)
+    return Tally(len(tried), own, shown, right, misnamed, named, map50, better, labels)
 
 
 def _better_threshold(tried: Sequence[Tried], things: int, threshold: float) -> float | None:
@@ -59,4 +60,5 @@ def tally_photos(scored: Scored) -> Tally | None:
             elif names:
                 misnamed[label] += 1
     named = sum(map(len, scored.finds))
-    return Tally(len(scored.items), scored.own, shown, right, misnamed, named) if shown else None
+    labels = frozenset(item.labels[0] for item in scored.items)
+    return Tally(len(scored.items), scored.own, shown, right, misnamed, named, labels=labels) if shown else None

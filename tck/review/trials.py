@@ -16,6 +16,7 @@ from tck.model.recogniser import Recogniser
 from tck.review import findings
 from tck.review.diagnosis import Diagnosis, pixel_accuracy
 from tck.review.finder_findings import Tally, finder_steps, finder_verdict
+from tck.review.gaps import Gap, naming_gaps
 from tck.review.matching import Tried, summarise_finding, try_on
 from tck.review.scoring import Scored, own_keys, score, summarise
 from tck.review.tallies import tally_photos, tally_scenes
@@ -70,7 +71,19 @@ class NamingTrial(Trial):
 
     def verdict(self) -> tuple[str, str]:
         compares = self.summary["count"] and (self.model.examples.given[:, 0] >= 0).sum() <= MOST_COMPARED
-        return findings.verdict(len(self.model.classes), self.summary, self._pixel_accuracy if compares else None)
+        pixels = self._pixel_accuracy if compares else None
+        tone, sentence = findings.verdict(len(self.model.classes), self.summary, pixels)
+        if tone in ("good", "fair") and self._gaps:
+            return self._gaps[0].verdict(findings.naming_figure(self.summary))
+        return tone, sentence
+
+    def advice(self, diagnosis: Diagnosis, doubts: int, unreached: float) -> list[findings.Advice]:
+        steps = [step for step in super().advice(diagnosis, doubts, unreached) if step != findings.NOTHING_TO_MEND]
+        return [*(gap.advice for gap in self._gaps), *steps] or [findings.NOTHING_TO_MEND]
+
+    @cached_property
+    def _gaps(self) -> list[Gap]:
+        return naming_gaps([item.labels for item in self.pictures.items], self.pictures.own, self.model.classes)
 
     def sections(self) -> dict[str, Any]:
         from tck.review.content import test_section  # it loads the plotting library

@@ -120,7 +120,7 @@ def test_a_workspace_shows_what_it_showed_and_undoes_what_it_did(tmp_path):
     tracks = screens.tracks(workspace, None, 0)["tracks"]
     for track, old in zip(tracks, shown["tracks"]["tracks"], strict=True):
         assert track == pytest.approx(old)
-    assert screens.review(workspace)["verdict"] == shown["verdict"]
+    assert screens.review(workspace)["verdict"].endswith(shown["verdict"].partition(":")[2])
     assert_answers(tck.predict, root / "model", shown["answers"])
 
     actions.label_track(workspace, tracks[0]["track"], "three")

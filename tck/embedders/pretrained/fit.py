@@ -9,13 +9,13 @@ from keras import layers
 
 from tck.base.neighbours import unit
 from tck.embedders.fitted import Fitted, example_pictures
+from tck.embedders.pretrained.choice import HARMS, best_recipe
 from tck.embedders.pretrained.confusing import without_confusing_changes
 from tck.embedders.pretrained.discriminant import Linear, Recipe, Whitened, things_of
 from tck.embedders.pretrained.features import LAYOUTS, Features, features_for, linear
 from tck.embedders.pretrained.held_out import held_out_trials
 from tck.embedders.pretrained.rounds import spread_in_rounds, spreading_vectors
 from tck.embedders.pretrained.views import Views, views_of
-from tck.embedders.pretrained.weighing import with_best_weights
 from tck.heads.calibration import from_trials
 from tck.heads.gallery import Gallery
 from tck.heads.head import HeadSettings
@@ -38,8 +38,9 @@ def fit(whole: Lesson, weights: Mapping[str, np.ndarray]) -> Fitted:
 
     lesson.progress("Spreading labels", 0, 2, "")
     stated = config.augment.model_dump(exclude_unset=True)
-    recipe, dropped = without_confusing_changes(views, sample, layout.weights, stated)
-    recipe = with_best_weights(views, sample, recipe)
+    usual, dropped = without_confusing_changes(views, sample, layout.weights, stated)
+    recipe = best_recipe(views, sample, usual, stated)
+    dropped |= dict.fromkeys(sorted(usual.changes - recipe.changes), HARMS)
     lesson.progress("Spreading labels", 1, 2, "")
     # Judged before any label is fitted, since a fit makes even a wrong label look right.
     unfitted = spreading_vectors(views, sample.relabelled([()] * len(sample)), recipe)

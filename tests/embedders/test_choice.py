@@ -1,13 +1,13 @@
-"""The weights of look, layout and colour follow whichever of them tells the classes apart."""
+"""The recipe follows whatever tells the classes apart."""
 
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from tck.embedders.pretrained.choice import best_recipe
 from tck.embedders.pretrained.discriminant import Recipe
 from tck.embedders.pretrained.views import PLAIN
-from tck.embedders.pretrained.weighing import with_best_weights
 
 USUAL = Recipe((1.0, 0.5, 0.4), frozenset({"blur"}))
 
@@ -27,9 +27,22 @@ def views_with(telling, labels):
 @pytest.mark.parametrize(("telling", "weights"), [([1], (0.4, 1, 0)), ([0, 1, 2], USUAL.weights), ([], USUAL.weights)])
 def test_the_weights_move_only_on_clear_evidence(examples_of, telling, weights):
     labels = np.repeat(np.arange(30), 2)
-    assert with_best_weights(views_with(telling, labels), examples_of(labels), USUAL).weights == weights
+    assert best_recipe(views_with(telling, labels), examples_of(labels), USUAL, ()).weights == weights
 
 
 def test_one_photo_a_class_is_no_evidence(examples_of):
     labels = np.repeat(np.arange(30), 2)
-    assert with_best_weights(views_with([1], labels), examples_of(range(60)), USUAL) == USUAL
+    assert best_recipe(views_with([1], labels), examples_of(range(60)), USUAL, ()) == USUAL
+
+
+@pytest.mark.parametrize(("stated", "kept"), [((), set()), (["blur"], {"blur"})])
+def test_a_change_that_hides_what_parts_the_classes_is_dropped_unless_it_was_stated(examples_of, stated, kept):
+    """Classes differ along four axes, and so do the blurred copies. Photos of one class differ a little along all."""
+    rng = np.random.default_rng(0)
+    labels = np.repeat(np.arange(30), 2)
+    telling = np.arange(12) < 4
+    views = views_with([], labels)
+    for part in views.parts:
+        photos = rng.normal(size=(30, 12))[labels] * telling + rng.normal(0, 0.1, (60, 12))
+        part[:] = photos[views.row] + 5 * rng.normal(size=part.shape) * telling * (views.change != PLAIN)[:, None]
+    assert best_recipe(views, examples_of(labels), USUAL, stated).changes == kept

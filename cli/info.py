@@ -60,6 +60,8 @@ def info(model: str, as_json: bool) -> None:
     for name, reason in facts["dropped_changes"].items():
         say(f"            not {name}: {reason}")
     say(f"Threshold:  {facts['threshold']:.3f}")
+    if facts["test_pictures"]:
+        say(f"Tests:      {facts['test_pictures']} pictures, on which each change is compared")
     say(f"Format:     version {facts['format_version']}")
     say_prospects(facts)
     say("Classes:")

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from tck.api.evaluate import evaluate
     from tck.api.export import export
     from tck.api.find import find
+    from tck.api.improve import improve
     from tck.api.info import cache, info
     from tck.api.inspect import inspect
     from tck.api.predict import embed, features, predict
@@ -42,6 +43,7 @@ __all__ = [
     "export",
     "features",
     "find",
+    "improve",
     "info",
     "inspect",
     "load",

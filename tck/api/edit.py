@@ -17,6 +17,7 @@ from tck.formats.names import class_name, near_misses
 from tck.model import history
 from tck.model.model import Model
 from tck.model.revise import extended, revised
+from tck.review.comparison import Comparison
 
 log = logging.getLogger(__name__)
 
@@ -44,10 +45,17 @@ def add(
         warn_of_near_misses(old.classes, given.classes)
         new = extended(old, old.collection.merged(given), device, progress)
         _warn_of_lookalikes(old, new)
+        warn_if_worse(Comparison.of(old, new, device, progress))
         return new
 
     with trimming():
         return describe(history.edit(model, action, change), model)
+
+
+def warn_if_worse(comparison: Comparison | None) -> None:
+    if comparison and comparison.worse:
+        faults = "; ".join(comparison.worse)
+        log.warning("On its %s, the model is now worse: %s. tck undo takes it back.", comparison.exam.name, faults)
 
 
 def warn_of_near_misses(old: Sequence[str], given: Iterable[str]) -> None:

@@ -35,6 +35,7 @@ def describe(model: Model, path: PathLike) -> dict[str, Any]:
         "photos": int((~collection.is_frame & (collection.given[:, 0] >= 0)).sum()),
         "unlabelled_photos": int((~collection.is_frame & collection.has_role(Role.UNLABELLED)).sum()),
         "other_pictures": int(shows_other(collection).sum()),
+        "test_pictures": len(collection.rows_of(Role.TEST)),
         "frames": int(is_footage.sum()),
         "labelled_frames": len(set(examples.origin[examples.is_filmed & (examples.labels[:, 0] >= 0)].tolist())),
         "unfilmed": [name for name, count in examples.frames_a_class().items() if not count],

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from tck.api.edit import warn_of_near_misses
+from tck.api.edit import warn_if_worse, warn_of_near_misses
 from tck.api.given import inputs_for
 from tck.api.info import info
 from tck.base.files import PathLike, check_writable
@@ -19,6 +19,7 @@ from tck.model.folder import is_model, is_untrained
 from tck.model.history import check_files
 from tck.model.learn import Run
 from tck.model.model import Model, load_model
+from tck.review.comparison import Comparison
 
 log = logging.getLogger(__name__)
 
@@ -65,8 +66,10 @@ def train_on(
     _check_target(target, force)
     run = Run(target, config, inputs, resume, progress)
     with trimming():
-        saved = run.learn(run.gather(), "train --force")
-    return info(target) if saved else None
+        if (model := run.learned(run.read())) is None:
+            return None
+        run.save(model, "train --force")
+    return info(target)
 
 
 def retrain(
@@ -95,19 +98,29 @@ def retrain_on(
     old: Model, inputs: Inputs, config: Config | None = None, resume: bool = False, progress: Progress = silent
 ) -> dict[str, Any] | None:
     """`retrain`, for inputs that are resolved."""
+    run = relearning(old, inputs, config, resume, progress)
+    with trimming():
+        if (model := run.learned(run.after(old.collection, run.read()), lacks=old.lacks)) is None:
+            return None
+        if comparison := Comparison.of(old, model, "auto", progress):
+            comparison = comparison.with_threshold_carried()
+            model = comparison.after.model
+        run.save(model, "retrain")
+    warn_if_worse(comparison)
+    return info(old.folder)
+
+
+def relearning(
+    old: Model, inputs: Inputs, config: Config | None = None, resume: bool = False, progress: Progress = silent
+) -> Run:
+    """The run that trains a model again, once all that is quick to check has been."""
     check_files(old)
-    model = old.folder
     config = config or Config.load(**old.manifest["settings"])
     check_writable(old.folder / "manifest.json")
     warn_of_near_misses(old.classes, inputs.classes)
-    if lacks := old.lacks:
-        log.warning("%s: %s.", model, lacks)
-    if old.head.calibration.from_service:
-        log.warning("%s: a new network needs a new threshold. Run tck calibrate again afterwards.", model)
-    run = Run(old.folder, config, inputs, resume, progress, before=old.collection)
-    with trimming():
-        saved = run.learn(run.gather(old.collection), "retrain", lacks=lacks)
-    return info(model) if saved else None
+    if old.lacks:
+        log.warning("%s: %s.", old.folder, old.lacks)
+    return Run(old.folder, config, inputs, resume, progress, before=old.collection)
 
 
 def _check_request(labelled: PathLike | None, inputs: Inputs, config: Config) -> None:

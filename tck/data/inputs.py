@@ -51,6 +51,8 @@ class Inputs:
     empty: Sequence[Path] = ()
     unlabelled: Sequence[Path] = ()  # photos, in no order; unlabelled clips are `footage`
     other: Sequence[Item] = ()  # photos and clips of things that are not the user's
+    test: Sequence[Item] = ()  # to be kept and compared on, and never learned from
+    test_scenes: Sequence[Boxed] = ()
 
     @property
     def has_video(self) -> bool:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import logging
+from collections.abc import Mapping
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from tck.base.progress import Progress
 from tck.base.runtime import start_tensorflow
 from tck.config import Config, filled, stated
 from tck.data.collection import Collection
+from tck.data.held_out import held_out_rows
 from tck.data.inputs import Inputs
 from tck.data.others import reconciled
 from tck.embedders import embedder_for
@@ -28,6 +30,8 @@ from tck.training.lesson import Lesson, LocatorLesson
 
 log = logging.getLogger(__name__)
 
+TEST_SIDES = 3  # a test photo that is scaled down to this many times the network's size gets the same answer
+TEST_SCENE_SIDE = 1280  # pixels; likewise, for a finder
 LIBRARIES = ("tck", "tensorflow", "keras", "keras-hub", "tf2onnx", "onnx", "onnxruntime", "onnxruntime-gpu", "numpy")
 
 
@@ -59,16 +63,16 @@ class Run:
             log.warning("%s: there is no checkpoint, so training starts from the beginning.", target)
         self.before = _collection_at(target) if before is None else before
 
-    def gather(self, held: Collection | None = None) -> Collection:
-        """What is new, after what is `held`."""
-        new = self.locator.gather(self.inputs, self.config.model_dump(), self.progress)
-        if held is None:
-            return reconciled(new)
+    def read(self) -> Collection:
+        """What the inputs hold."""
+        return read_inputs(self.inputs, self.config.model_dump(), self.progress)
+
+    def after(self, held: Collection, new: Collection) -> Collection:
         collection = self.locator.bounded(reconciled(held.merged(new)))
         return collection.ordered(collection.classes)
 
-    def learn(self, collection: Collection, action: str, **notes: Any) -> bool:
-        """Whether this worker is the one that saved the model. `notes` go into its manifest."""
+    def learned(self, collection: Collection, **notes: Any) -> Model | None:
+        """The model, not yet saved; None on a worker that is not the chief. `notes` go into its manifest."""
         self._check(collection)
         self.progress("Starting TensorFlow", 0, 1, "")
         start_tensorflow()
@@ -76,14 +80,14 @@ class Run:
 
         distribute.strategy()
         if not self.resume and distribute.is_chief():
-            self._delete_checkpoints()  # or this run's finder could be resumed beside an older run's embedder
+            self.abandon()  # or this run's finder could be resumed beside an older run's embedder
         locator_lesson = LocatorLesson(collection, self.config, self.progress, self.locator_checkpoint, self.resume)
         locator_files, examples = self.locator.fit(locator_lesson)
         require_examples(collection, examples)
         lesson = Lesson(examples, self.config, self.progress, self.checkpoint, self.resume)
         fitted = self.embedder.fit(lesson)
         if not distribute.is_chief():
-            return False
+            return None
         if self.config.scale:
             fitted = fitted.under_cascade(lesson)
         self.progress("Saving", 0, 1, "")
@@ -109,12 +113,10 @@ class Run:
         weights = kind.keep(fitted.classifier)
         head = kind(gallery.examples.classes, points, labels, model.head_settings, fitted.calibration, weights)
         head = dataclasses.replace(head, others=gallery.vectors[gallery.others])
-        self._save(model.with_contents(kept, gallery, calibrated(head, gallery)), action)
-        self._delete_checkpoints()
-        self.progress("Saving", 1, 1, "")
-        return True
+        return model.with_contents(kept, gallery, calibrated(head, gallery))
 
-    def _delete_checkpoints(self) -> None:
+    def abandon(self) -> None:
+        """Leaves nothing to resume."""
         self.checkpoint.unlink(missing_ok=True)
         self.locator_checkpoint.unlink(missing_ok=True)
 
@@ -124,13 +126,15 @@ class Run:
                 "The footage has no two distinct frames in one shot, and there are no labels. Film things moving."
             )
 
-    def _save(self, model: Model, action: str) -> None:
+    def save(self, model: Model, action: str) -> None:
         if _collection_at(self.target) is None:
             if self.target.exists() and not is_model(self.target) and any(self.target.iterdir()):
                 raise TckError(f"{self.target}: now holds other files. Move them, and run again with --resume.")
             history.create(model)
         else:
             history.edit(self.target, action, lambda current: self._with_edits(model, current.collection))
+        self.abandon()
+        self.progress("Saving", 1, 1, "")
 
     def _with_edits(self, model: Model, now: Collection) -> Model:
         """Makes in the new model the changes that other commands made to the old one meanwhile."""
@@ -145,6 +149,13 @@ class Run:
         else:
             log.info("Changes made during training are in the new model too, though it has not trained on them.")
         return model
+
+
+def read_inputs(inputs: Inputs, config: Mapping[str, Any], progress: Progress) -> Collection:
+    """What a model of this config keeps of the user's files."""
+    given = reconciled(locator_class(config).gather(inputs, config, progress))
+    side = TEST_SCENE_SIDE if config.get("find") else TEST_SIDES * config["size"]
+    return given.followed_by(held_out_rows(inputs.test, inputs.test_scenes, side, progress))
 
 
 def _checkpoint_file(target: Path, name: str, inside: bool) -> Path:

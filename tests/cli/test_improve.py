@@ -1,0 +1,113 @@
+"""`tck improve`, and the comparison that `retrain` and `add` share with it."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+import tck
+from tck.api.correct import set_threshold
+from tck.api.given import inputs_for
+from tck.api.improve import MOST_FRAMES, _thinned
+from tck.base.progress import silent
+from tck.data.runs import runs
+from tck.model.learn import read_inputs
+from tck.model.model import load_model
+from tck.rendered.turntable import film, photograph
+from tck.review.comparison import Comparison, threshold_refusing
+
+
+@pytest.fixture(scope="module")
+def kept(tmp_path_factory):
+    """As `tck watch --keep` leaves it, with a clip of a block that was never taught."""
+    root = tmp_path_factory.mktemp("kept")
+    (root / "bench").mkdir()
+    film(root / "bench/20260101T000000Z-unsure.mp4", [7])
+    photograph(root / "loose", 2, [100, 200])
+    return root
+
+
+def test_a_model_that_is_no_worse_is_kept_with_its_tests_and_the_users_threshold(run, trained, files, kept, tmp_path):
+    model = shutil.copytree(trained("pretrained"), tmp_path / "model")
+    confidence = sorted(record["confidence"] for record in tck.predict(model, files / "test"))
+    set_threshold(model, (confidence[11] + confidence[12]) / 2)
+    before = tck.evaluate(model, files / "test")
+
+    (result,) = run.json("improve", model, kept, "--test", files / "test")
+    after = tck.evaluate(model, files / "test")
+    assert (result["kept"], result["compared_on"], result["worse"]) == (True, "test pictures", [])
+    assert result["before"]["accuracy"] == before["accuracy"]
+    assert result["after"]["accuracy"] == after["accuracy"]
+    assert result["after"]["coverage"] == result["before"]["coverage"] < 1
+    assert load_model(model).head.calibration.from_service
+    first = result["questions"][0]
+    assert first["path"].endswith("unsure.mp4")
+    assert first["guess"] is None
+
+    facts = tck.info(model)
+    assert (facts["test_pictures"], facts["photos"], facts["unlabelled_photos"]) == (48, 4, 2)
+    assert run("undo", model).stdout.startswith("Took back: improve")
+    assert tck.evaluate(model, files / "test") == before
+
+
+def test_a_worse_model_is_not_kept_but_its_tests_are_and_add_warns_by_them(run, own_model, files, kept, tmp_path):
+    manifest = json.loads((own_model / "manifest.json").read_text())
+    manifest["settings"] |= {"steps": 1, "size": 16, "network": {"width": 4, "embedding": 2, "detail": False}}
+    (own_model / "manifest.json").write_text(json.dumps(manifest))
+    before = tck.evaluate(own_model, files / "test")
+
+    said = run("improve", own_model, kept, "--test", files / "test").stdout
+    assert "stays as it was, since the new model is worse: accuracy fell" in said
+    assert "Classes that fell" in said
+    assert tck.evaluate(own_model, files / "test") == before
+    assert not list(own_model.glob("*checkpoint*"))
+
+    photograph(tmp_path / "twin/twin", 1, range(6, 360, 30))
+    assert "On its test pictures, the model is now worse: accuracy" in run("add", own_model, tmp_path / "twin").stderr
+
+
+def test_without_test_pictures_the_labelled_ones_show_harm(own_model, tmp_path, caplog):
+    same = load_model(own_model)
+    unchanged = Comparison.of(same, same, "cpu", silent).summary()
+    assert (unchanged["compared_on"], unchanged["worse"], unchanged["fell"]) == ("labelled pictures", [], [])
+    for number in (1, 2):
+        photograph(tmp_path / f"others/{number}", number, range(1, 360, 4))
+    tck.add(own_model, other=tmp_path / "others")
+    assert "On its labelled pictures, the model is now worse: right answers given fell" in caplog.text
+
+
+def test_a_finder_is_compared_on_scenes_as_evaluate_scores_it(finding):
+    old = load_model(finding / "model")
+    tests = read_inputs(inputs_for(old.config, None, test=finding / "scenes"), old.config, silent)
+    new = old.with_contents(old.collection.merged(tests), old.gallery, old.head)
+    new = new.with_calibration(old.head.with_threshold(1).calibration)
+    result = Comparison.of(old, new, "cpu", silent).summary()
+    assert result["before"]["map50"] == pytest.approx(tck.evaluate(old.folder, finding / "scenes")["map50"], abs=0.08)
+    assert result["before"]["count"] == 18
+    assert result["after"]["coverage"] == 0
+    assert result["worse"][0].startswith("right answers given fell")
+    assert Comparison.of(old, old, "cpu", silent).summary()["compared_on"] == "labelled pictures"
+
+
+def test_bad_input_is_refused_before_any_training(run, model, files, kept, tmp_path):
+    assert "no such file" in run.fails("improve", model, tmp_path / "absent")
+    assert "holds no images or videos" in run.fails("improve", model, tmp_path)
+    assert "shows none of the model's classes" in run.fails("improve", model, kept, "--test", files / "new")
+
+
+@pytest.mark.parametrize("lengths", [[9000], [24] * 600])
+def test_long_footage_is_thinned_to_tracks_that_still_have_several_frames(collection_of, lengths):
+    thinned = _thinned(collection_of(["a"], lengths))
+    assert thinned.classes == ("a",)
+    assert 0.9 * MOST_FRAMES < thinned.is_frame.sum() <= MOST_FRAMES
+    assert min(map(len, runs(thinned.track)[1:])) >= 7
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_carried_threshold_refuses_as_many_and_moves_no_more_than_it_must(seed):
+    rng = np.random.default_rng(seed)
+    confidence = rng.random(30)
+    for count in (1, 7, 30):
+        assert (confidence < threshold_refusing(confidence, count, rng.random())).sum() == count
+    assert threshold_refusing(np.array([0.2, 0.9]), 1, 0.6) == 0.6

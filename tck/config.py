@@ -77,6 +77,14 @@ class GalleryConfig(Section):
     reject: Annotated[float, Field(ge=0, lt=1)] = 0.05
 
 
+class FinderConfig(Section):
+    steps: Count | None = None
+    side: Annotated[int, Field(ge=128, le=2048, multiple_of=128)] = 512
+    learning_rate: Positive = 0.01
+    teacher: bool = True
+    rounds: Annotated[int, Field(ge=0, le=10)] = 2
+
+
 class DescriptorConfig(Section):
     saliency: bool = True
     codebook: Annotated[int, Field(ge=2, le=4096)] = 1024
@@ -129,6 +137,7 @@ class Config(Section):
     augment: AugmentConfig = AugmentConfig()
     footage: FootageConfig = FootageConfig()
     gallery: GalleryConfig = GalleryConfig()
+    finder: FinderConfig = FinderConfig()
     descriptors: DescriptorConfig = DescriptorConfig()
     cascade: CascadeConfig = CascadeConfig()
 

@@ -13,7 +13,7 @@ ROOT = Path(__file__).parents[1]
 # Each may import only those before it.
 ORDER = """errors base config media rendered data formats scale heads labels training embedders teacher locate model
     live deploy review api studio"""
-STILL_CIRCULAR = ["embedders", "locate"]
+STILL_CIRCULAR = ["embedders"]
 
 
 def test_imports_point_one_way():

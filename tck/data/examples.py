@@ -27,6 +27,8 @@ class Made:
     mark: int = -1  # which of a scene's marks it shows
     is_copy: bool = False  # pasted or otherwise changed, and not as a camera saw it
     is_other: bool = False  # shows none of the user's things, such as backdrop, whatever its origin is labelled
+    reached: int = -1  # the class that it is taken for, if its origin has no label
+    sureness: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,8 @@ class Examples(Rows):
         columns["seam"] = np.where(np.diff(columns["track"], prepend=-1) != 0, OWN_TRACK_SEAM, 0)
         mark = np.array([each.mark for each in every], np.int32)
         columns["is_other"] = np.array([each.is_other for each in every], bool) | shows_other(collection)[origin]
+        columns["reached"] = [each.reached for each in every]
+        columns["sureness"] = [each.sureness for each in every]
         names = _names_from(collection, origin, mark, columns["is_other"])
         return cls.of(
             names, collection.classes, collection.multi_label, origin=origin, mark=mark, is_copy=is_copy, **columns

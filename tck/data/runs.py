@@ -1,11 +1,22 @@
 """Runs of equal values in a column, such as the frames of one track."""
 
+from collections.abc import Sequence
+from typing import TypeVar
+
 import numpy as np
+
+T = TypeVar("T")
 
 
 def runs(values: np.ndarray) -> list[np.ndarray]:
     """The positions of each run of equal values."""
     return np.split(np.arange(len(values)), np.flatnonzero(np.diff(values)) + 1) if len(values) else []
+
+
+def evenly(items: Sequence[T], most: int) -> list[T]:
+    """All of them, or so many, each from the middle of its share."""
+    count = min(len(items), most)
+    return [items[(2 * number + 1) * len(items) // (2 * count)] for number in range(count)]
 
 
 def bounded_sample(track: np.ndarray, is_frame: np.ndarray, limit: int) -> np.ndarray:

@@ -40,6 +40,13 @@ def box_of(mask: np.ndarray) -> np.ndarray:
     return np.array([left, top, left + width, top + height], np.float32)
 
 
+def mask_of(boxes: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    mask = np.zeros(shape[:2], bool)
+    for box in boxes:
+        mask[window(box, shape, 1)] = True
+    return mask
+
+
 def with_room(boxes: np.ndarray) -> np.ndarray:
     return boxes + longer_sides(boxes)[..., None] * ROOM * np.array([-1, -1, 1, 1], np.float32)
 

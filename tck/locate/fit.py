@@ -1,61 +1,82 @@
-"""From cut-outs and scenery to a finder's files, checked against the Keras network."""
+"""From a Collection to a finder's files and the embedder's examples: cut out, paste, train, mark, and copy."""
 
-import tempfile
-from pathlib import Path
-
-import keras
 import numpy as np
-import tensorflow as tf
-import tf2onnx
 
-from tck.base.arrays import arrays_to_bytes
-from tck.base.graphs import OPSET
-from tck.base.progress import Progress
 from tck.config import Config
-from tck.embedders.convert import with_one_opset
-from tck.embedders.reference import disagrees
+from tck.data.examples import Examples
+from tck.data.marks import Role
 from tck.embedders.weights import imagenet_weights
-from tck.locate import network
-from tck.locate.boxes import with_room
-from tck.locate.finder import KERAS_FILE, ONNX_FILE, REFERENCE_FILE, Finder
-from tck.locate.graph import STRIDE, UNIT, finder_graph
-from tck.locate.stage import Stage
+from tck.errors import TckError
+from tck.locate.copies import with_copies
+from tck.locate.false_finds import as_tracks, false_finds
+from tck.locate.marking.marked import Marked
+from tck.locate.marking.marker import Marker
+from tck.locate.marking.sightings import sightings_in
+from tck.locate.material import cut_outs_by_class, is_pretrained, material_of, others_in, teacher_for
+from tck.locate.paste.stage import Stage
+from tck.locate.student import train
+from tck.locate.student.convert import finder_files, proposer_of
+from tck.locate.student.proposer import ONNX_FILE, Proposer
+from tck.training.lesson import LocatorLesson
+from tck.training.pipeline import MakeBatch
 
-PRETRAINED_KINDS = (
-    "pretrained",
-    "finetuned",
-)  # of network; with any other, nothing is downloaded for the finder either
+FALSE_FINDS = 500  # of the labelled and made-up scenes; and as many of the unlabelled ones
+REFERENCE_SIDE = 256  # pixels
 
 
-def finder_files(stage: Stage, config: Config, progress: Progress) -> dict[str, bytes]:
-    assert config.size is not None
-    weights = imagenet_weights() if config.network.kind in PRETRAINED_KINDS and not config.backbone else None
-    model, side = network.trained(stage, weights, config, progress), network.side_for(stage)
-    converted = tf2onnx.convert.from_function(
-        tf.function(lambda pixels: tf.transpose(model(pixels), (0, 3, 1, 2)), autograph=False),
-        [tf.TensorSpec((1, None, None, 3), tf.float32, "pixels")],
-        opset=OPSET,
-        inputs_as_nchw=["pixels:0"],
-    )[0]
+def fit(lesson: LocatorLesson) -> tuple[dict[str, bytes], Examples]:
+    collection = lesson.collection
+    config = lesson.config
+    progress = lesson.progress
+    size = _size(config)
     rng = np.random.default_rng(config.seed)
-    scene = max((stage.scene(side, side, rng) for _ in range(5)), key=lambda pair: len(pair[1]))[0]
-    files = {
-        ONNX_FILE: finder_graph(with_one_opset(converted), side, config.size).SerializeToString(),
-        REFERENCE_FILE: arrays_to_bytes({"scene": scene}, compressed=True),
-    }
-    _check(Finder(files.__getitem__, "cpu"), model, scene)
-    with tempfile.TemporaryDirectory() as folder:
-        model.save(Path(folder, KERAS_FILE))
-        return {**files, KERAS_FILE: Path(folder, KERAS_FILE).read_bytes()}
+    every_row = np.arange(len(collection))
+
+    teacher = teacher_for(config)
+    material = material_of(collection, every_row, teacher, progress)
+    cut_outs = cut_outs_by_class(material.tracks, collection)
+    if not cut_outs:
+        raise TckError("No picture is left that a thing can be cut out of. Add a photo of each thing alone.")
+    stage = Stage(cut_outs.values(), material.scenes, config.finder.side)
+    marker = None
+    if teacher and collection.has_role(Role.UNLABELLED).any():
+        marker = Marker(collection, cut_outs, stage, teacher, config.seed, progress)
+
+    files = _trained(lesson, stage, marker)
+    proposer = Proposer(files[ONNX_FILE])
+    false = false_finds(stage, proposer, FALSE_FINDS, rng)
+    if marker:
+        marked = marker.marked(proposer)
+        false += marked.false_finds(collection, FALSE_FINDS)
+        stage = stage.with_more(marked.scenes(collection))
+    else:  # things are still followed through any video, and the embedder spreads labels to them
+        marked = Marked.unjudged(sightings_in(collection, proposer, progress))
+    shown = [*material.tracks, *others_in(collection, every_row, proposer, teacher, progress)]
+    tracks = with_copies(shown, collection, stage, size, config.seed, progress)
+    backdrop = as_tracks(false, [track[0].origin for track in material.tracks], size)
+    return files, Examples.made(collection, [*tracks, *marked.tracks(collection, size), *backdrop])
 
 
-def _check(finder: Finder, model: keras.Model, scene: np.ndarray) -> None:
-    """The graph's best box must be the one that the Keras network gives at some cell as good as its best."""
-    with tf.device("CPU"):
-        cells = model(scene[None].astype(np.float32)).numpy()[0]
-    rows, columns = np.nonzero(cells[..., 0] > cells[..., 0].max() - 0.01)
-    places = (np.column_stack([columns, rows, columns, rows]) + 0.5) * STRIDE
-    expected = np.clip(places + np.exp(cells[rows, columns, 1:]) * UNIT * np.array([-1, -1, 1, 1]), 0, len(scene))
-    expected = with_room(expected).clip(0, len(scene))
-    if np.abs(expected - finder.candidates(scene, 1)[0][0]).max(axis=1).min() > 0.5:
-        raise disagrees("boxes")
+def _trained(lesson: LocatorLesson, stage: Stage, marker: Marker | None) -> dict[str, bytes]:
+    """At each pause the unlabelled scenes are marked afresh, and join those that the finder learns from."""
+    config = lesson.config
+    side = config.finder.side
+    weights = imagenet_weights() if is_pretrained(config) else None
+    loop = train.loop_for(lesson, weights, config.finder.rounds if marker else 0)
+
+    def mark() -> None:
+        assert marker
+        loop.state.arrays = marker.marked(proposer_of(train.network_of(loop, weights), side, _size(config))).arrays()
+
+    def batch_maker() -> MakeBatch:
+        marked = Marked.from_arrays(loop.state.arrays).scenes(lesson.collection) if loop.state.arrays else []
+        return train.batch_maker(stage.with_more(marked))
+
+    loop.run(batch_maker, mark)
+    scene = stage.reference(REFERENCE_SIDE, np.random.default_rng(config.seed))
+    return finder_files(train.network_of(loop, weights), side, _size(config), scene)
+
+
+def _size(config: Config) -> int:
+    assert config.size is not None
+    return config.size

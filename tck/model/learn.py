@@ -11,7 +11,7 @@ import numpy as np
 
 from tck.base.progress import Progress
 from tck.base.runtime import start_tensorflow
-from tck.config import Config, filled, stated
+from tck.config import Config, changed, filled, stated
 from tck.data.collection import Collection
 from tck.data.held_out import held_out_rows
 from tck.data.inputs import Inputs
@@ -84,7 +84,10 @@ class Run:
         locator_lesson = LocatorLesson(collection, self.config, self.progress, self.locator_checkpoint, self.resume)
         locator_files, examples = self.locator.fit(locator_lesson)
         require_examples(collection, examples)
-        lesson = Lesson(examples, self.config, self.progress, self.checkpoint, self.resume)
+        # Labels that a locator gave the footage had a teacher's help, so spreading must not replace them.
+        is_marked = (examples.reached >= 0).any()
+        config = changed(self.config, {"gallery": {"spread": False}}) if is_marked else self.config
+        lesson = Lesson(examples, config, self.progress, self.checkpoint, self.resume)
         fitted = self.embedder.fit(lesson)
         if not distribute.is_chief():
             return None

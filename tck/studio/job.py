@@ -159,20 +159,20 @@ def train(workspace: Workspace, find: bool, progress: Reporter) -> None:
 
 def cut(workspace: Workspace, progress: Reporter) -> None:
     from tck.data.inputs import Item
-    from tck.locate.cutting import cut_out, empties_under, shown, views_of
+    from tck.locate.cut import cut_files
+    from tck.teacher import obtainable_teacher
 
     items = [Item(file, (name,)) for name, files in workspace.labelled().items() for file in files]
     if not items:
         raise TckError("There are no photos to cut out. Gather some first.")
-    cuts = shown(cut_out(views_of(items, progress), empties_under(workspace.files(workspace.root / EMPTY)), progress))
+    cuts = cut_files(items, workspace.files(workspace.root / EMPTY), obtainable_teacher(), progress)
     delete(folder := workspace.notes / CUTS)
     folder.mkdir()
-    for number, (tile, _) in enumerate(cuts.values()):
-        (image := Image.fromarray(tile)).thumbnail((192, 192))
-        image.save(folder / f"{number}.jpg")
+    for number, outcome in enumerate(cuts.values()):
+        Image.fromarray(outcome.drawn(192)).save(folder / f"{number}.jpg")
     listed = [
-        {"file": workspace.relative(item.path), "label": item.labels[0], "fault": fault}
-        for item, (_, fault) in cuts.items()
+        {"file": workspace.relative(item.path), "label": item.labels[0], "fault": outcome.cut.fault}
+        for item, outcome in cuts.items()
     ]
     workspace.write_note(f"{CUTS}.json", listed)
 

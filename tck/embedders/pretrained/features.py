@@ -34,7 +34,7 @@ class Layout:
 LAYOUTS = {
     "coarse": Layout((2, 3, 4, 5, 7, 10), (11, 14, 17), (0, 0, 0.2), 2, 0.28, 0.12, 512, (1.0, 0.5, 0.4)),
     # For things that a finder has framed alike, and that may differ in one small part.
-    "fine": Layout((3, 5, 7), (10, 11, 14), (0, 0, 0.25), 5, 0.16, 0.065, 1200, (0.5, 1.0, 0.2)),
+    "fine": Layout((3, 5, 7), (10, 11, 14), (0, 0, 0.25), 5, 0.16, 0.065, 1200, (1.0, 1.0, 0.3)),
 }
 COLOURS = 128
 COLOUR_SIDE = 32  # pixels, before the rim is cropped

@@ -1,0 +1,110 @@
+"""One round of marking: the finder's sightings in the unlabelled scenes, each with the verdict on its track."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from tck.base.progress import Progress, counted
+from tck.data.collection import Collection
+from tck.data.pictures import Picture
+from tck.data.runs import evenly, runs
+from tck.locate.boxes import box_of
+from tck.locate.false_finds import false_finds
+from tck.locate.marking.judge import DISMISSED, SURE, Verdicts, judged
+from tck.locate.marking.looks import InPicture, looks_of
+from tck.locate.marking.marked import NOTHING, UNSURE, Marked
+from tck.locate.marking.sightings import Sightings, sightings_in
+from tck.locate.paste.painting import filmed
+from tck.locate.paste.sprite import Sprite
+from tck.locate.paste.stage import Stage
+from tck.locate.student.proposer import Proposer
+from tck.teacher import Teacher
+
+# The teacher takes about as long over a box as the finder over a whole picture, so its work is rationed.
+MOST_JUDGED = 1600  # sightings a round
+JUDGED_A_TRACK = 3
+MOST_SHOWN = 600  # boxes of known things that the judge learns from
+SHOWN_A_CLASS = (8, 48)  # the fewest and the most
+FALSE_FINDS = 150  # that it learns from
+SHOWN_SIZE = 128  # pixels
+STAGE = "Marking the unlabelled scenes"
+
+
+@dataclass(frozen=True)
+class Marker:
+    """`cut_outs` are by the name of their class."""
+
+    collection: Collection
+    cut_outs: Mapping[str, Sequence[Picture]]
+    stage: Stage
+    teacher: Teacher
+    seed: int
+    progress: Progress
+
+    def marked(self, proposer: Proposer) -> Marked:
+        sightings = sightings_in(self.collection, proposer, self.progress)
+        asked = _worth_judging(sightings)
+        if not len(asked):
+            return Marked.unjudged(sightings)
+        looks, labels = self._known
+        rng = np.random.default_rng(self.seed)
+        false = [(find.image, find.box) for find in false_finds(self.stage, proposer, FALSE_FINDS, rng)]
+        known = np.vstack([looks, looks_of(false, self.teacher)])
+        labels = np.concatenate([labels, np.full(len(false), -1)])
+        verdicts = judged(known, labels, self._looks(sightings.take(asked)), sightings.take(asked))
+        return by_track(sightings, asked, verdicts)
+
+    @cached_property
+    def _known(self) -> tuple[np.ndarray, np.ndarray]:
+        rng = np.random.default_rng(self.seed)
+        count = int(np.clip(MOST_SHOWN // len(self.cut_outs), *SHOWN_A_CLASS))
+        names = list(self.cut_outs)
+        looks = [
+            looks_of(self._shown(self.cut_outs[name], count, rng), self.teacher)
+            for name in counted(names, len(names), STAGE, self.progress)
+        ]
+        return np.vstack(looks), np.repeat([*map(self.collection.classes.index, names)], count)
+
+    def _shown(self, cut_outs: Sequence[Picture], count: int, rng: np.random.Generator) -> Iterator[InPicture]:
+        """Some as the camera saw them, and the rest pasted among other things."""
+        real = evenly(cut_outs, count // 3)
+        for picture in real:
+            pixels = picture.with_mask()
+            yield pixels[..., :3], box_of(pixels[..., 3])
+        for _ in range(count - len(real)):
+            sprite = Sprite.of(cut_outs[int(rng.integers(len(cut_outs)))])
+            image, box = self.stage.among_others(sprite, SHOWN_SIZE, rng)
+            yield filmed(image, rng), box
+
+    def _looks(self, sightings: Sightings) -> np.ndarray:
+        image_of = lru_cache(1)(lambda row: self.collection.picture[row].image())
+        boxes = ((image_of(row), box) for row, box in zip(sightings.row.tolist(), sightings.box, strict=True))
+        return looks_of(counted(boxes, len(sightings.row), STAGE, self.progress), self.teacher)
+
+
+def _worth_judging(sightings: Sightings) -> np.ndarray:
+    """A few of the plainer sightings of each track, the plainest tracks first; in order of their rows."""
+    tracks = sorted(runs(sightings.track), key=lambda track: -sightings.presence[track].sum())
+    chosen = []
+    for track in tracks:
+        presence = sightings.presence[track]
+        chosen += evenly(track[presence >= np.median(presence)].tolist(), JUDGED_A_TRACK)
+    asked = np.array(chosen[:MOST_JUDGED], np.int64)
+    return asked[np.argsort(sightings.row[asked], kind="stable")]
+
+
+def by_track(sightings: Sightings, asked: np.ndarray, verdicts: Verdicts) -> Marked:
+    """One sure sighting labels its whole track, unless another is as surely of a different class."""
+    labels = np.full(sightings.track.max() + 1, UNSURE)
+    sureness = np.zeros(len(labels), np.float32)
+    for track in np.unique(sightings.track[asked]).tolist():
+        own = sightings.track[asked] == track
+        sure_of = np.unique(verdicts.best[own & (verdicts.score > SURE)])
+        if len(sure_of) == 1:
+            labels[track] = sure_of[0]
+            sureness[track] = verdicts.score[own].max()
+        elif verdicts.any_score[own].max() < DISMISSED:
+            labels[track] = NOTHING
+    return Marked(sightings, labels[sightings.track], sureness[sightings.track])

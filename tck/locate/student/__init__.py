@@ -1,0 +1,1 @@
+"""The small network that finds: its targets, its layers, its training and its ONNX graph."""

@@ -1,0 +1,58 @@
+"""From the Keras network to a finder's files, checked against each other."""
+
+import tempfile
+from pathlib import Path
+
+import keras
+import numpy as np
+import onnx
+import tensorflow as tf
+import tf2onnx
+
+from tck.base.arrays import arrays_to_bytes
+from tck.base.devices import open_session
+from tck.base.graphs import OPSET
+from tck.embedders.convert import with_one_opset
+from tck.embedders.reference import disagrees
+from tck.locate.student.graph import finder_graph
+from tck.locate.student.proposer import KERAS_FILE, ONNX_FILE, REFERENCE_FILE, Proposer
+
+TOLERANCE = 0.01  # of a logit, or of the log of a distance
+
+
+def proposer_of(network: keras.Model, side: int, size: int) -> Proposer:
+    return Proposer(finder_graph(_converted(network), side, size).SerializeToString())
+
+
+def finder_files(network: keras.Model, side: int, size: int, scene: np.ndarray) -> dict[str, bytes]:
+    """`scene` is a picture with things in it, on which this and every later export is tried."""
+    converted = _converted(network)
+    _check(converted, network, scene)
+    with tempfile.TemporaryDirectory() as folder:
+        network.save(Path(folder, KERAS_FILE))
+        return {
+            ONNX_FILE: finder_graph(converted, side, size).SerializeToString(),
+            KERAS_FILE: Path(folder, KERAS_FILE).read_bytes(),
+            REFERENCE_FILE: arrays_to_bytes({"scene": scene}, compressed=True),
+        }
+
+
+def _converted(network: keras.Model) -> onnx.ModelProto:
+    """With its channels first, going in and coming out."""
+    converted, _ = tf2onnx.convert.from_function(
+        tf.function(lambda pixels: tf.transpose(network(pixels), (0, 3, 1, 2)), autograph=False),
+        [tf.TensorSpec((1, None, None, 3), tf.float32, "pixels")],
+        opset=OPSET,
+        inputs_as_nchw=["pixels:0"],
+    )
+    return with_one_opset(converted)
+
+
+def _check(converted: onnx.ModelProto, network: keras.Model, scene: np.ndarray) -> None:
+    pixels = scene[None].astype(np.float32)
+    with tf.device("CPU"):
+        expected = network(pixels).numpy()
+    session = open_session(converted.SerializeToString(), "cpu")
+    (found,) = session.run(None, {converted.graph.input[0].name: pixels.transpose(0, 3, 1, 2)})
+    if np.abs(found.transpose(0, 2, 3, 1) - expected).max() > TOLERANCE:
+        raise disagrees("boxes")

@@ -1,0 +1,121 @@
+"""The finder as ONNX: from a picture of any size to boxes, and the regions around them."""
+
+import numpy as np
+import onnx
+from onnx import TensorProto, helper
+
+from tck.base.graphs import OPSET, Builder
+from tck.locate.boxes import MARGIN, ROOM
+from tck.locate.locator import MOST_OBJECTS
+from tck.locate.student.merging import OUTWARDS, longer_sides, merged
+from tck.locate.student.proposer import CERTAIN_KEY
+from tck.locate.student.scales import COARSEST, HANDED_ON, LEVELS, STRIDE, UNIT
+
+PEAKS = 3 * MOST_OBJECTS  # the highest ones, over all levels, that are made into boxes
+GIVING_WAY = 0.1  # logits that a box loses for each pixel that it is below HANDED_ON
+X_Y_X_Y = [1, 0, 1, 0]  # from a height and a width to a value for each edge
+
+
+def finder_graph(network: onnx.ModelProto, side: int, size: int) -> onnx.ModelProto:
+    """Takes `image` and `least`. Gives the `candidates`, `presence` and `regions` of what is at least that likely,
+    best first, and always of one. `network` has its channels first, and sees a longer side of `side` at most."""
+    inputs = [
+        helper.make_tensor_value_info("image", TensorProto.UINT8, [1, "height", "width", 3]),
+        helper.make_tensor_value_info("least", TensorProto.FLOAT, [1]),
+    ]
+    graph = helper.make_graph([], "finder", inputs, [])
+    build = Builder(graph, "find")
+    sides = build.floats(build.Shape("image", start=1, end=3))
+    limits = build.Gather(sides, X_Y_X_Y)
+    planes = build.Transpose("image", perm=[0, 3, 1, 2])
+
+    level = planes
+    levels = []
+    for number in range(LEVELS):
+        fitted = _fitted(build, sides, side / 2**number)
+        level = _resized(build, level, fitted, is_picture=number == 0)
+        scale = build.Div(limits, build.Gather(fitted, X_Y_X_Y))
+        logits, boxes = _cells(build, _run(build, network, level, number), scale, number)
+        levels.append((logits, boxes, build.Expand([number], build.Shape(logits))))
+    logits, boxes, numbers = (build.Concat(*parts, axis=0) for parts in zip(*levels, strict=True))
+
+    logits, highest = build.TopK(logits, build.Min(build.Shape(logits), PEAKS), outputs=2)
+    boxes = build.Min(build.Relu(build.Gather(boxes, highest)), limits)
+    boxes, presence = merged(build, boxes, logits, build.Gather(numbers, highest))
+
+    enough = build.Cast(build.GreaterOrEqual(presence, "least"), to=TensorProto.INT64)
+    presence, best = build.TopK(presence, build.Max(build.ReduceSum(enough), 1), outputs=2)
+    boxes = build.Gather(boxes, best)
+    room = build.Mul(longer_sides(build, boxes), OUTWARDS * ROOM)
+    regions = _regions(build, planes, boxes, build.Mul(best, 0), size)
+    build.expose("candidates", build.Min(build.Relu(build.Add(boxes, room)), limits), np.float32, ["objects", 4])
+    build.expose("presence", presence, np.float32, ["objects"])
+    build.expose("regions", regions, np.uint8, ["objects", size, size, 3])
+    build.append()
+    model = helper.make_model(graph, ir_version=network.ir_version, opset_imports=[helper.make_opsetid("", OPSET)])
+    helper.set_model_props(model, {CERTAIN_KEY: "1"})
+    return model
+
+
+def _fitted(build: Builder, sides: str, longer: float) -> str:
+    """A level's height and width: whole cells, and about the picture's shape."""
+    cells = build.Round(build.Div(build.Mul(sides, longer / COARSEST), build.ReduceMax(sides)))
+    return build.Mul(build.Max(cells, 1.0), float(COARSEST))
+
+
+def _resized(build: Builder, planes: str, sides: str, is_picture: bool) -> str:
+    """The picture may be of any size. Each later level is a halving, which needs no antialiasing."""
+    shape = build.Concat([1, 3], build.Cast(sides, to=TensorProto.INT64), axis=0)
+    if is_picture:
+        return build.floats(build.Resize(planes, "", "", shape, mode="linear", antialias=1, exclude_outside=1))
+    return build.Resize(planes, "", "", shape, mode="linear")
+
+
+def _run(build: Builder, network: onnx.ModelProto, level: str, number: int) -> str:
+    """Adds a copy of the network's nodes. All the copies share one set of weights."""
+    weights = {tensor.name: f"finder/{tensor.name}" for tensor in network.graph.initializer}
+    if number == 0:
+        for tensor in network.graph.initializer:
+            build.graph.initializer.append(tensor)
+            build.graph.initializer[-1].name = weights[tensor.name]
+    shared = {**weights, network.graph.input[0].name: level, "": ""}
+
+    def here(name: str) -> str:
+        return shared.get(name, f"level_{number}/{name}")
+
+    for node in network.graph.node:
+        copy = onnx.NodeProto.FromString(node.SerializeToString())
+        copy.name = f"level_{number}/{node.name}"
+        copy.input[:] = map(here, node.input)
+        copy.output[:] = map(here, node.output)
+        build.nodes.append(copy)
+    return here(network.graph.output[0].name)
+
+
+def _cells(build: Builder, maps: str, scale: str, number: int) -> tuple[str, str]:
+    """The logit, and the box in the picture's pixels, of the cells of one level that best top their neighbours."""
+    logits = build.Slice(maps, [0], [1], [1])
+    topped = build.floats(build.Less(logits, build.MaxPool(logits, kernel_shape=[3, 3], pads=[1] * 4)))
+    flat = build.Reshape(build.Sub(logits, build.Mul(topped, 100.0)), [-1])
+    best, at = build.TopK(flat, build.Min(build.Shape(flat), PEAKS), outputs=2)
+    distances = build.Gather(build.Transpose(build.Reshape(build.Slice(maps, [1], [5], [1]), [4, -1])), at)
+    across = build.Shape(maps, start=3)
+    x = build.Mod(build.Unsqueeze(at, [1]), across)
+    y = build.Div(build.Unsqueeze(at, [1]), across)
+    places = build.Mul(build.Add(build.floats(build.Concat(x, y, x, y, axis=1)), 0.5), float(STRIDE))
+    boxes = build.Add(places, build.Mul(build.Exp(distances), OUTWARDS * UNIT))
+    return _giving_way(build, best, boxes) if number else best, build.Mul(boxes, scale)
+
+
+def _giving_way(build: Builder, logits: str, boxes: str) -> str:
+    """A level says less of a box that is small enough for the next finer one."""
+    shortfall = build.Relu(build.Sub(HANDED_ON, build.Reshape(longer_sides(build, boxes), [-1])))
+    return build.Sub(logits, build.Mul(shortfall, GIVING_WAY))
+
+
+def _regions(build: Builder, planes: str, boxes: str, zeros: str, size: int) -> str:
+    """`tck.locate.boxes.region`, resized."""
+    middles = build.MatMul(boxes, np.tile(np.eye(2), (2, 2)) / 2)
+    squares = build.Add(middles, build.Mul(longer_sides(build, boxes), OUTWARDS * MARGIN / 2))
+    regions = build.RoiAlign(build.floats(planes), squares, zeros, output_height=size, output_width=size)
+    return build.Transpose(build.Cast(build.Round(regions), to=TensorProto.UINT8), perm=[0, 2, 3, 1])

@@ -1,0 +1,37 @@
+"""The finder's graph, joined to the one that names its regions."""
+
+import numpy as np
+import onnx
+from onnx import numpy_helper
+
+from tck.base.graphs import Builder, rename
+from tck.heads.head import UNKNOWN
+
+
+def joined(
+    finder: onnx.ModelProto, namer: onnx.ModelProto, least: float, certain: float, threshold: float
+) -> onnx.ModelProto:
+    """One graph, from `image` to `boxes`, `labels` and `confidences`."""
+    graph = finder.graph
+    rename(namer.graph, "image", "regions")
+    held = {(tuple(tensor.dims), tensor.raw_data): tensor.name for tensor in graph.initializer if len(tensor.dims) == 4}
+    for tensor in list(namer.graph.initializer):  # both start with the same pretrained stages
+        if tensor.raw_data and (twin := held.get((tuple(tensor.dims), tensor.raw_data))):
+            rename(namer.graph, tensor.name, twin)
+            namer.graph.initializer.remove(tensor)
+    graph.node.extend(namer.graph.node)
+    graph.initializer.extend([*namer.graph.initializer, numpy_helper.from_array(np.array([least], "f4"), "least")])
+    del finder.metadata_props[:]
+    finder.metadata_props.extend(namer.metadata_props)
+    del graph.input[1:], graph.output[:]
+    build = Builder(graph, "objects")
+    confidences = build.Mul(build.Min(build.Div("presence", certain), 1.0), "confidence")
+    there = build.GreaterOrEqual("presence", "least")
+    labels = build.Where(
+        build.GreaterOrEqual(confidences, float(threshold)), build.ArgMax("scores", axis=1, keepdims=0), UNKNOWN
+    )
+    build.expose("boxes", build.Compress("candidates", there, axis=0), np.float32, ["found", 4])
+    build.expose("labels", build.Compress(labels, there, axis=0), np.int64, ["found"])
+    build.expose("confidences", build.Compress(confidences, there, axis=0), np.float32, ["found"])
+    build.append()
+    return finder

@@ -1,0 +1,69 @@
+"""Marking unlabelled scenes, with a finder and looks that are made up."""
+
+import numpy as np
+import pytest
+
+from tck.base.progress import silent
+from tck.locate.boxes import with_room
+from tck.locate.locator import Regions
+from tck.locate.marking.judge import DISMISSED, SURE, Verdicts, judged
+from tck.locate.marking.marked import NOTHING, UNSURE, Marked
+from tck.locate.marking.marker import by_track
+from tck.locate.marking.sightings import Sightings, sightings_in
+
+
+def sightings_of(boxes, presence, rows=None, tracks=None):
+    count = len(boxes)
+    return Sightings(
+        np.array(rows or [0] * count),
+        np.array(boxes, np.float32),
+        np.full(count, 8.0),
+        np.array(presence, np.float32),
+        np.array(tracks or range(count)),
+    )
+
+
+def test_only_what_the_teacher_and_the_finder_both_believe_is_sure():
+    rng = np.random.default_rng(0)
+    labels = np.repeat([-1, 0, 2], 30)
+    known = np.eye(4)[labels] + rng.normal(0, 0.05, (90, 4))
+    cases = {  # the look, the box and the presence
+        "plain": (2, [0, 0, 10, 10], 0.99),
+        "a part of it": (2, [1, 1, 6, 6], 0.9),
+        "faint": (0, [20, 0, 30, 10], 0.2),
+        "backdrop": (-1, [40, 0, 50, 10], 0.99),
+    }
+    looks, boxes, presence = zip(*cases.values(), strict=True)
+    verdicts = judged(known, labels, np.eye(4)[list(looks)], sightings_of(boxes, presence))
+    assert verdicts.best[:3].tolist() == [2, 2, 0]
+    assert (verdicts.score > SURE).tolist() == [True, False, False, False]
+    assert (verdicts.any_score < DISMISSED).tolist() == [False, False, False, True]
+
+
+def test_one_sure_frame_labels_its_track_unless_another_contradicts_it():
+    sightings = sightings_of([[0, 0, 1, 1]] * 7, [1] * 7, tracks=[0, 0, 0, 1, 1, 2, 3])
+    scores = np.array([0.2, 0.9, 0.9, 0.9, 0.01])
+    marked = by_track(sightings, np.array([0, 2, 3, 4, 5]), Verdicts(np.array([0, 1, 0, 1, 0]), scores, scores))
+    assert marked.label.tolist() == [1, 1, 1, UNSURE, UNSURE, NOTHING, UNSURE]
+
+
+def test_a_frame_in_which_a_thing_was_missed_gets_its_box(collection_of):
+    places = iter([0, 2, 4, None, None, 10])
+
+    def finder(image, least):
+        boxes = np.array([[left, 0, left + 20, 20] for left in [next(places)] if left is not None], np.float32)
+        return Regions(with_room(boxes.reshape(-1, 4)), np.ones(len(boxes)), None)
+
+    sightings = sightings_in(collection_of([], [6]), finder, silent)
+    assert sightings.track.tolist() == [0] * 6
+    assert sightings.box[:, 0] == pytest.approx([0, 2, 4, 6, 8, 10], abs=1e-3)
+    assert sightings.presence.tolist() == [1, 1, 1, 0, 0, 1]
+
+
+def test_what_either_suspects_is_not_backdrop(collection_of):
+    boxes = [[0, 0, 4, 4], [1, 1, 3, 3], [4, 4, 6, 6], [6, 6, 8, 8], [0, 6, 2, 8]]
+    labels = np.array([0, UNSURE, UNSURE, NOTHING, NOTHING])
+    marked = Marked(sightings_of(boxes, [1, 1, 0.1, 0.95, 0.3]), labels, np.ones(5))
+    scene = Marked.from_arrays(marked.arrays()).scenes(collection_of([], [1]))[0]
+    assert (8 * scene.boxes).tolist() == boxes[:1]
+    assert (8 * scene.unsure).tolist() == boxes[2:4]

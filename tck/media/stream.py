@@ -53,17 +53,23 @@ class Stream(Feed):
     def connection(self) -> Generator[Frame, None, None]:
         # FFmpeg's errors hold the whole address, so ours are raised outside the handler, with no link to them.
         cause = "cannot be opened ({}). Check its address and password, and that it sends RTSP or MJPEG."
+        pictures = 0
         try:
             with av.open(
                 self._address, options=self._options, timeout=(OPEN_SECONDS, STALL_SECONDS), metadata_errors="ignore"
             ) as container:
                 cause = "stopped sending pictures ({})."
-                yield from _frames(container)
+                for frame in _frames(container):
+                    pictures += 1
+                    if pictures > 1:  # only a second shows that it is a stream; a snapshot would come and go for ever
+                        yield frame
             detail = "no more came"
         except av.ExitError:
             detail = "timed out"
         except (av.FFmpegError, OSError) as error:
             detail = first_line(error)
+        if pictures == 1:
+            raise TckError("sends only one picture. Give the address of the camera's stream, not of a snapshot.")
         raise TckError(cause.format(detail))
 
 

@@ -7,6 +7,8 @@ import traceback
 from contextlib import closing
 from itertools import islice
 
+import cv2
+import numpy as np
 import pytest
 
 import tck
@@ -77,6 +79,26 @@ def test_mjpeg_is_answered_as_it_comes(model, files, names, ffmpeg):
         found = rig.wait_for(answers)
     assert {answer.ranking[0][0] for answer in found} == {names[1]}
     assert found[-1].time > 0.7  # by the clock, and not at the 25 frames a second that FFmpeg would assume
+
+
+def test_mjpeg_takes_a_password_and_a_snapshot_is_told_from_a_stream(web_server):
+    jpeg = cv2.imencode(".jpg", np.full((48, 64, 3), 90, np.uint8))[1].tobytes()
+    part = b"--edge\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%b\r\n" % (len(jpeg), jpeg)
+
+    def answer(request):
+        is_known = request.headers["Authorization"] == "Basic bWU6czNjcmV0"
+        is_stream = request.path == "/video"
+        request.send_response(200 if is_known else 401)
+        request.send_header("WWW-Authenticate", 'Basic realm="camera"')
+        request.send_header("Content-Type", "multipart/x-mixed-replace; boundary=edge" if is_stream else "image/jpeg")
+        request.end_headers()
+        if is_known:
+            request.wfile.write(part * 20 if is_stream else jpeg)
+
+    camera = f"http://me:s3cret@{rig.HOST}:{web_server(answer)}"
+    assert next(source_of(f"{camera}/video").frames()).shape == (48, 64)
+    with pytest.raises(tck.TckError, match="not of a snapshot"):
+        next(source_of(f"{camera}/snapshot.jpg").frames())
 
 
 def test_a_password_opens_the_camera_and_is_shown_nowhere(mediamtx, model, clip, run, tmp_path):

@@ -84,6 +84,11 @@ class Outbox:
             if self._queues[sink] and self._queues[sink][0][1] is event:  # or it was dropped meanwhile
                 self._write([self._pop(sink)])
 
+    def drop(self, sink: str, event: Event) -> None:
+        with self._changed:
+            self.dropped[sink] += 1
+            self.done(sink, event)
+
     def waiting(self, sink: str) -> int:
         return len(self._queues[sink])
 

@@ -73,6 +73,8 @@ class Service:
         if settings.port is not None:
             status = Status(stations, couriers, self._model, self._clips, self._recent)
             stack.enter_context(serving(settings.host, settings.port, status))
+        if self._state:
+            log.info("Counts and waiting events are kept in %s", self._state)
         self._describe_model()
         for courier in couriers:
             courier.start()

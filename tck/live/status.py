@@ -59,7 +59,7 @@ class Status(Collector):
         yield from self._camera_metrics()
         yield from self._rule_metrics()
         waiting = GaugeMetricFamily("tck_sink_waiting", "Events that are not delivered yet.", labels=["sink"])
-        dropped = CounterMetricFamily("tck_sink_dropped", "Events lost to a full queue.", labels=["sink"])
+        dropped = CounterMetricFamily("tck_sink_dropped", "Events refused, or lost to a full queue.", labels=["sink"])
         for courier in self.couriers:
             waiting.add_metric([courier.sink.kind], courier.waiting)
             dropped.add_metric([courier.sink.kind], courier.outbox.dropped[courier.sink.kind])

@@ -98,6 +98,7 @@ def test_a_webhook_is_tried_until_it_takes_each_event_in_order(web_server, caplo
         for event in events:
             courier.outbox.add(event, False)
         rig.wait_for(lambda: not courier.waiting)
+    assert courier.outbox.dropped == {"webhook": 1}
     assert heard == [("/s3cret?%C3%A9=1", "Basic bWU6czNjcmV0", events[at].record) for at in (0, 0, 0, 0, 1, 2)]
     assert all(text in caplog.text for text in ("timed out", "status 503", "status 400, so it is dropped"))
     assert "s3cret" not in caplog.text

@@ -206,6 +206,17 @@ def test_nothing_is_lost_when_the_broker_the_camera_and_watch_are_killed(finding
     assert "Traceback" not in watching.errors()
 
 
+def test_sigterm_ends_it_well_while_the_camera_is_silent(model, web_server):
+    asked = []
+    released = threading.Event()
+    silent = f"http://{rig.HOST}:{web_server(lambda request: asked.append(request.command) or released.wait(60))}"
+    with rig.Watching(model, silent) as watching:
+        rig.wait_for(lambda: asked)
+        assert watching.stop() == 0
+    released.set()
+    assert "Traceback" not in watching.errors()
+
+
 def test_the_broker_tells_of_a_killed_watch(model, files, run, broker):
     watching = rig.Watching(model, f"rtsp://me:s3cret@{rig.HOST}:{rig.free_port()}/a", "--mqtt", broker.address)
     with rig.Subscriber(broker) as subscriber, watching:

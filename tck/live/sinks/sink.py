@@ -22,6 +22,10 @@ class Undelivered(Exception):
     """The sink is down, and the event should be tried again. The text says why, and holds no password."""
 
 
+class Refused(Exception):
+    """The sink is up, but will never take this event. To try it again would hold up all the others for ever."""
+
+
 class Sink(ABC):
     kind: ClassVar[str]  # names its queue, so that events wait on even if its address is changed
 
@@ -77,6 +81,11 @@ class Courier:
                     log.warning("%s: %s. Events wait, and it is tried again.", self.sink.kind, error)
                 self.fault = str(error)
                 pause = min(max(2 * pause, FIRST_PAUSE), LONGEST_PAUSE)
+            except Refused as error:
+                log.warning("%s: %s, so it is dropped.", self.sink.kind, error)
+                self.fault = None
+                pause = 0.0
+                self.outbox.drop(self.sink.kind, event)
             else:
                 if self.fault:
                     log.info("%s: is delivering again.", self.sink.kind)

@@ -2,7 +2,6 @@
 
 import base64
 import http.client
-import logging
 import string
 from contextlib import closing
 from urllib.parse import quote, unquote, urlsplit
@@ -10,12 +9,9 @@ from urllib.parse import quote, unquote, urlsplit
 from tck.errors import first_line
 from tck.live.events import Event
 from tck.live.settings import WebhookSettings
-from tck.live.sinks.sink import Sink, Undelivered
+from tck.live.sinks.sink import Refused, Sink, Undelivered
 
-log = logging.getLogger(__name__)
-
-# These say that the event itself is unwelcome. To try it again would hold up all the others for ever.
-REFUSALS = {400, 409, 413, 415, 422}
+REFUSALS = {400, 409, 413, 415, 422}  # statuses that say that the event itself is unwelcome
 
 
 class Webhook(Sink):
@@ -43,6 +39,6 @@ class Webhook(Sink):
         except (OSError, UnicodeError, http.client.HTTPException) as error:
             raise Undelivered(f"{host} cannot be reached ({first_line(error)})") from error
         if status in REFUSALS:
-            log.warning("webhook: %s refused an event with status %d, so it is dropped.", host, status)
-        elif not 200 <= status < 300:
+            raise Refused(f"{host} refused an event with status {status}")
+        if not 200 <= status < 300:
             raise Undelivered(f"{host} answers with status {status}")

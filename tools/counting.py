@@ -1,13 +1,17 @@
 """Hard cases for counting, as boxes: no picture and no model is involved.
 
-All are in a picture of 640×360, and are counted across x = 320. `python -m tools.counting` prints tck's counts.
+All are in a picture of 640×360, and are counted across x = 320. `python -m tools.counting` prints the table.
 """
 
 import csv
+import json
+import subprocess
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import click
 import numpy as np
 
 from tck.heads.head import Calibration
@@ -16,6 +20,7 @@ from tck.live.crossing import Crossing, Gate
 from tck.media.source import Sample
 from tck.model.answers import Candidates
 from tck.model.following import Follower, Sighting
+from tools.runs import print_table
 
 WIDTH = 640
 HEIGHT = 360
@@ -33,6 +38,7 @@ class Case:
     forward: int
     back: int = 0
     rate: float = 12
+    things: int | None = None  # how many tracks there should be, where that is the question
 
 
 def thing(x: float, y: float = 180, size: float = 40, score: float = 0.9, name: int = 0) -> Row:
@@ -82,6 +88,15 @@ def returns(rng: np.random.Generator) -> Case:
     return Case([[thing(x + rng.normal(0, 1))] for x in places], 1, back=1, rate=6)
 
 
+def swapped(rng: np.random.Generator) -> Case:
+    return Case([[thing(100 + rng.normal(0, 1), name=int(at >= 36))] for at in range(72)], 0, things=2)
+
+
+def nested(rng: np.random.Generator) -> Case:
+    frames = [[thing(200 + rng.normal(0, 1), size=120), thing(210 + rng.normal(0, 1))] for _ in range(48)]
+    return Case([rows[:1] for rows in frames[:24]] + frames[24:], 0, things=2)
+
+
 def crowd(rng: np.random.Generator) -> Case:
     """Forty things that touch, on a belt that stops and starts, seen by a finder with every usual fault."""
     size = 50
@@ -117,6 +132,8 @@ CASES: dict[str, Callable[[np.random.Generator], Case]] = {
     "hidden for 0.7 s over the line": hidden_on_line,
     "parked on the line": parked,
     "crosses and returns, at 6 frames a second": returns,
+    "one part is swapped for another in the same place": swapped,
+    "a new thing appears inside another's box": nested,
     "forty that touch, with misses and false boxes": crowd,
 }
 RECORDED = {"stops-on-line": 1, "fast": 1, "close-row": 10, "hidden-on-line": 1}
@@ -127,3 +144,61 @@ def recorded(folder: Path, name: str) -> Case:
         rows = [[*map(float, row.values())] for row in csv.DictReader(file)]
     frames = [[[*box, 0.9, 0] for frame, *box in rows if frame == at] for at in range(int(rows[-1][0]) + 1)]
     return Case(frames, RECORDED[name])
+
+
+Outcome = Sequence[int]
+"""The crossings forward, those back, and the number of tracks."""
+
+
+def outcome(case: Case) -> Outcome:
+    directions = Counter(crossing.direction for crossing in crossings(case))
+    tracks = {sighting.found.track for _, sightings in followed(case.frames, case.rate) for sighting in sightings}
+    return directions["forward"], directions["back"], len(tracks)
+
+
+def peer_outcomes(python: str, cases: Sequence[Case]) -> dict[str, list[Outcome]]:
+    """By the name of each of the peer's trackers."""
+    request = {"line": LINE, "cases": [{"frames": case.frames, "rate": case.rate} for case in cases]}
+    command = [python, "-P", str(Path(__file__).with_name("counting_peer.py"))]
+    reply = subprocess.run(command, input=json.dumps(request, default=float), text=True, stdout=subprocess.PIPE)
+    reply.check_returncode()
+    return dict(json.loads(reply.stdout))
+
+
+def summary(case: Case, outcomes: Sequence[Outcome]) -> str:
+    """The one answer of all the runs, or their range."""
+
+    def span(numbers: Sequence[int]) -> str:
+        return f"{min(numbers)} to {max(numbers)}" if min(numbers) < max(numbers) else str(numbers[0])
+
+    forward, back, tracks = zip(*outcomes, strict=True)
+    if case.things:
+        return f"{span(tracks)} tracks"
+    return span(forward) + (f", back {span(back)}" if any(back) else "")
+
+
+@click.command()
+@click.option("--peer", metavar="PYTHON", help="The interpreter of an environment that has the trackers package.")
+@click.option("--runs", default=10, show_default=True, help="Of each case, each with its own noise.")
+@click.option("--recorded", "folder", type=click.Path(exists=True, path_type=Path), help="A folder of cases as CSV.")
+def main(peer: str | None, runs: int, folder: Path | None) -> None:
+    """Crossings counted in each case, beside the trackers package with supervision's LineZone."""
+    groups = {name: [make(np.random.default_rng(seed)) for seed in range(runs)] for name, make in CASES.items()}
+    if folder:
+        groups |= {f"{name}.csv": [recorded(folder, name)] for name in RECORDED}
+    cases = [case for group in groups.values() for case in group]
+    columns = {
+        "right": [(case.forward, case.back, case.things or 0) for case in cases],
+        "tck": [outcome(case) for case in cases],
+        **(peer_outcomes(peer, cases) if peer else {}),
+    }
+    rows = []
+    start = 0
+    for name, group in groups.items():
+        rows.append([name, *(summary(group[0], column[start : start + len(group)]) for column in columns.values())])
+        start += len(group)
+    print_table(["", *columns], rows)
+
+
+if __name__ == "__main__":
+    main()

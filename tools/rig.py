@@ -14,6 +14,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Self, TypeVar
 from urllib.error import HTTPError
@@ -61,6 +62,10 @@ def fetch(port: int, path: str, **headers: str) -> tuple[int, str]:
         return error.code, error.read().decode()
 
 
+def time_of(event: Mapping[str, Any]) -> float:
+    return datetime.fromisoformat(event["time"]).timestamp()
+
+
 class Running:
     """A program that can be killed and started again. It runs within a `with`."""
 
@@ -78,6 +83,15 @@ class Running:
     def kill(self) -> None:
         self.process.kill()
         self.process.wait()
+
+    def restart(self) -> None:
+        self.kill()
+        self.start()
+
+    def peak_megabytes(self) -> float:
+        """Of resident memory, on Linux."""
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
 
     def __enter__(self) -> Self:
         self.start()
@@ -129,13 +143,19 @@ def as_a_camera_sends(source: Path, target: Path, filters: str = "null") -> Path
 
 
 class Broker(Running):
-    """It saves each message as it comes, so that to kill it loses nothing that it had acknowledged."""
+    """One that `saves` writes each message to disk as it comes, so that to kill it loses nothing."""
 
-    def __init__(self, folder: Path, further_lines: Sequence[str] = ()) -> None:
+    def __init__(self, folder: Path, further_lines: Sequence[str] = (), saves: bool = True) -> None:
         self.port = free_port()
+        saving = [
+            "persistence true",
+            f"persistence_location {folder}/",
+            "autosave_on_changes true",
+            "autosave_interval 1",
+        ]
         lines = [
             *(f"user {getpass.getuser()}", "per_listener_settings true", "set_tcp_nodelay true"),
-            *("persistence true", f"persistence_location {folder}/", "autosave_on_changes true", "autosave_interval 1"),
+            *(saving if saves else ()),
             *(f"listener {self.port} {HOST}", "allow_anonymous true", *further_lines),
         ]
         (folder / "mosquitto.conf").write_text("\n".join(lines) + "\n")

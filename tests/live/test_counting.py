@@ -7,7 +7,7 @@ from tck.live.census import LineCensus, TrackCensus
 from tck.live.crossing import Gate
 from tck.locate.tracking import ACCELERATION, JITTER, Tracker
 from tck.model.following import in_hindsight
-from tools.counting import CASES, LINE, RECORDED, Case, crossings, crowd, followed, recorded, thing
+from tools.counting import CASES, LINE, RECORDED, Case, crossings, crowd, followed, outcome, recorded, thing
 
 
 def directions(case):
@@ -23,6 +23,7 @@ def test_each_hard_case_counts_right(make):
     for seed in range(6):
         case = make(np.random.default_rng(seed))
         assert directions(case) == ["forward"] * case.forward + ["back"] * case.back, seed
+        assert case.things in (None, outcome(case)[2]), seed
 
 
 @pytest.mark.parametrize("name", RECORDED)

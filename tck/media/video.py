@@ -11,6 +11,7 @@ from typing import Any
 
 import av
 import numpy as np
+from av.sidedata.sidedata import SideDataContainer
 from av.video.reformatter import Colorspace, VideoReformatter
 
 from tck.base.progress import Progress, silent
@@ -83,7 +84,8 @@ _SCALING = _FLAGS.AREA | _FLAGS.ACCURATE_RND | _FLAGS.FULL_CHR_H_INT
 
 def _orientation(frame: av.VideoFrame) -> tuple[bool, int, int]:
     """By its display matrix: whether rows and columns change places, and then the direction of each."""
-    matrix = frame.side_data.get("DISPLAYMATRIX")
+    # Not `frame.side_data`, which ties the frame in a cycle: its pixels would then wait for the garbage collector.
+    matrix = SideDataContainer(frame).get("DISPLAYMATRIX")
     a, b, _, c, d = (1, 0, 0, 0, 1) if matrix is None else np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
     swap = abs(b) > abs(a)
     return swap, -1 if (b if swap else d) < 0 else 1, -1 if (c if swap else a) < 0 else 1

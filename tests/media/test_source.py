@@ -1,8 +1,10 @@
 """Every kind of source gives timed frames, and says where there is a cut or a gap."""
 
+import gc
 import time
 from itertools import islice
 
+import av
 import cv2
 import numpy as np
 import pytest
@@ -39,6 +41,17 @@ def test_a_file_says_where_its_cuts_and_gaps_are(tmp_path):
     video = written(tmp_path / "a.mp4", turn(1) + turn(2), [at / 12 + 600 * (at >= 45) for at in range(60)])
     assert shot_starts(video) == [30, 45]
     assert shot_starts(video, fps=6) == [15, 23]
+
+
+def test_a_frame_is_freed_without_the_garbage_collector(tmp_path):
+    video = written(tmp_path / "a.mp4", turn(1))
+    gc.collect()
+    gc.disable()
+    try:
+        assert len(list(source_of(video).samples())) == 30
+        assert not [each for each in gc.get_objects() if type(each) is av.VideoFrame]
+    finally:
+        gc.enable()
 
 
 def test_so_does_a_folder_of_frames(tmp_path):

@@ -173,7 +173,7 @@ def summary(case: Case, outcomes: Sequence[Outcome]) -> str:
 
     forward, back, tracks = zip(*outcomes, strict=True)
     if case.things:
-        return f"{span(tracks)} tracks"
+        return f"tracks: {span(tracks)}"
     return span(forward) + (f", back {span(back)}" if any(back) else "")
 
 

@@ -17,9 +17,7 @@ KINDS = {"ByteTrack": trackers.ByteTrackTracker, "OC-SORT": trackers.OCSORTTrack
 
 def outcome(kind: Any, line: list[float], frames: list[list[list[float]]], rate: float) -> tuple[int, int, int]:
     tracker = kind(frame_rate=rate, lost_track_buffer=KEPT)
-    start = supervision.Point(*line[:2])
-    end = supervision.Point(*line[2:])
-    zone = supervision.LineZone(start, end, triggering_anchors=[supervision.Position.CENTER])
+    zone = supervision.LineZone(supervision.Point(*line[:2]), supervision.Point(*line[2:]))
     tracks = set()
     for rows in frames:
         table = np.array(rows, float).reshape(-1, 6)

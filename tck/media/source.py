@@ -16,7 +16,7 @@ from tck.base.progress import Progress, silent
 from tck.errors import TckError
 from tck.media import shots
 from tck.media.paths import existing
-from tck.media.stillness import thumbnail_of
+from tck.media.stillness import Doze, thumbnail_of
 from tck.media.video import Frame, sampled_frames
 
 log = logging.getLogger(__name__)
@@ -74,8 +74,10 @@ class Source(ABC):
         return (sample for sample in self._in_shots(self.frames(fps, progress), look) if isinstance(sample, Sample))
 
     def watched(self, fps: float | None, look: Look, stop: threading.Event) -> Generator[Sample | Outage, None, None]:
-        """`samples` until `stop` is set, with each outage in its place among them."""
-        return self._in_shots(self._arrivals(_rate(fps), silent, stop), look)
+        """`samples` until `stop` is set, with each outage in its place among them. A still scene gives few."""
+        doze = Doze()
+        arrivals = self._arrivals(_rate(fps), silent, stop)
+        return self._in_shots((each for each in arrivals if isinstance(each, Outage) or doze.takes(each)), look)
 
     @abstractmethod
     def _arrivals(self, rate: float, progress: Progress, stop: threading.Event) -> Iterator[Frame | Outage]: ...

@@ -1,6 +1,7 @@
 """Every kind of source gives timed frames, and says where there is a cut or a gap."""
 
 import gc
+import threading
 import time
 from itertools import islice
 
@@ -14,6 +15,7 @@ from tck.data.cache import Cache
 from tck.errors import TckError
 from tck.media.encode import writing_video
 from tck.media.inputs import source_of
+from tck.media.video import Frame
 from tck.rendered.turntable import Block
 
 
@@ -52,6 +54,14 @@ def test_a_frame_is_freed_without_the_garbage_collector(tmp_path):
         assert not [each for each in gc.get_objects() if type(each) is av.VideoFrame]
     finally:
         gc.enable()
+
+
+def test_a_watched_scene_that_is_still_gives_a_frame_a_second_until_it_changes(tmp_path):
+    still, *moving = (cv2.resize(view, (320, 320)) for view in turn(1))
+    noise = np.random.default_rng(0).integers(-4, 5, (66, 320, 320, 3), np.int16)
+    video = written(tmp_path / "a.mp4", [*(still + noise).clip(0, 255), *moving])
+    taken = [round(12 * sample.time) for sample in source_of(video).watched(None, Frame.pixels, threading.Event())]
+    assert taken == [*range(25), 36, 48, 60, *range(66, 95)]
 
 
 def test_so_does_a_folder_of_frames(tmp_path):

@@ -187,7 +187,7 @@ def main(peer: str | None, runs: int, folder: Path | None) -> None:
     if folder:
         groups |= {f"{name}.csv": [recorded(folder, name)] for name in RECORDED}
     cases = [case for group in groups.values() for case in group]
-    columns = {
+    columns: dict[str, Sequence[Outcome]] = {
         "right": [(case.forward, case.back, case.things or 0) for case in cases],
         "tck": [outcome(case) for case in cases],
         **(peer_outcomes(peer, cases) if peer else {}),

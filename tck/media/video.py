@@ -85,7 +85,7 @@ _SCALING = _FLAGS.AREA | _FLAGS.ACCURATE_RND | _FLAGS.FULL_CHR_H_INT
 def _orientation(frame: av.VideoFrame) -> tuple[bool, int, int]:
     """By its display matrix: whether rows and columns change places, and then the direction of each."""
     # Not `frame.side_data`, which ties the frame in a cycle: its pixels would then wait for the garbage collector.
-    matrix = SideDataContainer(frame).get("DISPLAYMATRIX")
+    matrix = SideDataContainer(frame).get("DISPLAYMATRIX")  # type: ignore[call-arg]
     a, b, _, c, d = (1, 0, 0, 0, 1) if matrix is None else np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
     swap = abs(b) > abs(a)
     return swap, -1 if (b if swap else d) < 0 else 1, -1 if (c if swap else a) < 0 else 1

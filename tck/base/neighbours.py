@@ -1,5 +1,6 @@
 """Nearest neighbours by kd-tree or by brute force, with the same answers either way."""
 
+from importlib.util import find_spec
 from typing import Literal
 
 import numpy as np
@@ -44,7 +45,8 @@ class Index:
         self.norms = np.einsum("ij,ij->i", points, points)
         self.tree = None
         narrow_and_long = points.shape[1] <= KD_TREE_MAX_WIDTH and len(points) >= KD_TREE_MIN_POINTS
-        if search == "kd-tree" or (search == "auto" and narrow_and_long):
+        wants_tree = search == "kd-tree" or (search == "auto" and narrow_and_long)
+        if wants_tree and find_spec("sklearn"):  # the small install lacks it
             from sklearn.neighbors import KDTree
 
             self.tree = KDTree(points)

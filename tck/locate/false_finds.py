@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from sklearn.cluster import KMeans
 
@@ -11,6 +10,7 @@ from tck.data.examples import Made
 from tck.data.pictures import Picture
 from tck.data.runs import evenly
 from tck.locate.boxes import MARGIN, centres, overlaps, region, without_room
+from tck.locate.marking.looks import colours_of
 from tck.locate.material import Track
 from tck.locate.paste.stage import Stage
 from tck.locate.student.proposer import Proposer
@@ -21,7 +21,6 @@ LITTERED = 24  # made-up rooms that are searched too
 SUSPECTED = 0.003  # the presence from which a false find is worth learning from
 APART = 0.25  # the overlap with a thing, below which a box is not of that thing
 KINDS = 12  # that false finds are grouped into: as one they are too unlike, and each alone would outweigh the classes
-SHADES = 5  # of each of red, green and blue, that they are grouped by
 KEPT_SIDE = 160  # pixels, at most
 
 
@@ -59,7 +58,7 @@ def _searched(stage: Stage, rng: np.random.Generator) -> Iterator[tuple[int, np.
 
 def as_tracks(finds: Sequence[FalseFind], rows: Sequence[int], size: int) -> list[Track]:
     """A track for each kind of colouring. Every example needs an origin, so those of made-up rooms share `rows`."""
-    colours = np.array([_colours_of(find.image) for find in finds])
+    colours = np.array([colours_of(find.image) for find in finds])
     count = min(KINDS, len(np.unique(colours, axis=0)))
     kinds = KMeans(count, n_init=1, random_state=0).fit_predict(colours)
     tracks: list[Track] = [[] for _ in range(count)]
@@ -67,8 +66,3 @@ def as_tracks(finds: Sequence[FalseFind], rows: Sequence[int], size: int) -> lis
         origin = find.origin if find.origin >= 0 else rows[number % len(rows)]
         tracks[kind].append(Made(Picture.of(shrink(find.image, size)), origin, is_copy=True, is_other=True))
     return tracks
-
-
-def _colours_of(image: np.ndarray) -> np.ndarray:
-    counts = cv2.calcHist([np.ascontiguousarray(image)], [0, 1, 2], None, [SHADES] * 3, [0, 256] * 3).ravel()
-    return np.sqrt(counts / counts.sum())

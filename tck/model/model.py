@@ -205,7 +205,9 @@ class Model:
         others = {name: value for name, value in self.manifest["files"].items() if name not in gone}
         model = dataclasses.replace(self, manifest={**self.manifest, "files": others, "lacks": self.lacks})
         if not head.calibration.from_service:
-            head = head.with_threshold(min(head.calibration.threshold, self.locator_kind.highest_threshold))
+            standing = self.manifest.get("calibration", {}).get("threshold", 0.0)  # an edit need not lower it
+            highest = max(self.locator_kind.highest_threshold, standing)
+            head = head.with_threshold(min(head.calibration.threshold, highest))
         return model.with_files(files, classes=list(head.classes), head=head.kind).with_calibration(head.calibration)
 
     def in_this_format(self) -> "Model":

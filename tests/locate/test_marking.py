@@ -7,6 +7,7 @@ from tck.base.progress import silent
 from tck.locate.boxes import with_room
 from tck.locate.locator import Regions
 from tck.locate.marking.judge import DISMISSED, SURE, Verdicts, judged
+from tck.locate.marking.looks import COLOURS
 from tck.locate.marking.marked import NOTHING, UNSURE, Marked
 from tck.locate.marking.marker import by_track
 from tck.locate.marking.sightings import Sightings, sightings_in
@@ -26,7 +27,8 @@ def sightings_of(boxes, presence, rows=None, tracks=None):
 def test_only_what_the_teacher_and_the_finder_both_believe_is_sure():
     rng = np.random.default_rng(0)
     labels = np.repeat([-1, 0, 2], 30)
-    known = np.eye(4)[labels] + rng.normal(0, 0.05, (90, 4))
+    kinds = np.eye(4, COLOURS.stop)
+    known = kinds[labels] + rng.normal(0, 0.005, (90, COLOURS.stop))
     cases = {  # the look, the box and the presence
         "plain": (2, [0, 0, 10, 10], 0.99),
         "a part of it": (2, [1, 1, 6, 6], 0.9),
@@ -34,7 +36,7 @@ def test_only_what_the_teacher_and_the_finder_both_believe_is_sure():
         "backdrop": (-1, [40, 0, 50, 10], 0.99),
     }
     looks, boxes, presence = zip(*cases.values(), strict=True)
-    verdicts = judged(known, labels, np.eye(4)[list(looks)], sightings_of(boxes, presence))
+    verdicts = judged(known, labels, kinds[list(looks)], sightings_of(boxes, presence))
     assert verdicts.best[:3].tolist() == [2, 2, 0]
     assert (verdicts.score > SURE).tolist() == [True, False, False, False]
     assert (verdicts.any_score < DISMISSED).tolist() == [False, False, False, True]

@@ -8,11 +8,14 @@ from sklearn.linear_model import LogisticRegression
 from tck.base.neighbours import unit
 from tck.data.runs import runs
 from tck.locate.boxes import nesting
+from tck.locate.marking.looks import COLOURS, SEEN
 from tck.locate.marking.sightings import Sightings
 
 FIT = 20.0  # scikit-learn's C, for unit vectors
 ROUNDS = 3  # in which the judge learns from its own surest verdicts, and so learns the place of use
-SURE = 0.75  # a score from which a box is taken for its class
+COLOUR = 0.7  # how much colours count, beside what the teacher sees
+SURE = 0.85  # a score from which a box is marked as its class
+LIKELY = 0.75  # from which the judge itself learns from it
 DISMISSED = 0.08  # and below which it is taken for none
 DISMISSED_WEIGHT = 0.3  # of such a box in the fit, since there are many
 NESTED = 0.7  # the share of a box in another, from which only one of them can be the thing
@@ -30,9 +33,8 @@ class Verdicts:
 
 def judged(known: np.ndarray, labels: np.ndarray, looks: np.ndarray, sightings: Sightings) -> Verdicts:
     """`known` are the looks of boxes whose `labels` are known, with -1 for none; `looks` are the `sightings`'."""
-    centre = known.mean(axis=0)
-    known = unit(known - centre)
-    looks = unit(looks - centre)
+    centre = known[:, SEEN].mean(axis=0)
+    known, looks = (np.hstack([unit(each[:, SEEN] - centre), COLOUR * each[:, COLOURS]]) for each in (known, looks))
     taken = np.zeros(0, np.int64)
     taken_as = np.zeros(0, np.int64)
     for _ in range(ROUNDS + 1):
@@ -42,8 +44,8 @@ def judged(known: np.ndarray, labels: np.ndarray, looks: np.ndarray, sightings: 
         chances = classifier.predict_proba(looks)[:, 1:] * np.sqrt(sightings.presence)[:, None]
         best = classifier.classes_[1:][chances.argmax(axis=1)]
         verdicts = Verdicts(best, _one_of_each_nest(chances.max(axis=1), best, sightings), chances.sum(axis=1))
-        taken = np.flatnonzero((verdicts.score > SURE) | (verdicts.any_score < DISMISSED))
-        taken_as = np.where(verdicts.score > SURE, best, -1)[taken]
+        taken = np.flatnonzero((verdicts.score > LIKELY) | (verdicts.any_score < DISMISSED))
+        taken_as = np.where(verdicts.score > LIKELY, best, -1)[taken]
     return verdicts
 
 

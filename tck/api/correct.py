@@ -122,7 +122,7 @@ def refuse_track(model: PathLike, track: Tracks, is_backdrop: bool = False) -> M
                 refused = Collection.of([()] * inside.sum(), **{**columns, "role": role, "marks": [()] * inside.sum()})
             else:
                 rows = np.flatnonzero((old.examples.track == each) & ~old.examples.is_copy)
-                refused = Collection.of([()] * len(rows), role=Role.REGION, **old.examples.columns(rows))
+                refused = Collection.of([()] * len(rows), role=Role.REGION, answered=True, **old.examples.columns(rows))
                 if is_backdrop:
                     middle = len(rows) // 2
                     refused = refused.followed_by(_backdrop(refused.picture[middle].image(), refused.source[middle]))

@@ -8,8 +8,12 @@ from tck.errors import TckError
 
 
 def shows_other(collection: Collection) -> np.ndarray:
-    """For each row: whether the user said that it is none of theirs. A finder's region says so by having no label."""
-    return collection.has_role(Role.OTHER) | (collection.has_role(Role.REGION) & (collection.given[:, 0] < 0))
+    """For each row: whether the user said that it is none of theirs.
+
+    A finder's region says so by being answered with no label. Format 2 also kept regions that nobody was asked about.
+    """
+    is_refused_region = collection.has_role(Role.REGION) & collection.answered & (collection.given[:, 0] < 0)
+    return np.asarray(collection.has_role(Role.OTHER) | is_refused_region)
 
 
 def reconciled(collection: Collection) -> Collection:

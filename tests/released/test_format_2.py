@@ -86,6 +86,7 @@ def test_a_finders_pictures_get_their_roles():
     assert len(collection.rows_of(Role.EMPTY)) == 2
     cut_outs = [collection.names[row] for row in collection.rows_of(Role.REGION) if collection.picture[row].mask_length]
     assert cut_outs == [("block-1",)] * 3 + [("two",)] * 3
+    assert tck.info(FORMAT_2 / "finding")["other_pictures"] == 0  # what it followed has no label, but was not refused
     examples = model.examples
     assert examples.is_copy.sum() == 2 * 39 + 3 * 43  # a box also had three shifted copies
     assert np.isnan(examples.time[examples.is_copy]).all()

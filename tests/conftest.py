@@ -165,9 +165,7 @@ def train_finder(root, run):
                 (number, 3 * frame, 14 * frame - 72 - 100 * at, 90 * (at % 3)) for at, number in enumerate([1, 2, 3, 1])
             ]
             writer.write(tabletop.scene(blocks)[0])
-    (root / "small.toml").write_text(
-        "size = 32\nsteps = 130\nnetwork.width = 12\nfinder = {side = 384, rounds = 1}"
-    )
+    (root / "small.toml").write_text("size = 32\nsteps = 130\nnetwork.width = 12\nfinder = {side = 384, rounds = 1}")
     sources = (root / "photos", "--empty", root / "empty.png", "--video", root / "belt.mp4")
     run("train", *sources, "--find", "--config", root / "small.toml", "-o", root / "model")
 

@@ -13,7 +13,6 @@ ROOT = Path(__file__).parents[1]
 # Each may import only those before it.
 ORDER = """errors base config media rendered data formats scale heads labels training embedders teacher locate model
     live deploy review api studio"""
-STILL_CIRCULAR = ["embedders"]
 
 
 def test_imports_point_one_way():
@@ -50,10 +49,7 @@ def circle_in(folder):
 
 @pytest.mark.parametrize("folder", sorted(path.parent.name for path in (ROOT / "tck").glob("*/__init__.py")))
 def test_imports_point_one_way_within_a_folder(folder):
-    circle = circle_in(ROOT / "tck" / folder)
-    if circle and folder in STILL_CIRCULAR:
-        pytest.xfail(" -> ".join(circle))
-    assert circle is None
+    assert circle_in(ROOT / "tck" / folder) is None
 
 
 def test_no_folder_hides_a_public_name():

@@ -16,7 +16,7 @@ from tck.training.loop import Loop, Plan
 from tck.training.optimizer import build_optimizer
 from tck.training.pipeline import MakeBatch
 
-STEPS = 1200
+STEPS = 1600
 PATCH = 128  # pixels; the side of a training picture
 PATCHES = 16  # a step
 WEIGHT_DECAY = 0.02

@@ -35,7 +35,9 @@ def improve(model: str, paths: tuple[str, ...], as_json: bool, **options: Any) -
     _say_comparison(result)
     say()
     faults = "; ".join(result["worse"])
-    if not result["kept"]:
+    if not result["kept"] and not faults:
+        say(f"{model} stays as it was, since next to nothing in these pictures looks like its classes.")
+    elif not result["kept"]:
         say(f"{model} stays as it was, since the new model is worse: {faults}.")
     else:
         verdict = f"though it is worse: {faults}" if faults else "which these pictures do not show to be worse"
@@ -46,7 +48,8 @@ def improve(model: str, paths: tuple[str, ...], as_json: bool, **options: Any) -
 def _say_comparison(result: dict[str, Any]) -> None:
     before = result["before"]
     after = result["after"]
-    say(f"Learned from {result['pictures']} pictures, and compared on {result['compared_on']}.")
+    say(f"Learned from {result['pictures']} pictures; labels reached {result['recognised']:.0%} of what they show.")
+    say(f"Compared on {result['compared_on']}.")
     if result["compared_on"] != "test pictures":
         say(CAVEAT)
     say()

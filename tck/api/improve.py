@@ -28,6 +28,7 @@ from tck.review.comparison import Comparison
 log = logging.getLogger(__name__)
 
 QUESTIONS = 10
+FEW = 0.05  # of the new pictures; labels reach about so many of quite other things by chance
 # However long the footage, one run learns from no more than this, which bounds its time and memory.
 MOST_FRAMES = 3000
 MOST_TRACKS = 400  # so that each keeps enough frames to show how its thing varies
@@ -69,7 +70,10 @@ def improve_on(old: Model, inputs: Inputs, *, force: bool = False, progress: Pro
         comparison = Comparison.of(old, candidate, "auto", progress)
         assert comparison is not None
         comparison = comparison.with_threshold_carried()
-        kept = force or not comparison.worse
+        recognised = _share_recognised(candidate, given)
+        # Labelled pictures can show no gain, and with nothing recognised there is no other reason to expect one.
+        is_idle = not comparison.exam.is_fair and not candidate.finds and recognised < FEW
+        kept = force or not (comparison.worse or is_idle)
         questions = _questions(comparison.after.model, inputs, given, kept, progress)
         if kept:
             run.save(comparison.after.model, "improve")
@@ -77,7 +81,14 @@ def improve_on(old: Model, inputs: Inputs, *, force: bool = False, progress: Pro
             run.abandon()
             _keep_tests(old.folder, given.take(given.rows_of(Role.TEST)))
     pictures = int(given.has_role(Role.UNLABELLED).sum())
-    return {"kept": kept, **comparison.summary(), "pictures": pictures, "questions": questions}
+    return {"kept": kept, **comparison.summary(), "pictures": pictures, "recognised": recognised, "questions": questions}
+
+
+def _share_recognised(model: Model, given: Collection) -> float:
+    """Of the things in the new pictures, those that have a label now."""
+    keys = model.collection.key[model.examples.origin]
+    is_new = np.isin(keys, given.key[given.has_role(Role.UNLABELLED)]) & ~model.examples.is_other
+    return float(np.mean(model.examples.labels[is_new, 0] >= 0)) if is_new.any() else 0.0
 
 
 def _evenly(items: list[Any], most: int) -> list[Any]:

@@ -22,6 +22,7 @@ STRETCH = 2.4  # the reach over the usual distance from a photo to its own track
 BY_CHANCE = 0.15  # the share of classes that have a clear match in footage of other things
 BY_DESIGN = 0.55  # and in footage of their own
 CLEAR = 0.8  # a match is clear if it is this much nearer than the next class
+UNRIVALLED = 0.9  # likewise, for a match that is seldom wrong once the footage is known to be of the classes
 SAME_CLIP = 3.0  # the weight of the way across a doubtful cut, where "unknown" weighs 1
 EDGES = 24  # a node
 BALANCING_ROUNDS = 30
@@ -50,14 +51,29 @@ class Graph:
         )
         return 1 + NEAR - np.concatenate(list(parts))
 
+    @cached_property
+    def _to_classes(self) -> np.ndarray:
+        return np.stack([self._to_tracks[self.labels == label].min(axis=0) for label in np.unique(self.labels)])
+
+    def _runners_up(self) -> np.ndarray:
+        """Each track's distance to its second nearest class."""
+        return np.sort(np.pad(self._to_classes, ((0, 1), (0, 0)), constant_values=1 + NEAR), axis=0)[1]
+
+    def matches(self) -> np.ndarray:
+        """For each track, the source that has it as its nearest, and has no close rival there; or -1."""
+        track = self._to_tracks.argmin(axis=1)
+        is_plain = self._to_tracks.min(axis=1) < UNRIVALLED * self._runners_up()[track]
+        sources = np.full(len(self.tracks), -1)
+        sources[track[is_plain]] = np.flatnonzero(is_plain)
+        return sources
+
     def reach(self) -> float:
         """Long if the classes have clear matches in the footage, and short if it seems to show other things."""
-        by_class = np.stack([self._to_tracks[self.labels == label].min(axis=0) for label in np.unique(self.labels)])
+        by_class = self._to_classes
         track = by_class.argmin(axis=1)
         distance = by_class.min(axis=1)
         mutual = by_class.argmin(axis=0)[track] == np.arange(len(by_class))
-        runner_up = np.sort(np.pad(by_class, ((0, 1), (0, 0)), constant_values=1 + NEAR), axis=0)[1, track]
-        clear = (mutual & (distance < CLEAR * runner_up)).sum() / min(by_class.shape)
+        clear = (mutual & (distance < CLEAR * self._runners_up()[track])).sum() / min(by_class.shape)
         stretch = np.interp(clear, [BY_CHANCE, BY_DESIGN], [0, STRETCH])
         return float(np.clip(stretch * np.median(distance[mutual]), *REACH))
 
@@ -80,12 +96,12 @@ class Graph:
             source_total = to_sources.T @ track_pull + 1
             track_pull = np.sqrt(track_pull / track_total)
             source_pull = np.sqrt(source_pull / source_total)
-        steps = between @ sparse.diags(track_pull) + SAME_CLIP * self._within_clips()
+        steps = between @ sparse.diags(track_pull) + SAME_CLIP * self.within_clips()
         ends = (to_sources @ sparse.csr_array((source_pull, (np.arange(len(self.sources)), self.labels)))).toarray()
         total = steps @ np.ones(len(self.tracks)) + ends.sum(axis=1) + 1
         return np.asarray(splu(sparse.csc_matrix(sparse.diags(total) - steps)).solve(ends))
 
-    def _within_clips(self) -> Any:
+    def within_clips(self) -> Any:
         """From beside a doubtful cut to the rest of the clip, in proportion. A clip of many things leads nowhere."""
         from scipy import sparse
 

@@ -17,6 +17,7 @@ SHRINKAGE = 0.05  # of the mean variance, so that a direction which never varied
 JOINT_SHRINKAGE = 2.0  # the parts are white already; this only tempers what they share
 SPARE = 0.02  # variance granted to a direction that parts no known things, since it may part later ones
 LEVELLING = 0.25  # from 0 to 0.5: how far the few coarse directions are scaled down, to let look-alikes be told apart
+OTHERS = 2.0  # the most that things which are not the user's count in the projection, all together, beside the classes
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,19 @@ def things_of(examples: Examples) -> np.ndarray:
     labels = examples.labels
     keys = np.column_stack([np.sort(labels, axis=1), np.where(labels[:, 0] < 0, examples.track, 0)])
     return np.unique(keys, axis=0, return_inverse=True)[1].ravel()
+
+
+def standing_of(examples: Examples) -> np.ndarray:
+    """How much it matters to part each of `things_of` from the rest: 1 for a class, and no more for anything else.
+
+    A track with no label has none. It may show a class after all, and then all its like would be drawn away from that.
+    """
+    firsts = np.unique(things_of(examples), return_index=True)[1]
+    if not examples.classes:
+        return np.ones(len(firsts))
+    is_other = examples.is_other[firsts]
+    of_other = min(1, OTHERS * len(examples.classes) / max(is_other.sum(), 1))
+    return np.where(is_other, of_other, examples.labels[firsts, 0] >= 0)
 
 
 def whitening(values: np.ndarray, things: np.ndarray, shrinkage: float) -> tuple[Linear, np.ndarray]:
@@ -81,13 +95,19 @@ class Whitened:
     def joined(self, weights: tuple[float, ...], rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         return np.hstack([weight * part[rows] for weight, part in zip(weights, self.parts, strict=True)])
 
-    def projection(self, weights: tuple[float, ...], width: int) -> Linear:
-        """From `joined` to the `width` directions that best part the things."""
+    def projection(self, weights: tuple[float, ...], width: int, standing: np.ndarray) -> Linear:
+        """From `joined` to the `width` directions that best part the things, as far as each has `standing`."""
         values = self.joined(weights, self.used)
         white, means = whitening(values, self.things, JOINT_SHRINKAGE)
-        between = white(means)
-        overall = white(values[:: len(values) // 2000 + 1])
-        scatter = between.T @ between / len(between) + SPARE * overall.T @ overall / len(overall)
+        shares = standing[np.unique(self.things)].astype(np.float32)
+        shares /= shares.sum()
+        white = Linear(shares @ means, white.matrix)
+        between = white(means) * np.sqrt(shares)[:, None]
+        spaced = slice(None, None, len(values) // 2000 + 1)
+        overall = white(values[spaced])
+        if (is_unlabelled := standing[self.things[spaced]] == 0).any():
+            overall[is_unlabelled] -= overall[is_unlabelled].mean(axis=0)  # what they share may be only a new light
+        scatter = between.T @ between + SPARE * overall.T @ overall / len(overall)
         variances, axes = linalg.eigh(scatter, subset_by_index=(max(0, len(scatter) - width), len(scatter) - 1))
         variances = np.maximum(variances[::-1], 0) + SPARE
         axes = axes[:, ::-1]

@@ -11,7 +11,7 @@ from tck.base.neighbours import unit
 from tck.embedders.fitted import Fitted, example_pictures
 from tck.embedders.pretrained.choice import HARMS, best_recipe
 from tck.embedders.pretrained.confusing import without_confusing_changes
-from tck.embedders.pretrained.discriminant import Linear, Recipe, Whitened, things_of
+from tck.embedders.pretrained.discriminant import Linear, Recipe, Whitened, standing_of, things_of
 from tck.embedders.pretrained.features import LAYOUTS, Features, features_for, linear
 from tck.embedders.pretrained.held_out import held_out_trials
 from tck.embedders.pretrained.rounds import spread_in_rounds, spreading_vectors
@@ -43,11 +43,12 @@ def fit(whole: Lesson, weights: Mapping[str, np.ndarray]) -> Fitted:
     dropped |= dict.fromkeys(sorted(usual.changes - recipe.changes), HARMS)
     lesson.progress("Spreading labels", 1, 2, "")
     # Judged before any label is fitted, since a fit makes even a wrong label look right.
-    unfitted = spreading_vectors(views, sample.relabelled([()] * len(sample)), recipe)
+    by_track = Whitened.fit(views, np.unique(sample.track, return_inverse=True)[1], recipe.changes)
+    unfitted = spreading_vectors(views, by_track, recipe)
     sample = dataclasses.replace(sample, suspicion=suspicion(sample, unfitted))
-    sample = spread_in_rounds(views, sample, recipe) if config.gallery.spread else sample
+    sample = spread_in_rounds(views, sample, recipe, by_track) if config.gallery.spread else sample
     space = Whitened.fit(views, things_of(sample), recipe.changes)
-    projection = space.projection(recipe.weights, config.network.embedding)
+    projection = space.projection(recipe.weights, config.network.embedding, standing_of(sample))
     lesson.progress("Spreading labels", 2, 2, "")
 
     projected = projection(space.joined(recipe.weights))

@@ -6,7 +6,7 @@ from tck.base.neighbours import unit
 from tck.base.progress import Progress, counted
 from tck.data.examples import Examples
 from tck.data.runs import runs
-from tck.embedders.pretrained.discriminant import Recipe, Whitened, things_of
+from tck.embedders.pretrained.discriminant import Recipe, Whitened, standing_of, things_of
 from tck.embedders.pretrained.views import Views
 from tck.heads.calibration import Trials
 from tck.heads.gallery import Gallery
@@ -24,6 +24,7 @@ def held_out_trials(
     """With no labels yet, each track stands in for a class."""
     things = things_of(examples)
     has_labels = bool(examples.classes)
+    standing = standing_of(examples)
     if not has_labels:
         examples = examples.relabelled([(str(thing),) for thing in things])
     labels = examples.labels
@@ -31,7 +32,7 @@ def held_out_trials(
 
     def tried(hidden: np.ndarray) -> tuple[np.ndarray, Votes]:
         space = Whitened.fit(views, np.where(hidden, -1, things), recipe.changes)
-        vectors = unit(space.projection(recipe.weights, width)(space.joined(recipe.weights, views.plain)))
+        vectors = unit(space.projection(recipe.weights, width, standing)(space.joined(recipe.weights, views.plain)))
         seen = np.flatnonzero(~hidden & (labels[:, 0] >= 0))
         entries = seen[Gallery.enrol(examples.take(seen), vectors[seen], settings.per_class).entries]
         head = Vote(examples.classes, vectors[entries], labels[entries], settings)

@@ -1,0 +1,85 @@
+"""Visits: tracks that look unlike the rest in one shared way, as under a new person, place or light.
+
+Footage of other things looks unlike it too. The two are told apart by taking the shared shift away. Tracks of the
+user's things then differ from each other as the classes do, and so each points towards a class. Others point nowhere.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from tck.base.neighbours import unit
+
+# These are cosines, in a space that is white within tracks.
+TO_JOIN = (0.25, 0.35)  # between a track and the shift: at first, while that is only a guess, and in the end
+SHARED = 0.45  # and between the members and the shift, on average
+POINTED = 0.22  # between most of a visit's tracks and their nearest class; other things reach about half of it
+FAINT = 0.1  # and below which one track of a visit is some other thing
+
+AT_HOME_TOO = 0.8  # of a visit's labelled tracks, whose classes it must share; else it is a family of like classes
+FEWEST_TRACKS = 6  # of a visit, that the user has not labelled; fewer cannot show what they share
+FEWEST_CLASSES = 4  # that they point towards, if there are as many; one or two other things can do so by chance
+RUN = 10  # tracks in a row, whose mean is tried as a shift
+MOST_TRIES = 8  # of each way of looking for a shift
+ROUNDS = 5  # in which a group's shift and members settle
+
+
+@dataclass(frozen=True)
+class Visit:
+    members: np.ndarray  # of the points
+    at_home: np.ndarray  # the labelled points that are not members
+    ours: np.ndarray  # the members that point towards some class
+
+    def taken_out_of(self, points: np.ndarray) -> np.ndarray:
+        """Centred on those at home, and with nothing left in the direction of the shift."""
+        centred = points - points[self.at_home].mean(axis=0)
+        shift = unit(centred[self.members].mean(axis=0))
+        return np.asarray(centred - np.outer(centred @ shift, shift))
+
+
+def visits_among(points: np.ndarray, labels: np.ndarray, is_open: np.ndarray) -> Iterator[Visit]:
+    """`points` are a vector for each photo or track, and `labels` their classes so far, or -1."""
+    is_free = np.ones(len(points), bool)
+    for direction in _likely_shifts(points, labels, is_open):
+        members = _sharing(direction, points, (labels >= 0) & is_free, is_free)
+        at_home = np.setdiff1d(np.flatnonzero((labels >= 0) & is_free), members)
+        classes = np.unique(labels[at_home])
+        shown = labels[members][labels[members] >= 0]
+        is_family = np.isin(shown, classes).sum() < AT_HOME_TOO * len(shown)
+        if is_open[members].sum() < max(FEWEST_TRACKS, len(members) / 2) or len(classes) < 2 or is_family:
+            continue
+        level = unit(Visit(members, at_home, members).taken_out_of(points))
+        centres = unit(np.stack([level[at_home[labels[at_home] == own]].mean(axis=0) for own in classes]))
+        likeness = level[members] @ centres.T
+        pointing = likeness.max(axis=1)
+        pointed_at = np.unique(likeness[pointing >= POINTED].argmax(axis=1))
+        if np.median(pointing) >= POINTED and len(pointed_at) >= min(FEWEST_CLASSES, len(classes)):
+            is_free[members] = False
+            yield Visit(members, at_home, members[pointing >= FAINT])
+
+
+def _likely_shifts(points: np.ndarray, labels: np.ndarray, is_open: np.ndarray) -> Iterator[np.ndarray]:
+    """Towards typical points that have no label. Then towards each run of tracks, since footage arrives in batches,
+    and a visit in which the user has answered questions has labels throughout."""
+    directions = unit(points - points[labels >= 0].mean(axis=0))
+    left = directions[labels < 0]
+    for _ in range(MOST_TRIES):
+        if len(left):
+            typical = left[np.argmax(left @ left.mean(axis=0))]
+            yield typical
+            left = left[left @ typical < TO_JOIN[1]]
+    count = int(np.clip(is_open.sum() // RUN, 1, MOST_TRIES))
+    yield from (run.mean(axis=0) for run in np.array_split(directions[is_open][::-1], count))
+
+
+def _sharing(shift: np.ndarray, points: np.ndarray, is_labelled: np.ndarray, is_free: np.ndarray) -> np.ndarray:
+    """The free points that lie one way from the other labelled ones, near the way of `shift`; or none."""
+    is_member = np.zeros(len(points), bool)
+    for least in np.linspace(*TO_JOIN, ROUNDS):
+        directions = unit(points - points[is_labelled & ~is_member].mean(axis=0))
+        is_member = is_free & (directions @ unit(shift) >= least)
+        if not is_member.any() or not (is_labelled & ~is_member).any():
+            return np.zeros(0, np.int64)
+        shift = directions[is_member].mean(axis=0)
+    return np.flatnonzero(is_member & (np.linalg.norm(shift) >= SHARED))

@@ -1,0 +1,78 @@
+"""Visits, agreement among tracks, and questions, on made-up vectors."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.linear_model import Ridge
+
+from tck.base.neighbours import unit
+from tck.embedders.pretrained.discriminant import standing_of, things_of
+from tck.labels.agreement import LeftOut, agreed_chances
+from tck.labels.questions import tracks_to_ask
+from tck.labels.visits import visits_among
+
+CLASSES = 12
+WIDTH = 600
+
+
+def directions(rng, count):
+    return unit(rng.normal(size=(count, WIDTH)))
+
+
+def home_and_away(seed, taught):
+    """Three labelled tracks a class; then two of each of as many things, all shifted one way."""
+    rng = np.random.default_rng(seed)
+    centres = directions(rng, CLASSES)
+    home = np.tile(centres, (3, 1)) + 0.5 * directions(rng, 3 * CLASSES)
+    shown = centres if taught else directions(rng, CLASSES)
+    away = 0.6 * np.tile(shown, (2, 1)) + directions(rng, 2 * CLASSES) + directions(rng, 1)
+    truth = np.arange(5 * CLASSES) % CLASSES
+    return np.vstack([home, away]), truth, np.arange(5 * CLASSES) >= 3 * CLASSES
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_visit_is_found_even_if_it_has_wrong_labels_and_other_things_make_none(seed):
+    points, truth, is_away = home_and_away(seed, taught=True)
+    for away_labels in (-1, 0):
+        (visit,) = visits_among(points, np.where(is_away, away_labels, truth), is_away)
+        assert visit.ours.tolist() == np.flatnonzero(is_away).tolist()
+    points, truth, is_away = home_and_away(seed, taught=False)
+    assert not list(visits_among(points, np.where(is_away, -1, truth), is_away))
+
+
+@pytest.mark.parametrize("shown", [CLASSES, 4])
+def test_tracks_agree_on_their_classes_even_if_most_classes_are_absent(shown):
+    points, truth, is_away = home_and_away(0, taught=True)
+    points -= points[is_away].mean(axis=0) * is_away[:, None]
+    used = ~is_away | (truth < shown)
+    count = (is_away & used).sum()
+    nothing = (np.zeros((count, CLASSES)), np.zeros(count, int), sparse.csr_array((count, count)))
+    chances = agreed_chances(points[used], np.ones(used.sum()), np.eye(CLASSES)[truth[~is_away]], *nothing)
+    assert chances.argmax(axis=1).tolist() == truth[is_away & used].tolist()
+
+
+@pytest.mark.parametrize("width", [3, 20])
+def test_left_out_predictions_are_those_of_a_ridge_fitted_without_the_point(width):
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(9, width))
+    targets = rng.normal(size=(9, 2))
+    noise = rng.uniform(0.1, 1, 9)
+    design = np.column_stack([points, np.ones(9)])
+    for at, predicted in enumerate(LeftOut(points, noise)(targets)):
+        rest = np.arange(9) != at
+        ridge = Ridge(1.0, fit_intercept=False).fit(design[rest], targets[rest], 1 / noise[rest])
+        assert predicted == pytest.approx(ridge.predict(design[[at]])[0])
+
+
+def test_an_unlabelled_track_is_not_parted_from_the_classes_unless_there_are_none(examples_of):
+    examples = examples_of(["a", "b"], [3, 3])
+    assert standing_of(examples)[things_of(examples)].tolist() == [1, 1, 0, 0, 0, 0, 0, 0]
+    assert standing_of(examples_of([], [3, 3])).tolist() == [1, 1]
+
+
+def test_questions_go_to_doubtful_tracks_and_not_twice_to_one_thing(examples_of):
+    examples = examples_of(["a"], [4, 4, 4, 4])
+    examples = examples.with_reach(np.zeros(17, int), np.repeat([1, 0.95, 0.2, 0.2, 0.4], [1, 4, 4, 4, 4]))
+    vectors = np.eye(3)[np.repeat([0, 0, 1, 1, 2], [1, 4, 4, 4, 4])]
+    asked = tracks_to_ask(examples, vectors, np.arange(1, 17))
+    assert [(row - 1) // 4 for row in asked] == [1, 3, 0, 2]

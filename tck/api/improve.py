@@ -81,7 +81,13 @@ def improve_on(old: Model, inputs: Inputs, *, force: bool = False, progress: Pro
             run.abandon()
             _keep_tests(old.folder, given.take(given.rows_of(Role.TEST)))
     pictures = int(given.has_role(Role.UNLABELLED).sum())
-    return {"kept": kept, **comparison.summary(), "pictures": pictures, "recognised": recognised, "questions": questions}
+    return {
+        "kept": kept,
+        **comparison.summary(),
+        "pictures": pictures,
+        "recognised": recognised,
+        "questions": questions,
+    }
 
 
 def _share_recognised(model: Model, given: Collection) -> float:

@@ -21,13 +21,19 @@ SAME_CLIP = 0.5  # the share of its score that a track takes from the rest of it
 
 
 def agreed_chances(
-    points: np.ndarray, sizes: np.ndarray, given: np.ndarray, leanings: np.ndarray, crowds: np.ndarray, clips: sparse.csr_array
+    points: np.ndarray,
+    sizes: np.ndarray,
+    given: np.ndarray,
+    leanings: np.ndarray,
+    crowds: np.ndarray,
+    clips: sparse.csr_array,
 ) -> np.ndarray:
     """[tracks, classes], for the tracks that come after the labelled ones among `points`.
 
     `sizes` count each point's pictures. `given` is [labelled, classes], and `leanings` are like the result: what
     other evidence says, in typical best scores. Those are taken within `crowds`, a number for each track, since
-    footage from elsewhere scores lower throughout. `clips` is [tracks, tracks]: the shares in which each hears the rest of its clip.
+    footage from elsewhere scores lower throughout. `clips` is [tracks, tracks]: the shares in which each hears the
+    rest of its clip.
     """
     count, classes = leanings.shape
     predict = LeftOut(unit(points), RIDGE + RIDGE_A_PICTURE / sizes)

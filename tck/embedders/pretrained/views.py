@@ -75,7 +75,10 @@ def _to_copy(lesson: Lesson, count: int, rng: np.random.Generator) -> np.ndarray
     frames = np.flatnonzero(examples.is_frame)
     of_photos = round(count * max(1 / 3, len(photos) / (len(photos) + len(frames)))) * bool(len(photos))
     of_loose = min(count // 2, COPIES_A_LOOSE_PHOTO * int(is_loose.sum()))
-    chosen = [np.resize(rng.permutation(photos), of_photos), np.resize(rng.permutation(np.flatnonzero(is_loose)), of_loose)]
+    chosen = [
+        np.resize(rng.permutation(photos), of_photos),
+        np.resize(rng.permutation(np.flatnonzero(is_loose)), of_loose),
+    ]
     if len(frames):
         _, track, lengths = np.unique(examples.track[frames], return_inverse=True, return_counts=True)
         ends = np.cumsum(1 / np.maximum(lengths[track], SHORT_TRACK))

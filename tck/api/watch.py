@@ -18,7 +18,8 @@ from tck.errors import TckError
 from tck.live.crossing import Line, parse_line
 from tck.live.reloading import ModelFolder
 from tck.live.service import Service
-from tck.live.settings import Settings, load_settings
+from tck.live.settings import Settings
+from tck.live.settings_file import load_settings
 
 log = logging.getLogger(__name__)
 

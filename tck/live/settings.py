@@ -1,13 +1,10 @@
-"""What `watch` is to do: the settings file, with the command's flags on top. docs/watch.md lists each key."""
+"""What `watch` is to do: its settings, and what is wrong with them. docs/events.md lists each key."""
 
-import os
 import re
-import tomllib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Self
-from urllib.parse import quote
 
 import cv2
 import numpy as np
@@ -15,11 +12,10 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, Va
 
 from tck.base.addresses import is_address, parse_address
 from tck.config import Count, Positive, Section
-from tck.errors import TckError, first_line
+from tck.errors import TckError
 from tck.media.paths import existing
 from tck.media.stream import SCHEMES
 
-VARIABLE = re.compile(r"\$\{(\w+)\}")
 FARTHEST = 100_000  # pixels; no picture reaches so far
 
 
@@ -172,64 +168,12 @@ def _check_distinct(kind: str, sections: Sequence[LineSettings | ZoneSettings | 
             raise ValueError(f"two {kind} are named {name!r}; give each a name of its own")
 
 
-def load_settings(file: Path | None, flags: Mapping[str, Any]) -> Settings:
-    """`flags` override the file. Of them, `source` and `line` are for its only camera, and `fps` is for all."""
-    values = _read(file) if file else {}
-    flags = {key: value for key, value in flags.items() if value is not None}
-    _apply_to_cameras(values, flags)
-    for key, inner in (("mqtt", "url"), ("webhook", "url"), ("keep", "folder")):
-        if key in flags and isinstance(values.get(key), dict):
-            flags[key] = values[key] | {inner: flags[key]}
-    return checked_settings(values | flags, file)
-
-
 def checked_settings(values: Mapping[str, Any], file: Path | None = None) -> Settings:
     try:
         return Settings.model_validate(values, context={"folder": file.parent if file else ""})
     except ValidationError as error:
         fault = _explain(error)  # the error itself quotes what it was given, passwords too
     raise TckError(f"{file}: {fault}." if file else f"{fault}.")
-
-
-def _apply_to_cameras(values: dict[str, Any], flags: dict[str, Any]) -> None:
-    if "camera" not in values and "source" not in flags:
-        raise TckError("There is nothing to watch. Give a SOURCE, or a settings file that has a [[camera]].")
-    cameras = values.setdefault("camera", [{}])
-    if not isinstance(cameras, list) or not all(isinstance(camera, dict) for camera in cameras):
-        raise TckError("camera: must be a list of tables. Start each with [[camera]], in double brackets.")
-    if len(cameras) != 1 and flags.keys() & {"source", "line"}:
-        raise TckError(f"The settings have {len(cameras)} cameras, so give each its source and lines there.")
-    given = {key: flags.pop(key) for key in ("source", "fps") if key in flags}
-    for camera in cameras:
-        camera.update(given)
-    if (line := flags.pop("line", None)) and isinstance(cameras[0].setdefault("line", []), list):
-        cameras[0]["line"].append({"points": [line[:2], line[2:]]})
-
-
-def _read(file: Path) -> dict[str, Any]:
-    try:
-        values = tomllib.loads(file.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
-        raise TckError(f"{file}: cannot be read as UTF-8 TOML ({first_line(error)}).") from None
-
-    def expanded(value: Any, key: str) -> Any:
-        if isinstance(value, dict):
-            return {name: expanded(inner, f"{key}.{name}".lstrip(".")) for name, inner in value.items()}
-        if isinstance(value, list):
-            return [expanded(inner, f"{key}[{at}]") for at, inner in enumerate(value, 1)]
-        if isinstance(value, str):
-            return VARIABLE.sub(lambda match: _variable(match, f"{file}: {key}"), value)
-        return value
-
-    return dict(expanded(values, ""))
-
-
-def _variable(match: re.Match[str], where: str) -> str:
-    """As a user or password in an address it is escaped, so that it may hold any character."""
-    if match[1] not in os.environ:
-        raise TckError(f"{where}: the environment has no variable {match[1]}. Set it before starting.")
-    is_credential = "://" in match.string[: match.start()] and "@" in match.string[match.end() :]
-    return quote(os.environ[match[1]], safe="") if is_credential else os.environ[match[1]]
 
 
 def _explain(error: ValidationError) -> str:
@@ -239,7 +183,7 @@ def _explain(error: ValidationError) -> str:
     place = fault["loc"][: fault["loc"].index("source") + 1] if "source" in fault["loc"] else fault["loc"]
     key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in place).lstrip(".")
     causes = {
-        "extra_forbidden": "is no setting; docs/watch.md lists the keys",
+        "extra_forbidden": "is no setting; docs/events.md lists the keys",
         "missing": "is missing",
         "tuple_type": "must be a list; a table in a list starts with double brackets",
         "model_type": "must be a table",

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tck.live.settings import load_settings
+from tck.live.settings_file import load_settings
 
 CAMERA = '[[camera]]\nsource = "rtsp://me:s3cret@127.0.0.1:1/a"\n'
 ZONE = f"{CAMERA}[[camera.zone]]\npoints = [[0, 0], [9, 0], [9, 9]]\n"

@@ -1,0 +1,66 @@
+"""Reading the settings file, with the environment's variables in it and the command's flags on top."""
+
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from tck.errors import TckError, first_line
+from tck.live.settings import Settings, checked_settings
+
+VARIABLE = re.compile(r"\$\{(\w+)\}")
+
+
+def load_settings(file: Path | None, flags: Mapping[str, Any]) -> Settings:
+    """`flags` override the file. Of them, `source` and `line` are for its only camera, and `fps` is for all."""
+    values = _read(file) if file else {}
+    flags = {key: value for key, value in flags.items() if value is not None}
+    _apply_to_cameras(values, flags)
+    for key, inner in (("mqtt", "url"), ("webhook", "url"), ("keep", "folder")):
+        if key in flags and isinstance(values.get(key), dict):
+            flags[key] = values[key] | {inner: flags[key]}
+    return checked_settings(values | flags, file)
+
+
+def _apply_to_cameras(values: dict[str, Any], flags: dict[str, Any]) -> None:
+    if "camera" not in values and "source" not in flags:
+        raise TckError("There is nothing to watch. Give a SOURCE, or a settings file that has a [[camera]].")
+    cameras = values.setdefault("camera", [{}])
+    if not isinstance(cameras, list) or not all(isinstance(camera, dict) for camera in cameras):
+        raise TckError("camera: must be a list of tables. Start each with [[camera]], in double brackets.")
+    if len(cameras) != 1 and flags.keys() & {"source", "line"}:
+        raise TckError(f"The settings have {len(cameras)} cameras, so give each its source and lines there.")
+    given = {key: flags.pop(key) for key in ("source", "fps") if key in flags}
+    for camera in cameras:
+        camera.update(given)
+    if (line := flags.pop("line", None)) and isinstance(cameras[0].setdefault("line", []), list):
+        cameras[0]["line"].append({"points": [line[:2], line[2:]]})
+
+
+def _read(file: Path) -> dict[str, Any]:
+    try:
+        values = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise TckError(f"{file}: cannot be read as UTF-8 TOML ({first_line(error)}).") from None
+
+    def expanded(value: Any, key: str) -> Any:
+        if isinstance(value, dict):
+            return {name: expanded(inner, f"{key}.{name}".lstrip(".")) for name, inner in value.items()}
+        if isinstance(value, list):
+            return [expanded(inner, f"{key}[{at}]") for at, inner in enumerate(value, 1)]
+        if isinstance(value, str):
+            return VARIABLE.sub(lambda match: _variable(match, f"{file}: {key}"), value)
+        return value
+
+    return dict(expanded(values, ""))
+
+
+def _variable(match: re.Match[str], where: str) -> str:
+    """As a user or password in an address it is escaped, so that it may hold any character."""
+    if match[1] not in os.environ:
+        raise TckError(f"{where}: the environment has no variable {match[1]}. Set it before starting.")
+    is_credential = "://" in match.string[: match.start()] and "@" in match.string[match.end() :]
+    return quote(os.environ[match[1]], safe="") if is_credential else os.environ[match[1]]

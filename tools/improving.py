@@ -1,4 +1,4 @@
-"""`tck improve` on the real-camera sets: with pictures from the place of use, with answers, and with foreign footage."""
+"""`tck improve` on the real-camera sets: with pictures from the place of use, answers, and foreign footage."""
 
 import csv
 import shutil

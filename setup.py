@@ -10,6 +10,6 @@ setup(
         "tck.deploy": ["page/*"],
         "tck.live": ["page/*"],
         "tck.review": ["templates/*"],
-        "tck.studio": ["page/*"],
+        "tck.studio": ["page/*", "page/screens/*"],
     },
 )

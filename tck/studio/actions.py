@@ -1,200 +1,232 @@
-"""What the studio changes: files and the model together, noted in a journal so that one undo takes back both."""
+"""What the studio changes. Each is one step in the model's history, whether it is of the model, the desk or both."""
 
-import hashlib
-import uuid
-from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
+import dataclasses
+import re
+from collections.abc import Callable
 
 import numpy as np
-from PIL import Image
 
 import tck
 from tck.api import correct as corrections
-from tck.base.files import replacing
+from tck.data.collection import Collection
+from tck.data.marks import Mark, Marks, Role
 from tck.errors import TckError
-from tck.formats.names import class_name
-from tck.media.given import as_rgb
-from tck.media.paths import entries_in
-from tck.model.history import DEPTH
-from tck.studio.workspace import MARKER, TEST, THINGS, Workspace, safe, token
+from tck.formats.names import class_name, near_misses
+from tck.model import history
+from tck.model.desk import Desk, File, files_in, listed
+from tck.model.model import Model
+from tck.studio.intake import folders, legacy
+from tck.studio.intake.shelves import checked_name
+from tck.studio.originals import held_files, is_there, test_files, test_table
+from tck.studio.wording import action_words
+from tck.studio.workspace import Values, Workspace
 
-JOURNAL = "journal.json"
-Moves = Sequence[tuple[Path, Path]]
+GONE = "That picture is no longer here. It may have been changed in another tab."
+NOT_A_NAME = re.compile(r"(?i)unknown|not (one of )?mine|none of (mine|these)")
+
+
+def check_name(workspace: Workspace, name: str) -> Values:
+    """What a typed name may have been meant as."""
+    name = checked_name(name)
+    classes = workspace.classes()
+    like = [known for _, known in near_misses([name], classes)]
+    return {"name": name, "like": like, "means_unknown": name not in classes and bool(NOT_A_NAME.fullmatch(name))}
 
 
 def new_class(workspace: Workspace, name: str) -> None:
-    (folder := workspace.folder_of(THINGS, name)).mkdir(parents=True, exist_ok=True)
-    (folder / MARKER).touch()
-    (workspace.notes / "touched").touch()
+    name = checked_name(name)
+    if name in workspace.classes():
+        raise TckError(f"There is a “{name}” already.")
+    workspace.change_desk(f"add the name {name}", lambda desk: dataclasses.replace(desk, named=(*desk.named, name)))
 
 
 def rename(workspace: Workspace, old: str, new: str) -> None:
     """Onto a class that exists, it merges the two."""
-    if (new := _checked(new)) == old:
-        return
-    moves = [
-        move for shelf in (THINGS, TEST) for move in _moving(workspace, shelf, old, workspace.folder_of(shelf, new))
-    ]
-    _act(workspace, f"rename {old} to {new}", moves, _if_known(workspace, old, tck.rename, new))
+    new = checked_name(new)
+    if _is_learned(workspace, old):
+        tck.rename(workspace.model_folder, old, new)
+    else:
+        workspace.change_desk(f"rename {old} to {new}", lambda desk: desk.renamed(old, new))
 
 
 def remove(workspace: Workspace, name: str) -> None:
-    moves = [move for shelf in (THINGS, TEST) for move in _moving(workspace, shelf, name, _bin(workspace))]
-    _act(workspace, f"remove {name}", moves, _if_known(workspace, name, tck.remove))
+    if _is_learned(workspace, name):
+        tck.remove(workspace.model_folder, name)
+    else:
+        workspace.change_desk(f"remove {name}", lambda desk: desk.without([name]))
 
 
-def remove_file(workspace: Workspace, file: str) -> None:
-    """The model forgets it too, if it had taken it in as a photo or a labelled clip."""
-    path = workspace.file(file)
-    model = workspace.model()
-    own: set[int] = set()
-    if model:
-        held = model.collection
-        label = [name for name, folder in workspace.classes().items() if folder in path.parents]
-        rows = (row for row, names in enumerate(held.names) if set(names) & set(label) and _is(held.source[row], path))
-        own = {int(held.track[row]) for row in rows}
-    edit = (lambda: corrections.drop_tracks(workspace.model_folder, own)) if own else None
-    _act(workspace, f"take out {path.name}", [(path, _bin(workspace) / path.name)], edit)
+def _is_learned(workspace: Workspace, name: str) -> bool:
+    if class_name(name) not in workspace.classes():
+        raise TckError(f"There is no “{name}” any more. It may have been changed in another tab.")
+    return name in workspace.state().classes
 
 
-def remove_track(workspace: Workspace, track: int) -> None:
-    moves = [(file, _bin(workspace) / file.name) for file in _file_behind(workspace, track)]
-    _act(workspace, "take out a picture", moves, lambda: corrections.drop_tracks(workspace.model_folder, [track]))
+def take_out(workspace: Workspace, track: int, whole_clip: bool = False) -> None:
+    if not _change_waiting(workspace, track, "take out a picture", lambda file: None):
+        corrections.drop_tracks(workspace.model_folder, _tracks(workspace, track, whole_clip))
 
 
-def label_track(workspace: Workspace, track: int, name: str) -> None:
-    folder = workspace.folder_of(THINGS, name := _checked(name))
-    moves = [(file, folder / file.name) for file in _file_behind(workspace, track) if file.parent != folder]
-    _act(workspace, f"label as {name}", moves, lambda: corrections.label_track(workspace.model_folder, track, name))
+def _tracks(workspace: Workspace, track: int, whole_clip: bool) -> list[int]:
+    held = workspace.trained().collection
+    clips = held.clip[(held.track == track) & held.is_frame] if whole_clip else []
+    return list({track, *held.track[np.isin(held.clip, clips)].tolist()})
 
 
-def correct(workspace: Workspace, content: bytes, name: str, box: Sequence[float] | None) -> None:
-    """A whole picture is kept as one of the class's photos; one with several things in it is not."""
-    image = as_rgb(content)
-    folder = workspace.folder_of(THINGS, name := _checked(name))
-    if workspace.trained().finds != (box is not None):
-        raise TckError("The model has changed its kind. Reload the page.")
-    kept = folder / f"correction-{hashlib.sha256(content).hexdigest()[:8]}.jpg"
-    moves = []
-    if box is None:
-        with replacing(photo := _bin(workspace) / kept.name) as draft:
-            Image.fromarray(image).save(draft, quality=95)
-        earlier = [file for file in workspace.root.glob(f"{THINGS}/*/{kept.name}")]
-        moves = [*((file, _bin(workspace) / file.name) for file in earlier), (photo, kept)]
-    with workspace.lock:
-        _act(
-            workspace,
-            f"correct an answer to {name}",
-            moves,
-            lambda: corrections.correct(workspace.model_folder, image, name, str(kept), box),
-        )
-        workspace.mark_taken([token(kept)] if moves else [])
+def label(
+    workspace: Workspace, track: int, name: str | None = None, nothing: bool = False, whole_clip: bool = False
+) -> None:
+    """With no name, it shows something that is not the user's, or `nothing`. A test picture that is named stays one."""
+    name = None if name is None else checked_name(name)
+
+    def labelled(file: File) -> File:
+        if name is None:
+            return dataclasses.replace(file, role=Role.OTHER, labels=(), marks=())
+        if file.role == Role.TEST:
+            return dataclasses.replace(file, marks=_test_marks(file.marks, name))
+        return dataclasses.replace(file, role=Role.THING, labels=(name,))
+
+    if _change_waiting(workspace, track, f"label as {name or 'not one of mine'}", labelled):
+        return
+    held = workspace.trained().collection
+    tracks = _tracks(workspace, track, whole_clip)
+    rows = np.flatnonzero(np.isin(held.track, tracks) & held.has_role(Role.TEST))
+    if name is None:
+        corrections.refuse_track(workspace.model_folder, tracks, is_backdrop=nothing)
+    elif len(rows):
+        workspace.change(f"label as {name}", _marking(rows, _test_marks(held.marks[rows[0]], name)))
+    else:
+        corrections.label_track(workspace.model_folder, tracks, name)
+
+
+def confirm(workspace: Workspace, track: int) -> None:
+    """A doubted photo's label is right; or the one that has spread to a doubted clip."""
+    examples = workspace.trained().examples
+    spread = examples.reached[(examples.track == track) & (examples.reached >= 0)]
+    if len(spread):
+        corrections.label_track(workspace.model_folder, track, examples.classes[np.bincount(spread).argmax()])
+    else:
+        corrections.confirm_track(workspace.model_folder, track)
+
+
+def rename_tests(workspace: Workspace, old: str, new: str) -> None:
+    """For test pictures whose class the model lacks, so that nothing else has that name."""
+    new = checked_name(new)
+    if old in workspace.classes():
+        raise TckError(f"“{old}” is a class. Rename it on Gather.")
+
+    def change(state: Model) -> Model:
+        if state.is_trained:
+            state = state.with_contents(state.collection.renamed(old, new), state.gallery, state.head)
+        return state.with_desk(lambda desk: desk.renamed(old, new))
+
+    workspace.change(f"move the tests of {old} to {new}", change)
+
+
+def _test_marks(marks: Marks, name: str) -> Marks:
+    if any(mark.box for mark in marks):
+        raise TckError("That picture has a box for each thing, so it takes no name of its own.")
+    return (Mark(name),)
+
+
+def _change_waiting(workspace: Workspace, track: int, action: str, change: Callable[[File], File | None]) -> bool:
+    """False if the track is not on the desk. A clip's marked moments go with it."""
+    waiting = workspace.state().desk.waiting
+    chosen = waiting.track == track
+    if not chosen.any():
+        if not workspace.model():
+            raise TckError(GONE)
+        return False
+    if waiting.is_frame[chosen].any():
+        chosen = waiting.source == waiting.source[chosen][0]
+    tracks = set(waiting.track[chosen].tolist())
+
+    def changed(desk: Desk) -> Desk:
+        pairs = zip(desk.waiting.track.tolist(), files_in(desk.waiting), strict=True)
+        files = [change(file) if number in tracks else file for number, file in pairs]
+        named = tuple(dict.fromkeys([*desk.named, *desk.waiting.classes]))  # a class outlasts its last picture
+        return dataclasses.replace(desk, waiting=listed([*filter(None, files)]), named=named)
+
+    workspace.change_desk(action, changed)
+    return True
+
+
+def point_at(workspace: Workspace, source: str, time: float | None = None, *, at: tuple[float, ...]) -> None:
+    """Says where the thing is in a photo or in one moment of a clip: `at` a point, or in a box, in shares of it."""
+    if len(at) not in (2, 4) or not all(0 <= share <= 1 for share in at):
+        raise TckError("That is no place in the picture.")
+    marks = (Mark(point=at) if len(at) == 2 else Mark(box=at),)
+    waiting = [file for file in files_in(workspace.state().desk.waiting) if file.source == source]
+    labels = next((file.labels for file in waiting if file.role == Role.THING), None)
+    if labels and is_there(workspace, source):
+        _put_waiting(workspace, "correct an outline", File(source, Role.THING, labels, marks, time=time))
+        return
+    rows = next((rows for file, rows in held_files(workspace, Role.THING).items() if file.source == source), None)
+    if rows is None:
+        raise TckError(GONE)
+    gaps = np.nan_to_num(np.abs(workspace.trained().collection.time[rows] - (time or 0)))
+    workspace.change("correct an outline", _marking(rows[[gaps.argmin()]], marks))
+
+
+def name_moment(workspace: Workspace, source: str, time: float | None = None, name: str | None = None) -> None:
+    """Answers a question about footage that is waiting."""
+    if not is_there(workspace, source):
+        raise TckError(GONE)
+    labels = () if name is None else (checked_name(name),)
+    answer = File(source, Role.THING if labels else Role.OTHER, labels, time=time)
+    _put_waiting(workspace, f"label as {name or 'not one of mine'}", answer)
+
+
+def _put_waiting(workspace: Workspace, action: str, new: File) -> None:
+    """In place of whatever was said of the same photo or moment."""
+
+    def changed(desk: Desk) -> Desk:
+        rest = [file for file in files_in(desk.waiting) if (file.source, file.time) != (new.source, new.time)]
+        return dataclasses.replace(desk, waiting=listed([*rest, new]))
+
+    workspace.change_desk(action, changed)
+
+
+def _marking(rows: np.ndarray, marks: Marks) -> Callable[[Model], Model]:
+    """Nothing that the model has learned changes, until it is trained again."""
+
+    def change(old: Model) -> Model:
+        collection: Collection = old.collection
+        for row in rows.tolist():
+            collection = collection.with_marks(row, marks)
+        return old.with_contents(collection, old.gallery, old.head)
+
+    return change
 
 
 def set_threshold(workspace: Workspace, threshold: float) -> None:
-    _act(workspace, "set the threshold", [], lambda: corrections.set_threshold(workspace.model_folder, threshold))
+    corrections.set_threshold(workspace.trained().folder, threshold)
 
 
 def calibrate(workspace: Workspace) -> None:
-    if (table := workspace.table("calibrate.csv", workspace.labelled(TEST))) is None:
+    if not (files := test_files(workspace)):
         raise TckError("There are no test photos to set the threshold by. Add some first.")
-    _act(workspace, "calibrate", [], lambda: tck.calibrate(workspace.model_folder, table))
+    tck.calibrate(workspace.trained().folder, test_table(workspace, files))
 
 
-def undoable(workspace: Workspace) -> str | None:
+def last_step(workspace: Workspace) -> Values | None:
     """What `undo` would take back."""
-    if entry := _last_entry(workspace):
-        return entry["action"]
-    history = model.manifest.get("history") if (model := workspace.model()) else None
-    return history[0]["action"].replace("train --force", "training").replace("retrain", "training") if history else None
+    if entry := legacy.last_entry(workspace):
+        return {"action": entry["action"], "step": entry["id"]}
+    state = workspace.state()
+    steps = state.manifest.get("history")
+    return {"action": action_words(steps[0]["action"]), "step": state.lineage[-1]} if steps else None
 
 
-def undo(workspace: Workspace) -> None:
-    with workspace.lock:
-        entry = _last_entry(workspace)
-        if entry is None or entry["edited"]:
-            tck.undo(workspace.trained().folder)
-        if entry:
-            _move(
-                [(workspace.root / target, workspace.root / source) for source, target in reversed(entry["moves"])],
-                workspace,
-            )
-            workspace.write_note(JOURNAL, [each for each in _journal(workspace) if each != entry])
-
-
-def _journal(workspace: Workspace) -> list[dict]:
-    """Without the entries whose changes a command has taken back."""
-    standing = set(workspace.lineage)
-    return [entry for entry in workspace.note(JOURNAL, []) if entry["revision"] in standing]
-
-
-def _last_entry(workspace: Workspace) -> dict | None:
-    """None if training or a command has changed the model since."""
-    journal = _journal(workspace)
-    return journal[-1] if journal and journal[-1]["revision"] == workspace.revision else None
-
-
-def _act(workspace: Workspace, action: str, moves: Moves, edit: Callable[[], object] | None) -> None:
-    with workspace.lock:
-        journal = _journal(workspace)
-        if edit:
-            edit()
-        moved = [[*map(workspace.relative, move)] for move in _move(moves, workspace)]
-        entry = {
-            "action": action,
-            "moves": moved,
-            "edited": bool(edit),
-            "revision": workspace.revision,
-            "id": uuid.uuid4().hex,
-        }
-        workspace.write_note(JOURNAL, [*journal, entry][-DEPTH:])
-
-
-def _move(moves: Moves, workspace: Workspace) -> list[tuple[Path, Path]]:
-    """Never over another file. A class's folder goes with its last file."""
-    done = []
-    for source, target in (move for move in moves if move[0].exists()):
-        while target.exists() and target.name != MARKER:
-            target = target.parent / "more" / target.name
-        workspace.inside(target).parent.mkdir(parents=True, exist_ok=True)
-        done.append((source, source.replace(target)))
-        if not any(source.parent.iterdir()):
-            source.parent.rmdir()
-    return done
-
-
-def _moving(workspace: Workspace, shelf: str, name: str, target: Path) -> Moves:
-    folder = workspace.classes(shelf).get(name)
-    return [(file, target / file.name) for file in (*entries_in(folder), folder / MARKER)] if folder else []
-
-
-def _bin(workspace: Workspace) -> Path:
-    return workspace.root / "removed" / uuid.uuid4().hex[:8]
-
-
-def _checked(name: str) -> str:
-    safe(name := class_name(name))
-    return name
-
-
-def _if_known(workspace: Workspace, name: str, edit: Callable, *arguments: str) -> Callable[[], object] | None:
-    model = workspace.model()
-    return (lambda: edit(workspace.model_folder, name, *arguments)) if model and name in model.classes else None
-
-
-def _is(source: str, file: Path) -> bool:
-    """Whether the model's note of where a picture came from means this file, which may have changed class since."""
-    return source == str(file) or (
-        source.endswith(file.name) and Path(source).name == file.name and not Path(source).exists()
-    )
-
-
-def _file_behind(workspace: Workspace, track: int) -> Iterable[Path]:
-    """The labelled file that is this track and no more."""
-    collection = workspace.trained().collection
-    sources = set(collection.source[collection.track == track])
-    if len(sources) != 1 or len(set(collection.track[collection.source == (source := sources.pop())])) > 1:
-        return []
-    names = collection.names[int(np.argmax(collection.track == track))]
-    files = (folder / Path(source).name for name, folder in workspace.classes().items() if name in names)
-    return [file for file in files if file.is_file() and _is(source, file)][:1]
+def undo(workspace: Workspace, step: str | None = None) -> None:
+    """`step` is the one that the page showed."""
+    last = last_step(workspace)
+    if last is None:
+        raise TckError("There is nothing to undo.")
+    if step not in (None, last["step"]):
+        raise TckError(f"Something else has changed since. Undo now takes back “{last['action']}”.")
+    if entry := legacy.last_entry(workspace):
+        legacy.undo(workspace, entry)
+    else:
+        history.take_back(workspace.model_folder, untrained_too=True)
+    folders.take_in(workspace)

@@ -3,57 +3,69 @@
 import shutil
 from pathlib import Path
 
+from starlette.responses import FileResponse, Response
+
 import tck
 from tck.base.files import replacing
 from tck.errors import TckError
-from tck.studio.workspace import TEST, Workspace
+from tck.studio.kinds import kind_of
+from tck.studio.originals import test_files, test_table
+from tck.studio.workspace import Values, Workspace
 
 FILES = {"onnx": "model.onnx", "int8": "model-int8.onnx", "web": "web.zip", "report": "report.html"}
+REPORT_POLICY = "sandbox allow-scripts; frame-ancestors 'none'"  # it has a policy of its own, and needs nothing of ours
 
-OPENING = """import json
+OPENING = """session = onnxruntime.InferenceSession("{file}", providers=["CPUExecutionProvider"])
+names = [*json.loads(session.get_modelmeta().custom_metadata_map["classes"]), "unknown"]
+"""
+OF_PIXELS = """import json
 import sys
 
 import numpy as np
 import onnxruntime
 from PIL import Image, ImageOps
 
-session = onnxruntime.InferenceSession("model.onnx", providers=["CPUExecutionProvider"])
-names = [*json.loads(session.get_modelmeta().custom_metadata_map["classes"]), "unknown"]
-image = np.asarray(ImageOps.exif_transpose(Image.open(sys.argv[1])).convert("RGB"))
+{opening}photo = ImageOps.exif_transpose(Image.open(sys.argv[1])).convert("RGBA")
+on_white = Image.alpha_composite(Image.new("RGBA", photo.size, "white"), photo)
+inputs = {{"image": np.asarray(on_white.convert("RGB"))[None]}}
 """
-NAMING = """label, confidence = session.run(["label", "confidence"], {"image": image[None]})
-print(names[label[0]], confidence[0])
-"""
-FINDING = """for box, label, confidence in zip(*session.run(None, {"image": image[None]})):
-    print(names[label], confidence, box.round())
-"""
-OF_FEATURES = """import sys
+OF_FEATURES = """import json
+import sys
 
-import tck  # this model's file takes hand-made features, which only tck computes
+import onnxruntime
+import tck
 
-print(tck.load({model!r})(sys.argv[1]).label)
+{opening}inputs = {{"features": tck.features({model!r}, sys.argv[1])}}
 """
 
 
-def snippet(workspace: Workspace) -> str:
-    if workspace.trained().embedder().input_name != "image":
-        return OF_FEATURES.format(model=str(workspace.model_folder))
-    return OPENING + (FINDING if workspace.trained().finds else NAMING)
+def programs(workspace: Workspace) -> Values:
+    """For each file that can be had of this model: its name, and a program that runs it."""
+    model = workspace.trained()
+    takes_pixels = model.embedder().input_name == "image"
+
+    def program(file: str) -> Values:
+        start = (OF_PIXELS if takes_pixels else OF_FEATURES).format(
+            opening=OPENING.format(file=file), model=str(model.folder)
+        )
+        return {"file": file, "text": start + kind_of(model).printing}
+
+    kinds = ("onnx", "int8") if takes_pixels else ("onnx",)
+    return {"takes_pixels": takes_pixels, "files": {kind: program(FILES[kind]) for kind in kinds}}
 
 
-def exported_file(workspace: Workspace, kind: str) -> Path:
+def _exported_file(workspace: Workspace, kind: str) -> Path:
     if kind not in FILES:
         raise TckError(f"There is no export {kind!r}.")
     return workspace.inside(workspace.root / "exports" / FILES[kind])
 
 
-def export(workspace: Workspace, kind: str) -> dict[str, object]:
-    target = exported_file(workspace, kind)
+def export(workspace: Workspace, kind: str) -> Values:
+    target = _exported_file(workspace, kind)
     model = workspace.trained().folder
     if kind == "report":
-        tck.report(
-            model, workspace.table("report.csv", workspace.labelled(TEST)), output=target, on_error=lambda _: None
-        )
+        files = test_files(workspace)
+        tck.report(model, test_table(workspace, files) if files else None, output=target, on_error=lambda _: None)
     elif kind == "web":
         site = tck.export(model, workspace.inside(target.with_suffix("")), format="web")["path"]
         with replacing(target) as draft:
@@ -61,3 +73,11 @@ def export(workspace: Workspace, kind: str) -> dict[str, object]:
     else:
         tck.export(model, target, int8=kind == "int8")
     return {"path": str(target), "bytes": target.stat().st_size}
+
+
+def download(workspace: Workspace, kind: str) -> Response:
+    if not (file := _exported_file(workspace, kind)).is_file():
+        raise TckError("That has not been exported yet.")
+    if kind == "report":
+        return FileResponse(file, headers={"Content-Security-Policy": REPORT_POLICY})
+    return FileResponse(file, filename=file.name)

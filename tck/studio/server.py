@@ -10,6 +10,7 @@ import uvicorn
 from tck.base.files import delete
 from tck.errors import TckError, first_line
 from tck.studio.app import Studio, application
+from tck.studio.intake.uploads import ARRIVING
 
 HOST = "127.0.0.1"
 USUAL_PORT = 8765
@@ -24,7 +25,7 @@ def serve(folder: Path, port: int | None, ready: Callable[[str], None]) -> None:
         studio = Studio(folder)
         port = listener.getsockname()[1]
         studio.workspace.prepare()
-        delete(studio.workspace.notes / "arriving")
+        delete(studio.workspace.notes / ARRIVING)
         config = uvicorn.Config(
             application(studio, port), log_level="error", lifespan="off", ws="none", timeout_graceful_shutdown=2
         )

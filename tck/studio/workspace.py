@@ -1,41 +1,29 @@
-"""The studio's folder: the user's files as ordinary files, the model, and notes on which files it has taken in.
+"""The studio's folder. The model's state is the only home of labels, and its history the only history.
 
-Until training or `add` takes a file in, its folder gives its label. From then on the model's Collection does, so an
-edit made by a command is never undone by training on the file again.
+Files are never moved, and where one lies says nothing once it has arrived.
 """
 
 import json
-import re
+import os
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 from filelock import FileLock
 
 from tck.base.files import check_writable, replacing
 from tck.errors import TckError
-from tck.formats.cells import csv_line
-from tck.formats.names import class_name
-from tck.media.paths import entries_in, files_under, has_media_suffix
-from tck.model.folder import MANIFEST, is_model
-from tck.model.model import Model, load_model
+from tck.media.paths import natural_key
+from tck.model import history
+from tck.model.desk import Desk
+from tck.model.folder import MANIFEST, UNTRAINED, digest, is_model
+from tck.model.model import Model, load_state
 from tck.model.recogniser import Recogniser
 
-THINGS, TEST, FOOTAGE, EMPTY = SHELVES = ("things", "test", "footage", "empty")
-MARKER = ".class"  # keeps a class that has no files yet
-LONGEST_NAME = 200  # bytes, as a folder's name
-# What a file system refuses, hides or reads as a path, and the sign that stands for those.
-UNSAFE = re.compile(r'(?i)[\x00-\x1f\x7f/\\:*?"<>|%]|^[.~$@_]|[. ]$|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$)).')
-
-
-def safe(name: str) -> str:
-    """The name as one part of a path. `unquote` gives it back."""
-    encoded = UNSAFE.sub(lambda match: f"%{ord(match[0]):02X}", name)
-    if not name or len(encoded.encode(errors="replace")) > LONGEST_NAME or re.search("[\ud800-\udfff]", name):
-        raise TckError("That name is empty, too long or not text. Give another.")
-    return encoded
+ADDED = "added"  # the folder of what came through the page
+Values = dict[str, Any]
+"""What a route gives, as JSON."""
 
 
 class Workspace:
@@ -43,107 +31,46 @@ class Workspace:
 
     def __init__(self, folder: Path) -> None:
         folder = folder.resolve()
-        self.name = folder.name
-        self.root, self.model_folder = (folder / "studio", folder) if is_model(folder) else (folder, folder / "model")
+        if folder.name == "model" and (folder.parent / ".studio").is_dir() and not (folder / "studio").is_dir():
+            folder = folder.parent
+        self.folder = folder
+        self.root = folder / "studio" if is_model(folder) else folder
+        self.model_folder = folder if is_model(folder) else folder / "model"
         self.notes = self.root / ".studio"
-        self._opening = threading.Lock()
-        self._opened = dict[str, Any]()
         self.lock = FileLock(self.notes / "edit.lock")
+        self._opening = threading.Lock()
+        self._manifest = b""
+        self._state = Model(self.model_folder, UNTRAINED)
+        self._model: Model | None = None
+        self._recogniser: tuple[Model, Recogniser] | None = None
 
     def prepare(self) -> None:
-        check_writable(self.notes / "journal.json")
-        self.model()
+        check_writable(self.notes / "job.json")
+        self.state()
 
-    def inside(self, path: Path) -> Path:
-        """A link that leads out of the workspace is not followed."""
-        if "\0" in str(path) or not path.resolve().is_relative_to(self.root):
-            raise TckError(f"{path.name}: lies outside the workspace. Copy it in.")
-        return path
+    def state(self) -> Model:
+        """As it is now, whoever changed it last, trained or not. It is opened again only then."""
+        with self._opening:
+            manifest = self._read_manifest()
+            if manifest != self._manifest:
+                self._state = load_state(self.model_folder) if manifest else Model(self.model_folder, UNTRAINED)
+                self._manifest = manifest
+                if not self._model or self._model.learned != self._state.learned:
+                    self._model = self._state if self._state.is_trained else None
+            return self._state
 
-    def file(self, relative: str) -> Path:
-        """One of the user's pictures or clips, by its path from the root."""
-        path = self.inside(self.root / relative)
-        if not (has_media_suffix(path) and path.is_file() and path.relative_to(self.root).parts[0] in SHELVES):
-            raise TckError("That file is no longer here. Reload the page.")
-        return path
-
-    def relative(self, path: Path) -> str:
-        return path.relative_to(self.root).as_posix()
-
-    def folder_of(self, shelf: str, name: str | None = None) -> Path:
-        if shelf not in SHELVES or (shelf in (THINGS, TEST)) != (name is not None):
-            raise TckError("Say which thing this shows.")
-        folder = self.root / shelf
-        if name is not None:
-            folder = self.classes(shelf).get(class_name(name)) or folder / safe(class_name(name))
-        return self.inside(folder)
-
-    def classes(self, shelf: str = THINGS) -> dict[str, Path]:
-        folders = filter(Path.is_dir, entries_in(self.root / shelf)) if (self.root / shelf).is_dir() else ()
-        return {class_name(unquote(folder.name)): folder for folder in folders if self._is_inside(folder)}
-
-    def _is_inside(self, path: Path) -> bool:
-        return not path.is_symlink() or path.resolve().is_relative_to(self.root)
-
-    def files(self, folder: Path) -> list[Path]:
-        found = files_under(folder, follow_links=False) if self._is_inside(folder) else []
-        return [file for file in found if has_media_suffix(file) and self._is_inside(file)]
-
-    def labelled(self, shelf: str = THINGS) -> dict[str, list[Path]]:
-        return {name: self.files(folder) for name, folder in self.classes(shelf).items()}
-
-    def table(self, name: str, labelled: dict[str, list[Path]]) -> Path | None:
-        """These files as a label table for the API, which then needs no folder names."""
-        rows = [csv_line([str(file), label]) for label, files in labelled.items() for file in files]
-        with replacing(self.notes / name) as draft:
-            draft.write_text("\n".join(["path,label", *rows]), encoding="utf-8", newline="")
-        return self.notes / name if rows else None
-
-    def note(self, name: str, default: Any) -> Any:
-        try:
-            return json.loads((self.notes / name).read_text(encoding="utf-8"))
-        except (OSError, ValueError):
-            return default
-
-    def write_note(self, name: str, value: Any) -> None:
-        with replacing(self.notes / name) as draft:
-            draft.write_text(json.dumps(value), encoding="utf-8")
-
-    @property
-    def lineage(self) -> list[str]:
-        """The model's, after the state of there being none."""
-        return ["none", *(model.lineage if (model := self.model()) else ())]
+    def _read_manifest(self) -> bytes:
+        return (self.model_folder / MANIFEST).read_bytes() if is_model(self.model_folder) else b""
 
     @property
     def revision(self) -> str:
-        return self.lineage[-1]
-
-    def taken(self) -> set[str]:
-        """The `token` of each file that the model has been given, by a change that has not been undone."""
-        standing = set(self.lineage)
-        return {entry for state, tokens in self.note("taken.json", []) if state in standing for entry in tokens}
-
-    def mark_taken(self, tokens: Iterable[str]) -> None:
-        with self.lock:
-            self.write_note("taken.json", [*self.note("taken.json", []), [self.revision, list(tokens)]])
-
-    def waiting(self) -> tuple[dict[str, list[Path]], dict[str, list[Path]]]:
-        """What the model has not been given: each class's files; and the footage and empty scenes."""
-        taken = self.taken()
-        shelves = self.labelled(), {shelf: self.files(self.root / shelf) for shelf in (FOOTAGE, EMPTY)}
-        things, others = (
-            {name: [f for f in files if token(f) not in taken] for name, files in each.items()} for each in shelves
-        )
-        return things, others
+        """Differs whenever the state does."""
+        return digest(self._read_manifest())[:16]
 
     def model(self) -> Model | None:
-        """As it is now, whoever changed it last. It is opened again only then."""
-        with self._opening:
-            if not is_model(self.model_folder):
-                return None
-            if (manifest := (self.model_folder / MANIFEST).read_bytes()) != self._opened.get("manifest"):
-                self._opened = {"manifest": manifest, "model": load_model(self.model_folder)}
-            return self._opened["model"]
+        """The same value for as long as only the desk changes, so that what it has read stays read."""
+        self.state()
+        return self._model
 
     def trained(self) -> Model:
         if (model := self.model()) is None:
@@ -151,14 +78,57 @@ class Workspace:
         return model
 
     def recogniser(self) -> Recogniser:
-        (model := self.trained()).require_classes()
+        model = self.trained()
+        model.require_classes()
         with self._opening:
-            if self._opened.get("answers_for") is not model:
-                self._opened |= {"answers_for": model, "recogniser": Recogniser.of(model)}
-            return self._opened["recogniser"]
+            if not self._recogniser or self._recogniser[0] is not model:
+                self._recogniser = (model, Recogniser.of(model))
+            return self._recogniser[1]
 
+    def classes(self) -> list[str]:
+        """Those that the model knows, that have files waiting, or that have only a name so far."""
+        state = self.state()
+        return sorted({*state.classes, *state.desk.waiting.classes, *state.desk.named}, key=natural_key)
 
-def token(file: Path) -> str:
-    """Stays the same when the file moves to another class. A file that is given again is a new one."""
-    status = file.stat()
-    return f"{file.name} {status.st_size} {status.st_mtime_ns}"
+    def change(self, action: str, change: Callable[[Model], Model]) -> None:
+        """One step, which `Undo: action` takes back."""
+        with self.lock:
+            self.furnish()
+            history.edit(self.model_folder, action, change, untrained_too=True)
+
+    def change_desk(self, action: str, change: Callable[[Desk], Desk]) -> None:
+        self.change(action, lambda state: state.with_desk(change))
+
+    def amend_desk(self, change: Callable[[Desk], Desk]) -> None:
+        """For what the user did not do in the studio, and so cannot undo there."""
+        if self.model_folder.is_dir() and not is_model(self.model_folder) and any(self.model_folder.glob("[!.]*")):
+            raise TckError(f"{self.model_folder}: holds other files, and the model belongs there. Move them.")
+        history.amend_desk(self.model_folder, lambda state: change(state.desk).to_bytes())
+
+    def furnish(self) -> None:
+        """Gives the model a desk, and with it the studio's longer history."""
+        if not self.state().has_desk:
+            self.amend_desk(lambda desk: desk)
+
+    def holds(self, path: Path) -> bool:
+        """A link that leads out of the workspace is not followed."""
+        return "\0" not in str(path) and Path(os.path.realpath(path)).is_relative_to(self.root)
+
+    def inside(self, path: Path) -> Path:
+        if not self.holds(path):
+            raise TckError(f"{path.name}: lies outside the workspace. Copy it in.")
+        return path
+
+    def relative(self, path: Path) -> str:
+        return path.relative_to(self.root).as_posix()
+
+    def note(self, name: str, default: Any) -> Any:
+        try:
+            return json.loads((self.notes / name).read_text(encoding="utf-8"))
+        except (OSError, ValueError):
+            return default
+
+    def write_note(self, name: str, value: Any, private: bool = False) -> None:
+        with replacing(self.notes / name) as draft:
+            draft.touch(0o600 if private else 0o666)
+            draft.write_text(json.dumps(value), encoding="utf-8")

@@ -1,78 +1,131 @@
 // Which screen shows, and keeping it in step with the workspace.
-import { exportIt } from "./export.js";
-import { gather } from "./gather.js";
-import { label } from "./label.js";
-import { review } from "./review.js";
-import { train } from "./train.js";
-import { tryIt } from "./try.js";
-import { change, fill, get, h, notice } from "./ui.js";
+import { exportIt } from "./screens/export.js";
+import { gather } from "./screens/gather.js";
+import { improve } from "./screens/improve.js";
+import { label } from "./screens/label.js";
+import { review } from "./screens/review.js";
+import { show } from "./screens/show.js";
+import { train } from "./screens/train.js";
+import { tryIt } from "./screens/try.js";
+import { watch } from "./screens/watch.js";
+import { Unreachable, get, inTurn, latestOnly, onRefresh, post } from "./server.js";
+import { complain, fill, h, notice, pause } from "./ui.js";
 
-const SCREENS = { gather, label, train, try: tryIt, review, export: exportIt };
-const [main, nav, undo] = ["main", "nav", "#undo"].map((selector) => document.querySelector(selector));
-let showing = {}; // the screen's name, and what it has asked to be told of
-let drawings = 0;
-let seen = null; // the workspace and job as last drawn
+// A screen is a function of the present state, which is called again whenever that changes. Its `hooks` are:
+// onLeave, onKey, onJob (news of a running job), and keep (true from its handler leaves the screen as it is).
+const SCREENS = { gather, show, label, train, try: tryIt, review, watch, improve, export: exportIt };
+const BUSY_WITH = { name: "train", find: "train", outline: "show", improve: "improve" };
+const POLL_MILLISECONDS = 700;
 
-const markOf = (job) => `${job.changed} ${job.state}`;
+const main = document.querySelector("main");
+const undo = document.getElementById("undo");
+const offline = document.getElementById("offline");
+const latest = latestOnly();
+let showing = {}; // the screen's name and its hooks' handlers
+let drawn = null; // the state that is on the page
+let drawing = Promise.resolve();
 
-async function draw() {
-  const name = Object.hasOwn(SCREENS, location.hash.slice(1)) ? location.hash.slice(1) : "gather";
-  const drawing = ++drawings;
+const markOf = ({ revision, job }) => `${revision} ${job.state} ${job.started}`;
+
+// Settles when the page shows a state that was asked for no earlier than now.
+async function redraw() {
+  drawing = latest(() => get("state"), draw);
+  for (let awaited; awaited !== drawing; ) await (awaited = drawing);
+}
+
+async function draw(state) {
+  const [wanted] = location.hash.slice(1).split("?");
+  const name = Object.hasOwn(SCREENS, wanted) ? wanted : "gather";
+  drawn = state;
+  drawFrame(name, state);
+  if (showing.name === name && showing.keep?.(state)) return;
+  const fresh = { name };
+  const hooks = Object.fromEntries(["onLeave", "onKey", "onJob", "keep"].map((hook) => [hook, (handler) => (fresh[hook] = handler)]));
+  if (showing.name !== name) replace({}, h("progress", { "aria-label": "Opening" }));
+  let content;
   try {
-    const job = await get("job");
-    seen = markOf(job);
-    const state = await get("state");
-    if (drawing !== drawings) return;
-    drawFrame(name, state);
-    if (showing.name === name && showing.keep?.(state)) return;
-    const fresh = { name };
-    const hooks = Object.fromEntries(["onLeave", "onKey", "onJob", "keep"].map((hook) => [hook, (handler) => (fresh[hook] = handler)]));
-    const content = await SCREENS[name](state, hooks);
-    if (drawing !== drawings) return;
-    showing.onLeave?.();
-    const { id, value, type } = document.activeElement;
-    const moved = showing.name !== name;
-    showing = fresh;
-    fill(main, content).dataset.screen = name;
-    const again = !moved && id && document.getElementById(id);
-    if (again && type === "text") again.value = value;
-    if (moved) scrollTo(0, 0);
-    (again || main.querySelector(".hero input[type=text]") || main).focus({ preventScroll: true });
+    content = await SCREENS[name](state, hooks);
   } catch (error) {
-    notice(error.message, true);
+    content = h("p.poor", error.message);
   }
+  if (drawn === state) replace(fresh, content);
+  else fresh.onLeave?.();
+}
+
+// What was being typed, and where the focus was, outlast a redraw.
+function replace(screen, content) {
+  showing.onLeave?.();
+  const moved = showing.name !== screen.name;
+  const focused = document.activeElement.id;
+  const typed = moved ? [] : [...main.querySelectorAll("input[type=text][id]")];
+  showing = screen;
+  fill(main, content).dataset.screen = screen.name ?? "";
+  for (const { id, value } of typed) Object.assign(document.getElementById(id) ?? {}, { value });
+  if (moved) scrollTo(0, 0);
+  if (document.querySelector("dialog")) return;
+  const again = !moved && focused && document.getElementById(focused);
+  (again || main.querySelector(".hero input[type=text]") || main).focus({ preventScroll: true });
 }
 
 function drawFrame(name, state) {
   document.getElementById("workspace").textContent = state.name;
-  fill(nav, Object.keys(SCREENS).map((each) => h(
-    each === "train" && state.job.state === "running" ? "a.busy" : "a",
-    { href: `#${each}`, ...(each === name && { "aria-current": "page" }) },
-    each[0].toUpperCase() + each.slice(1),
-  )));
-  Object.assign(undo, { disabled: !state.undo, textContent: state.undo ? `Undo: ${state.undo}` : "Undo", title: state.undo ?? "" });
+  for (const each of document.querySelectorAll("nav a")) {
+    each.ariaCurrent = each.hash === `#${name}` ? "page" : null;
+    each.classList.toggle("busy", state.job.state === "running" && each.hash === `#${BUSY_WITH[state.job.kind]}`);
+  }
+  undo.disabled = !state.undo;
+  undo.textContent = undo.title = state.undo ? `Undo: ${state.undo.action}` : "Undo";
 }
 
 // Training, another tab or a command may change things at any time.
 async function poll() {
-  const job = document.hidden ? null : await get("job").catch(() => null);
-  if (job && seen && markOf(job) !== seen) await draw();
-  else if (job?.state === "running") showing.onJob?.(job);
-  setTimeout(poll, 700);
+  let fault = null;
+  for (;; await pause(POLL_MILLISECONDS)) {
+    const pulse = await get("pulse").catch((error) => error);
+    const wasOffline = !offline.hidden;
+    offline.hidden = !(pulse instanceof Unreachable);
+    if (pulse instanceof Error) {
+      if (offline.hidden && pulse.message !== fault) complain(pulse);
+      fault = pulse.message;
+    } else if (wasOffline || !drawn || markOf(pulse) !== markOf(drawn)) redraw();
+    else if (pulse.job.state === "running") showing.onJob?.(pulse.job);
+  }
 }
 
-undo.onclick = () => change("undo", {}, "Taken back.");
+// It waits its turn, so that it takes back a drop that is still on its way, and not what came before.
+async function takeBack() {
+  if (!drawn?.undo) return;
+  const { action, step } = drawn.undo;
+  await post("undo", { step });
+  notice(`Taken back: ${action}.`);
+}
+
+undo.onclick = () => inTurn(takeBack).catch(complain);
 onkeydown = (event) => {
-  if (event.target.matches("input[type=text], select") || document.querySelector("dialog") || event.altKey || event.repeat) return;
-  if (event.ctrlKey || event.metaKey) return event.key === "z" ? undo.click() : undefined;
-  // The key that opens a dialog must not be typed into it.
-  if (/^[a-z0-9]$/i.test(event.key) && showing.onKey) {
+  if (document.querySelector("dialog") || event.altKey || event.repeat) return;
+  const typing = event.target.matches("input[type=text]");
+  if (event.ctrlKey || event.metaKey) {
+    if (event.key !== "z" || (typing && event.target.value)) return;
     event.preventDefault();
+    undo.onclick();
+  } else if (!typing && !event.target.matches("select") && /^[a-z0-9]$/i.test(event.key) && showing.onKey) {
+    event.preventDefault(); // or the key that opens a dialog would be typed into it
     showing.onKey(event.key.toLowerCase());
   }
 };
-ondragover = ondrop = (event) => event.preventDefault(); // or a stray drop would leave the page
-onhashchange = draw;
-addEventListener("refresh", draw);
-await draw();
+// After a change another button may lie under the pointer, so the second half of a double click presses nothing.
+addEventListener("click", (event) => {
+  if (event.detail < 2 || !event.target.closest("button:not(#undo)")) return;
+  event.stopPropagation();
+  event.preventDefault();
+}, true);
+ondragover = (event) => event.preventDefault();
+ondrop = (event) => {
+  event.preventDefault(); // or the browser would leave the page
+  notice("Nothing was added. Drop files on a card: the thing that they show, or the place where they belong.", "warning");
+};
+onhashchange = redraw;
+onRefresh(redraw);
+fill(document.querySelector("nav"), Object.keys(SCREENS).map((each) => h("a", { href: `#${each}` }, each[0].toUpperCase() + each.slice(1))));
+await redraw();
 poll();

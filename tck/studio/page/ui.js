@@ -1,4 +1,4 @@
-// Building elements, asking the server, and telling the user. Text only ever becomes text nodes.
+// Building elements, and telling the user. Text only ever becomes text nodes.
 
 export function h(spec, ...rest) {
   const [tag, ...classes] = spec.split(".");
@@ -6,10 +6,17 @@ export function h(spec, ...rest) {
   element.classList.add(...classes.filter(Boolean));
   const properties = rest[0]?.constructor === Object ? rest.shift() : {};
   for (const [name, value] of Object.entries(properties)) {
-    if (name.includes("-")) element.setAttribute(name, value);
+    if (name.startsWith("--")) element.style.setProperty(name, value);
+    else if (name.includes("-")) element.setAttribute(name, value);
     else element[name] = value;
   }
   return fill(element, ...rest);
+}
+
+export function svg(tag, attributes, ...children) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  return fill(element, ...children);
 }
 
 export function fill(element, ...children) {
@@ -18,44 +25,22 @@ export function fill(element, ...children) {
 }
 
 export const percent = (share) => `${Math.round(100 * share)}%`;
-export const some = (count, word) => `${count.toLocaleString("en")} ${word}${count === 1 ? "" : "s"}`;
-export const address = (route, query = {}) =>
-  `/api/${route}?${new URLSearchParams(Object.entries(query).filter(([, value]) => value != null))}`;
+export const some = (count, word, words = `${word}s`) => `${count.toLocaleString("en")} ${count === 1 ? word : words}`;
+export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
-async function ask(route, query, options) {
-  const response = await fetch(address(route, query), options).catch(() => {
-    throw new Error("The studio is not answering. Start it again with: tck studio");
-  });
-  const answer = await response.json().catch(() => ({ error: "The studio hit a fault. Its terminal says more." }));
-  if (!response.ok) throw new Error(answer.error);
-  return answer;
-}
-export const get = (route, query) => ask(route, query);
-export const post = (route, query, body) => ask(route, query, { method: "POST", body });
-
-export function notice(text, fault = false) {
+// Good news goes by itself. A warning or a fault stays until it is dismissed, and may offer `remedies`.
+export function notice(text, tone = "", ...remedies) {
   const board = document.getElementById("notices");
-  for (const old of board.children) if (!old.className || old.firstChild.textContent === text) old.remove();
-  const line = h(fault ? ".fault" : "", h("span", text), fault && h("button.quiet", { onclick: () => line.remove() }, "OK"));
-  board.append(line);
-  if (!fault) setTimeout(() => line.remove(), 4000);
-}
-
-export const refresh = () => dispatchEvent(new Event("refresh"));
-
-// Makes a change, says how it went, and redraws. Gives whether it worked.
-export async function change(route, query, done, body) {
-  try {
-    await post(route, query, body);
-    if (done) notice(done);
-    return true;
-  } catch (error) {
-    notice(error.message, true);
-    return false;
-  } finally {
-    refresh();
+  for (const old of [...board.children]) {
+    if (!old.className || (old.firstChild.textContent === text && old.childElementCount === 2)) old.remove();
   }
+  const line = h(`.${tone}`, h("span", text), remedies, tone && h("button.quiet", { onclick: () => line.remove() }, "OK"));
+  board.append(line);
+  if (!tone) setTimeout(() => line.remove(), 4000);
+  return line;
 }
+
+export const complain = (error) => notice(error.message, "fault");
 
 // It cannot be pressed again until its work is over.
 export function button(spec, label, work, properties = {}) {
@@ -65,7 +50,7 @@ export function button(spec, label, work, properties = {}) {
     try {
       await work();
     } catch (error) {
-      notice(error.message, true);
+      complain(error);
     }
     pressed.ariaBusy = "false";
   };
@@ -76,15 +61,14 @@ export const link = (screen, label, spec = "primary") => h(`a.button.${spec}`, {
 export const next = (text, screen, label) => h(".next", h("p", text), screen && link(screen, label));
 export const hero = (title, text, ...rest) => h("section.card.hero", h("h1", title), h("p.soft", text), rest);
 export const needsModel = (why) => hero("Train a model first", why, link("train", "Go to Train"));
+export const bar = (name, value, share) => h(".bar", { "--share": percent(share) }, h("span.name", name), h("span", value));
+export const picture = (src, alt = "") => h("img.picture", { src, alt, loading: "lazy" });
 
-export function bar(name, value, share) {
-  const row = h(".bar", h("span.name", name), h("span", value));
-  row.style.setProperty("--share", percent(share));
-  return row;
+export function select(label, options, chosen, choose) {
+  const onchange = ({ target }) => choose(options[target.selectedIndex][0]);
+  const listed = options.map(([value, text]) => h("option", { selected: value === chosen }, text));
+  return h("select", { id: `select-${label}`, "aria-label": label, onchange }, listed);
 }
-
-export const picture = (query, alt = "") => h("img.picture", { src: address("picture", query), alt, loading: "lazy" });
-export const strip = (track) => h(".strip", h("img", { src: address("picture", { track, strip: true }), alt: "The clip", loading: "lazy" }));
 
 export function dialog(title, ...content) {
   const box = h("dialog", { "aria-label": title, onclose: () => box.remove() }, h("form", { method: "dialog" }, h("h2", title), content));
@@ -93,15 +77,15 @@ export function dialog(title, ...content) {
   return box;
 }
 
-// Gives a typed name, one of `choices`, or null.
-export function askName(title, { value = "", choices = [], note } = {}) {
-  const field = h("input.grow", { type: "text", value, required: true, maxLength: 60, "aria-label": "Name", placeholder: "Type a name" });
-  const box = dialog(
-    title,
-    note && h("p.soft", note),
-    h(".row", field, h("button.primary", { value: "typed" }, "OK"), button("", "Cancel", () => box.close())),
-    h(".row", choices.map((name) => button("", name, () => { field.value = name; box.close("typed"); }))),
-  );
-  field.select();
-  return new Promise((resolve) => box.addEventListener("close", () => resolve((box.returnValue && field.value.trim()) || null)));
+// `build` makes the content, given the function that ends the dialog with an answer. Closing it answers null.
+export function ask(title, build) {
+  return new Promise((resolve) => {
+    const answer = (value) => {
+      resolve(value);
+      box.close();
+    };
+    const box = dialog(title, build(answer));
+    box.addEventListener("close", () => resolve(null));
+    box.querySelector("input[type=text]")?.select();
+  });
 }

@@ -1,0 +1,109 @@
+"""What a dropped batch holds, as `tck train` would read it."""
+
+import logging
+import shutil
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from tck.data.inputs import Boxed
+from tck.data.marks import Mark, Role
+from tck.errors import TckError
+from tck.formats.boxes import read_parts, subsets_in
+from tck.formats.drawn import Row
+from tck.formats.labelled import read_rows, table_in
+from tck.formats.layouts import opened, unzipped
+from tck.formats.splits import Part
+from tck.media.paths import entries_in, files_under, has_media_suffix, is_video, media_under
+from tck.model.desk import File
+from tck.studio.intake.shelves import LABELLED, shelved
+from tck.studio.originals import shape_of
+from tck.studio.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+
+def unzip_in(batch: Path) -> None:
+    """Each zip becomes a folder of its name."""
+    for file in entries_in(batch):
+        if file.is_file() and file.suffix.lower() == ".zip":
+            inner = unzipped(file)
+            entries = entries_in(inner)
+            is_one_class = len(entries) == 1 and entries[0].is_dir()
+            shutil.copytree(inner, batch if is_one_class else batch / file.stem, dirs_exist_ok=True)
+            file.unlink()
+
+
+def files_of(workspace: Workspace, batch: Path, shelf: str, name: str | None) -> list[File]:
+    unzip_in(batch)
+    if name is not None or shelf not in LABELLED:
+        return [shelved(workspace, path, shelf, name) for path in media_under(batch)]
+    data_set = _data_set_in(workspace, batch)
+    parts = _parts_of(data_set)
+    tests = parts.get("test") or parts.get("val") or []
+    rest = [*parts.get("train", ()), *parts.get(None, ())]
+    if "test" in parts and "val" in parts:
+        log.warning("%s: has a test part, so its validation part is not used.", data_set)
+    if shelf == "test":
+        return _as_files(workspace, tests or rest, "test")
+    return [*_as_files(workspace, rest, "things"), *_as_files(workspace, tests, "test")]
+
+
+def _data_set_in(workspace: Workspace, batch: Path) -> Path:
+    """One dropped folder is the whole set, unless it is a class: by its name, or by holding only pictures."""
+    entries = entries_in(batch)
+    folders = [entry for entry in entries if entry.is_dir()]
+    if not folders and not table_in(batch) and not subsets_in(batch):
+        exports = [entry for entry in entries if entry.suffix.lower() == ".json"]
+        if len(exports) == 1:
+            return exports[0]
+        raise TckError("Loose files have no name to go by. Drop them on the thing that they show.")
+    if len(entries) != 1 or not folders or folders[0].name in workspace.classes():
+        return batch
+    only = folders[0]
+    return only if any(map(Path.is_dir, entries_in(only))) or table_in(only) or subsets_in(only) else batch
+
+
+def _parts_of(data_set: Path) -> dict[Part | None, Sequence[Row | Boxed]]:
+    if boxes := read_parts(data_set, None):
+        return {part: [*scenes.boxed, *scenes.unboxed] for part, scenes in boxes.items()}
+    places: dict[Path, Part] = {}
+    wanted: Iterable[Part] = ("train", "val", "test")
+    for part in wanted:
+        try:
+            place = opened(data_set, part)
+        except TckError:  # a split may lack a part
+            continue
+        if place == data_set:
+            return {None: read_rows(data_set, with_points=True)}
+        places.setdefault(place, part)
+    return {part: read_rows(place, part, with_points=True) for place, part in places.items()}
+
+
+def _as_files(workspace: Workspace, found: Sequence[Row | Boxed], shelf: str) -> list[File]:
+    files = []
+    for each in found:
+        source = workspace.relative(workspace.inside(each.path).resolve())
+        if isinstance(each, Boxed):
+            files += _scene(each, source, shelf)
+            continue
+        is_clip = is_video(each.path) and each.time is None
+        if shelf == "test":
+            files.append(File(source, Role.TEST, (), (Mark(each.label),), is_clip, each.time))
+        else:
+            marks = (Mark.in_pixels(shape_of(each.path), point=each.point),) if each.point else ()
+            files.append(File(source, Role.THING, (each.label,), marks, is_clip, each.time))
+    return files
+
+
+def _scene(scene: Boxed, source: str, shelf: str) -> list[File]:
+    """One with no box is an empty scene, to train on. A crowd is a mark with no label."""
+    shape = shape_of(scene.path)
+    things = [*zip(scene.labels, scene.boxes, strict=True), *((None, crowd) for crowd in scene.crowds)]
+    marks = tuple(Mark.in_pixels(shape, label, box) for label, box in things)
+    if shelf == "test":
+        return [File(source, Role.TEST, marks=marks)] if scene.labels else []
+    return [File(source, Role.SCENE if marks else Role.EMPTY, tuple(dict.fromkeys(scene.labels)), marks)]
+
+
+def media_in(batch: Path) -> list[Path]:
+    return [file for file in files_under(batch) if has_media_suffix(file)]

@@ -1,0 +1,219 @@
+import { openCamera } from "../camera.js";
+import { carry, chooser, dropping } from "../files.js";
+import { askName } from "../names.js";
+import { address, change, get, latestOnly, post } from "../server.js";
+import { cameraSource, clipSource, photoSource } from "../sources.js";
+import { boxOver, boxesAt, placeOf, stage, sureness } from "../stage.js";
+import { bar, button, complain, fill, h, hero, link, needsModel, next, notice, percent, picture } from "../ui.js";
+
+const MOST_FILES = 100; // that are answered for at once
+
+export function tryIt(state, { onLeave, onKey, keep }) {
+  if (!state.model) return needsModel("Then show it things here, live.");
+  if (!state.model.classes.length) return hero("The model has no names yet", "Label a few clips first.", link("label", "Go to Label"));
+  const { kind } = state.model;
+  let draft = null; // a threshold that is being tried, in place of the model's own
+  let source = null;
+  let shown = null; // the image on the stage, and its answer
+  let files = []; // that were dropped
+  const scene = stage("Start the camera, or drop photos or a clip here.");
+  const answer = h(".stack", { id: "answer" });
+  const controls = h("");
+  const strip = h(".grid.tried");
+  const cost = h("p.soft");
+  const slider = h("input", { type: "range", min: 0, max: 1, step: 0.01, "aria-label": "Threshold" });
+  const opening = latestOnly();
+  const captioning = latestOnly();
+  const costing = latestOnly();
+
+  const view = {
+    threshold: () => draft,
+    show(image, found) {
+      shown = { image, found };
+      scene.show(image, found.objects?.map((thing) => boxOver(thing)));
+      fill(answer, found.objects ? counted(found.objects) : named(found));
+      wrong.disabled = false;
+      dispatchEvent(new CustomEvent("answer", { detail: found }));
+    },
+    fail(error) {
+      use(null);
+      fill(answer, h("p.poor", error.message));
+    },
+  };
+
+  // Whatever showed before is gone at once, so that no answer stands beside a picture that is not its own.
+  function use(make) {
+    source?.stop();
+    shown = null;
+    scene.show(null, [], make ? "Looking…" : undefined);
+    fill(answer, h("p.soft", "The answer shows here."));
+    wrong.disabled = true;
+    source = make?.();
+    fill(controls, source?.controls);
+    camera.textContent = source?.isCamera ? "Stop" : "Start the camera";
+  }
+
+  function clear() {
+    opening(() => {}, () => {});
+    use(null);
+    if (files.length) post("forget", { batch: files[0].batch }).catch(() => {});
+    files = [];
+    caption();
+  }
+
+  function open(entries) {
+    clear();
+    scene.show(null, [], "Looking…");
+    const bring = async () => {
+      const batch = await carry(entries);
+      return (await get("tried", { batch })).map((file) => ({ batch, ...file }));
+    };
+    opening(() => bring().catch((error) => error), (brought) => {
+      if (brought instanceof Error) return view.fail(brought);
+      if (brought.length > MOST_FILES) notice(`Only the first ${MOST_FILES} are shown. Review takes any number.`, "warning");
+      files = brought.slice(0, MOST_FILES);
+      lookAt(files[0]);
+      caption();
+    });
+  }
+
+  function lookAt({ batch, path, clip }) {
+    use(() => (clip ? clipSource : photoSource)({ batch, path }, view));
+    for (const card of strip.children) card.ariaCurrent = card.title === path ? "true" : null;
+  }
+
+  // Of several files, each has its own answer under it.
+  async function caption() {
+    const current = strip.querySelector("[aria-current]")?.title ?? files[0]?.path;
+    const cards = files.length < 2 ? [] : files.map((file) => button(
+      "card", [picture(address("tried_picture", { batch: file.batch, path: file.path, side: 160 })), h("span.name", file.clip ? "A clip" : "…")],
+      () => lookAt(file), { title: file.path, ariaCurrent: file.path === current ? "true" : null },
+    ));
+    fill(strip, cards);
+    for (const [at, card] of cards.entries()) {
+      const { batch, path, clip } = files[at];
+      if (!clip) await captioning(() => get("look_at", { batch, path, threshold: draft }).then(headline, () => "Unreadable"), (text) => fill(card.lastChild, text));
+      if (card.parentNode !== strip) return;
+    }
+  }
+
+  async function correct(boxes = []) {
+    if (kind === "find" && !boxes.length) return notice("Click the box that is wrong.");
+    const own = source;
+    own.hold(true);
+    try {
+      const choice = { box: boxes[0]?.box };
+      const above = boxes.length > 0 && boxChooser(shown.image, boxes, choice);
+      const given = await askName("What is it really?", { choices: state.classes.map((thing) => thing.name), above, other: true, nothing: boxes.length > 0 });
+      if (!given) return;
+      const { done, ...subject } = await own.subject();
+      const news = given.nothing ? "It is no longer named. Train again, and it learns not to box it." : given.name ? `Corrected to “${given.name}”.` : "It will come out as unknown.";
+      await change("correct", { ...subject, ...given, ...choice }, news);
+      await done?.();
+    } finally {
+      own.hold(false);
+    }
+  }
+
+  function tellCost() {
+    slider.value = draft ?? state.model.threshold;
+    save.disabled = draft === null;
+    const threshold = draft ?? state.model.threshold;
+    fill(cost, costOf(threshold, []));
+    if (kind === "name") costing(() => get("trials"), (trials) => fill(cost, costOf(threshold, trials)));
+  }
+
+  const answerAgain = () => {
+    source?.again();
+    caption();
+  };
+  const camera = button("primary", "Start the camera", async () => {
+    const wasOn = source?.isCamera;
+    clear();
+    if (wasOn) return;
+    let isWanted = false;
+    const coming = openCamera();
+    await opening(() => coming, (video) => {
+      isWanted = true;
+      use(() => cameraSource(video, view));
+    });
+    if (!isWanted) coming.then((video) => video.stop(), () => {});
+  });
+  const wrong = button("", [h("kbd", "C"), "Wrong? Correct it"], () => correct());
+  const save = button("", "Keep this threshold", async () => {
+    if (await change("set_threshold", { threshold: draft }, "Saved in the model.")) draft = null;
+    tellCost();
+  });
+  scene.frame.onclick = (event) => {
+    const boxes = boxesAt(shown?.found.objects ?? [], placeOf(event, scene.frame));
+    if (boxes.length) correct(boxes).catch(complain);
+  };
+  slider.oninput = () => {
+    draft = slider.valueAsNumber;
+    tellCost();
+  };
+  slider.onchange = answerAgain;
+
+  use(null);
+  tellCost();
+  onLeave(clear);
+  onKey((key) => key === "c" && wrong.click());
+  // What is being looked at stays through changes to the model, and is asked about again.
+  keep((now) => {
+    if (!now.model?.classes.length || now.model.kind !== kind) return false;
+    const isAnother = now.model.learned !== state.model.learned;
+    if (now.model.threshold !== state.model.threshold) draft = null;
+    state = now;
+    tellCost();
+    if (isAnother) answerAgain();
+    return true;
+  });
+  return [
+    h("h1", "Try"),
+    h(".halves",
+      dropping(h("section.card", { "aria-label": "Picture" }, scene.element, controls, strip, h(".row", camera, chooser("Choose photos or a clip", open))), open),
+      h(".stack", h("section.card", answer, h(".row", wrong)), h("section.card", h("h2", "When to say “unknown”"), slider, cost, h(".row", save))),
+    ),
+    next("Happy with it? Put it to work, or take it with you.", "watch", "Watch"),
+  ];
+}
+
+// Shows which box is being corrected. Where several lie under the click, `choice.box` may become another.
+function boxChooser(image, boxes, choice) {
+  const scene = stage();
+  let at = 0;
+  const draw = () => {
+    choice.box = boxes[at].box;
+    scene.show(image, [boxOver(boxes[at], "chosen")]);
+  };
+  const another = () => {
+    at = (at + 1) % boxes.length;
+    draw();
+  };
+  draw();
+  return [scene.element, boxes.length > 1 && h(".row", h("p.soft", `${boxes.length} boxes lie there.`), button("", "The other box", another))];
+}
+
+const headline = (found) => (found.objects ? `${found.objects.length} found` : found.label ?? "Unknown");
+
+// The confidence is the one measure that is shown, since it is the one that the threshold goes by.
+function named(found) {
+  const [best, ...others] = found.ranking.map(([name]) => `“${name}”`);
+  return [
+    h(`h2.answer.${found.label === null ? "soft" : ""}`, headline(found)),
+    bar(found.label === null ? `Nearest is ${best}` : found.label, sureness(found.confidence), found.confidence),
+    others.length > 0 && h("p.soft", `Next nearest: ${others.join(", then ")}.`),
+  ];
+}
+
+function counted(objects) {
+  const groups = Map.groupBy(objects, (thing) => thing.label);
+  return [h("h2.answer", headline({ objects })), [...groups].map(([name, things]) => bar(name ?? "Unknown", `${things.length}`, things.length / objects.length))];
+}
+
+function costOf(threshold, trials) {
+  const rule = `Below ${percent(threshold)} sure.`;
+  if (!trials.length) return `${rule} Higher means fewer wrong answers, and more “unknown”.`;
+  const accepted = trials.filter(([confidence]) => confidence >= threshold);
+  return `${rule} Of ${trials.length} test pictures, ${trials.length - accepted.length} then come out unknown and ${accepted.filter(([, right]) => !right).length} wrong.`;
+}

@@ -1,0 +1,65 @@
+// Asking the server. The page keeps no copy of the workspace: after a change it asks again.
+import { complain, notice } from "./ui.js";
+
+export class Unreachable extends Error {
+  message = "The studio is not answering. Start it again with: tck studio";
+}
+
+export function address(route, query = {}) {
+  const given = Object.entries(query).filter(([, value]) => value != null);
+  return `/api/${route}?${new URLSearchParams(given)}`;
+}
+
+async function request(url, options) {
+  const response = await fetch(url, options).catch(() => {
+    throw new Unreachable();
+  });
+  const answer = await response.json().catch(() => ({ error: "The studio hit a fault. Its terminal says more." }));
+  if (!response.ok) throw new Error(answer.error);
+  return answer;
+}
+
+export const get = (route, query) => request(address(route, query));
+export const post = (route, values = {}) => request(address(route), { method: "POST", body: JSON.stringify(values), keepalive: true });
+export const send = (route, query, body) => request(address(route, query), { method: "POST", body });
+
+// Gives a function that runs `ask`, and passes its reply to `use` unless a later call has been made meanwhile.
+export function latestOnly() {
+  let calls = 0;
+  return async (ask, use) => {
+    const call = ++calls;
+    try {
+      const reply = await ask();
+      if (call === calls) await use(reply);
+    } catch (error) {
+      if (call === calls && !(error instanceof Unreachable)) complain(error);
+    }
+  };
+}
+
+let redraw = async () => {};
+let queue = Promise.resolve();
+
+export const onRefresh = (handler) => (redraw = handler);
+export const refresh = () => redraw();
+
+// Changes happen in the order in which the user made them, each once the page has caught up with the one before.
+export function inTurn(work) {
+  const done = queue.then(work).finally(refresh);
+  queue = done.catch(() => {});
+  return done;
+}
+
+// Makes a change, and says how it went. Gives whether it worked.
+export function change(route, values, done) {
+  return inTurn(async () => {
+    try {
+      await post(route, values);
+    } catch (error) {
+      complain(error);
+      return false;
+    }
+    if (done) notice(done);
+    return true;
+  });
+}

@@ -1,0 +1,39 @@
+"""What every screen starts from."""
+
+from functools import lru_cache
+
+from tck.data.marks import Role
+from tck.model.model import Model
+from tck.studio.actions import last_step
+from tck.studio.kinds import kind_of
+from tck.studio.screens.gather import card, tiles_of
+from tck.studio.workspace import Values, Workspace
+
+
+def overview(workspace: Workspace) -> Values:
+    model = workspace.model()
+    tiles = tiles_of(workspace)
+    facts = _facts(model) if model else None
+    frames = facts["frames"] if facts else {}
+    waiting = workspace.state().desk.waiting
+    return {
+        "name": workspace.folder.name,
+        "classes": [
+            {"name": name, "frames": frames.get(name, 0), **card(tiles["things", name])} for name in workspace.classes()
+        ],
+        **{shelf: card(tiles[shelf, None]) for shelf in ("footage", "empty", "other")},
+        "has_boxes": bool(waiting.has_role(Role.SCENE).any()),
+        "model": facts,
+        "undo": last_step(workspace),
+    }
+
+
+@lru_cache(1)
+def _facts(model: Model) -> Values:
+    return {
+        "learned": model.learned,
+        "kind": kind_of(model).name,
+        "classes": model.classes,
+        "threshold": model.head.calibration.threshold,
+        "frames": model.examples.frames_a_class(),
+    }

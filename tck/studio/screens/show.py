@@ -1,0 +1,52 @@
+"""The outlines that were last made, of those pictures that a class has now."""
+
+import re
+
+from starlette.responses import Response
+
+from tck.data.marks import Role
+from tck.errors import TckError
+from tck.model.desk import files_in
+from tck.studio.originals import held_files
+from tck.studio.pictures import served
+from tck.studio.wording import plain
+from tck.studio.work import outlining
+from tck.studio.workspace import Values, Workspace
+
+MOST_FRAMES = 200
+SAME_FRAME = 0.01  # seconds
+
+
+def outlines(workspace: Workspace, name: str) -> Values:
+    """Those that need a look come first, and then the newest."""
+    files = outlining.files_to_outline(workspace)
+    note = workspace.note(outlining.NOTE, {"basis": None, "frames": []})
+    own = [file for file in files if name in file.labels]
+    tracks = _tracks(workspace)
+    frames = []
+    for frame in note["frames"]:
+        if said := [file for file in own if file.source == frame["source"]]:
+            here = [file for file in said if abs((file.time or 0) - (frame["time"] or 0)) < SAME_FRAME]
+            marks = [mark.point or mark.box for file in here for mark in file.marks]
+            remark = frame["fault"] or frame["doubt"]
+            remark = remark and plain(workspace, f"{remark[0].upper()}{remark[1:]}.")
+            frames.append({**frame, "remark": remark, "mark": marks[-1] if marks else None})
+    order = {file.source: at for at, file in enumerate(own)}
+    frames.sort(key=lambda frame: (not frame["fault"] and not frame["doubt"], -order[frame["source"]]))
+    shown = [{**frame, "track": tracks.get(frame["source"])} for frame in frames[:MOST_FRAMES]]
+    return {"frames": shown, "stale": bool(own) and note["basis"] != outlining.basis(files)}
+
+
+def _tracks(workspace: Workspace) -> dict[str, int]:
+    """For each file that is a photo or a whole clip, a track by which to take it out."""
+    waiting = workspace.state().desk.waiting
+    held = held_files(workspace, Role.THING).items()
+    tracks = [(file, int(workspace.trained().collection.track[rows[0]])) for file, rows in held]
+    tracks += zip(files_in(waiting), waiting.track.tolist(), strict=True)
+    return {file.source: track for file, track in tracks if file.time is None}
+
+
+def outline_picture(workspace: Workspace, picture: str) -> Response:
+    if not re.fullmatch(r"[0-9a-f]+/\d+\.jpg", picture):
+        raise TckError("There is no such outline.")
+    return served(workspace.inside(workspace.notes / outlining.FOLDER / picture).read_bytes())

@@ -1,0 +1,157 @@
+"""Watch: cameras with their lines and zones, tried with the parts of `tck watch`, and the settings file for it."""
+
+import dataclasses
+import re
+import threading
+import time
+import uuid
+from collections import deque
+from collections.abc import Mapping, Sequence
+from typing import Any
+from urllib.parse import urlsplit
+
+import tomli_w
+from starlette.responses import Response
+
+from tck.base.addresses import is_address, without_secrets
+from tck.base.files import replacing
+from tck.errors import TckError
+from tck.live.events import Event
+from tck.live.reloading import ModelFolder
+from tck.live.settings import Settings, checked_settings
+from tck.live.station import Station
+from tck.live.status import camera_view
+from tck.media.inputs import source_of
+from tck.studio.workspace import Values, Workspace
+
+ADDRESSES = "addresses.json"  # among the notes and not on the desk, since a model is passed on and these hold passwords
+IDLE_SECONDS = 10.0  # without a page asking, after which a camera is let go
+RECENT = 50  # events
+Camera = Mapping[str, Any]
+
+
+class Trial:
+    """One camera, watched for as long as a page keeps asking."""
+
+    def __init__(self, workspace: Workspace, settings: Settings, events: deque[Event]) -> None:
+        self.settings = settings
+        self.events = events
+        self.asked = time.monotonic()
+        self.stopping = threading.Event()
+        self._model = ModelFolder(workspace.model_folder, settings, "auto")
+        camera = settings.camera[0]
+        self.station = Station(camera, source_of(camera.source), self._model, {}, None, self._hear)
+        self._watcher = threading.Thread(target=self.station.run, args=[self.stopping], daemon=True)
+        self._watcher.start()
+        threading.Thread(target=self._attend, daemon=True).start()
+
+    def _hear(self, event: Event) -> None:
+        self.events.append(Event(event.text))
+
+    def _attend(self) -> None:
+        while not self.stopping.wait(0.5) and time.monotonic() - self.asked < IDLE_SECONDS:
+            if happening := self._model.check():
+                self.station.tell(happening)
+        self.stopping.set()
+
+    def stop(self) -> None:
+        """Waits, since a camera on this machine can be open only once."""
+        self.stopping.set()
+        self._watcher.join()
+
+
+class Watching:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self._trials: dict[str, Trial] = {}
+        self._changing = threading.Lock()
+
+    def cameras(self) -> Values:
+        addresses = self.workspace.note(ADDRESSES, {})
+        listed = [
+            {**camera, "source": without_secrets(addresses.get(camera["id"], ""))}
+            for camera in self.workspace.state().desk.cameras
+        ]
+        sources = [self._as_written(camera) for camera in listed if camera["id"] in addresses]
+        variables = [name for source in sources for name in re.findall(r"\$\{(\w+)\}", str(source))]
+        return {"cameras": listed, "variables": variables, "model": str(self.workspace.model_folder)}
+
+    def add_camera(self, name: str, address: str) -> None:
+        address = address.strip()
+        if not is_address(address) and not address.isdecimal():
+            raise TckError("Give an address such as rtsp://user:password@host/path, or 0 for this machine's camera.")
+        camera = {"id": uuid.uuid4().hex, "name": name.strip(), "line": [], "zone": []}
+        cameras = [*self.workspace.state().desk.cameras, camera]
+        checked_settings({"camera": [_table(each, address) for each in cameras]})
+        addresses = {**self.workspace.note(ADDRESSES, {}), camera["id"]: address}
+        self.workspace.write_note(ADDRESSES, addresses, private=True)
+        self._set(f"add the camera {camera['name']}", cameras)
+
+    def remove_camera(self, camera: str) -> None:
+        gone = self._camera(camera)
+        rest = [each for each in self.workspace.state().desk.cameras if each != gone]
+        self._set(f"remove the camera {gone['name']}", rest)
+
+    def draw(self, camera: str, kind: str, name: str, shape: dict[str, Any] | None = None, size: Any = None) -> None:
+        """Adds a line or a zone, or replaces the one of its name; with no `shape`, takes it away."""
+        old = self._camera(camera)
+        if kind not in ("line", "zone"):
+            raise TckError("Draw a line or a zone.")
+        shapes = [each for each in old[kind] if each["name"] != name] + ([{**shape, "name": name}] if shape else [])
+        new = {"size": size, **old, kind: shapes}
+        if shape:  # taking away must work even where the model has since changed its kind
+            model = self.workspace.trained()
+            checked_settings({"camera": [_table(new, "0")]}).check_model(model.classes, model.finds)
+        cameras = [new if each == old else each for each in self.workspace.state().desk.cameras]
+        self._set(f"{'draw' if shape else 'remove'} the {kind} {name}", cameras)
+
+    def view(self, camera: str) -> Values:
+        settings = checked_settings({"camera": [_table(self._camera(camera), self._address(camera))]})
+        with self._changing:
+            trial = self._trials.get(camera)
+            if not trial or trial.stopping.is_set() or trial.settings != settings:
+                if trial:
+                    trial.stop()
+                trial = Trial(self.workspace, settings, trial.events if trial else deque(maxlen=RECENT))
+                self._trials[camera] = trial
+            trial.asked = time.monotonic()
+        return {**camera_view(trial.station), "events": [event.record for event in reversed(list(trial.events))]}
+
+    def watch_settings(self) -> Response:
+        tables = [_table(camera, self._as_written(camera)) for camera in self.workspace.state().desk.cameras]
+        if not tables:
+            raise TckError("Add a camera first.")
+        # tck watch keeps nothing inside a model's folder.
+        is_apart = not self.workspace.root.is_relative_to(self.workspace.model_folder)
+        text = tomli_w.dumps({"keep": str(self.workspace.root / "kept") if is_apart else "kept", "camera": tables})
+        with replacing(self.workspace.inside(self.workspace.root / "exports" / "watch.toml")) as draft:
+            draft.write_text(text, encoding="utf-8")
+        headers = {"Content-Disposition": 'attachment; filename="watch.toml"'}
+        return Response(text, media_type="application/toml", headers=headers)
+
+    def _as_written(self, camera: Camera) -> str:
+        """Its address, with a variable of the environment in place of the password."""
+        address = self._address(camera["id"])
+        password = urlsplit(address).password
+        variable = re.sub(r"[^A-Z0-9]+", "_", f"TCK_{camera['name'].upper()}_PASSWORD")
+        return address.replace(f":{password}@", f":${{{variable}}}@", 1) if password else address
+
+    def _camera(self, number: str) -> Camera:
+        for camera in self.workspace.state().desk.cameras:
+            if camera["id"] == number:
+                return camera
+        raise TckError("That camera is no longer here.")
+
+    def _address(self, camera: str) -> str:
+        if (address := self.workspace.note(ADDRESSES, {}).get(camera)) is None:
+            raise TckError("A camera's address stays in the workspace where it was typed. Remove it, and add it again.")
+        return str(address)
+
+    def _set(self, action: str, cameras: Sequence[Camera]) -> None:
+        self.workspace.change_desk(action, lambda desk: dataclasses.replace(desk, cameras=cameras))
+
+
+def _table(camera: Camera, address: str) -> dict[str, Any]:
+    """As a settings file has it."""
+    drawn = {key: camera[key] for key in ("size", "line", "zone") if camera.get(key)}
+    return {"name": camera["name"], "source": int(address) if address.isdecimal() else address, **drawn}

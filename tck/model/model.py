@@ -44,7 +44,7 @@ if TYPE_CHECKING:
     from tck.model.desk import Desk
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Model:
     """Each part is read when it is first used, so that answering never loads the pictures."""
 

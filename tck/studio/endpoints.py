@@ -37,7 +37,7 @@ def endpoint(
     Work that needs much memory is given a `lane`, in which it waits its turn.
     """
     takes_content = "content" in function.__annotations__
-    checked = validate_call(function)
+    checked = validate_call(config={"arbitrary_types_allowed": True})(function)
 
     def run(arguments: dict[str, Any]) -> Response:
         with within():

@@ -21,19 +21,23 @@ def serve(folder: Path, port: int | None, ready: Callable[[str], None]) -> None:
     """Until Ctrl-C. With no `port`, the first free one from the usual. `ready` is told the address."""
     if folder.exists() and not folder.is_dir():
         raise TckError(f"{folder}: is a file. Give a folder to work in, or a model.")
-    with _listening(port) as listener:
-        studio = Studio(folder)
+    with listening(port) as listener:
         port = listener.getsockname()[1]
-        studio.workspace.prepare()
-        delete(studio.workspace.notes / ARRIVING)
-        config = uvicorn.Config(
-            application(studio, port), log_level="error", lifespan="off", ws="none", timeout_graceful_shutdown=2
-        )
+        server = server_of(Studio(folder), port)
         ready(f"http://{HOST}:{port}")
-        uvicorn.Server(config).run([listener])
+        server.run([listener])
 
 
-def _listening(port: int | None) -> socket.socket:
+def server_of(studio: Studio, port: int) -> uvicorn.Server:
+    studio.workspace.prepare()
+    delete(studio.workspace.notes / ARRIVING)
+    app = application(studio, port)
+    return uvicorn.Server(
+        uvicorn.Config(app, log_level="error", lifespan="off", ws="none", timeout_graceful_shutdown=2)
+    )
+
+
+def listening(port: int | None) -> socket.socket:
     for candidate in range(USUAL_PORT, USUAL_PORT + PORTS_TRIED) if port is None else [port]:
         try:
             listener = socket.create_server((HOST, candidate))

@@ -1,10 +1,14 @@
-"""A real browser whose camera shows rendered blocks, and a small model that needs no training."""
+"""Real browsers, a studio to point them at, and small models that need no training."""
 
 import json
+import logging
+import os
 import re
 import shutil
 import time
+import uuid
 from pathlib import Path
+from threading import Thread
 from urllib.error import HTTPError
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, Request, build_opener
@@ -15,9 +19,10 @@ import pytest
 from tck.deploy import web_runtime
 from tck.errors import TckError
 from tck.rendered.turntable import Block
+from tck.studio.app import Studio
+from tck.studio.server import listening, server_of
 
 RELEASED = Path(__file__).parents[1] / "released" / "format-1"
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 
 @pytest.fixture
@@ -31,47 +36,61 @@ def pictures():
     return RELEASED / "pictures"
 
 
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    """Its camera shows block 1 turning."""
-    if not shutil.which("chromium"):
-        pytest.skip("needs chromium on PATH")
+@pytest.fixture
+def workspace_with(tmp_path):
+    """A folder whose model is a released one. `naming` knows four blocks, and `finding` three; the second is "two"."""
+    return lambda kind: shutil.copytree(RELEASED.with_name("format-2") / kind, tmp_path / "work/model").parent
+
+
+def pytest_generate_tests(metafunc):
+    """A test that trains takes `slow_page`, and runs in both browsers only if TCK_EVERY_BROWSER is set."""
+    if "browser" in metafunc.fixturenames:
+        once = "slow_page" in metafunc.fixturenames and not os.environ.get("TCK_EVERY_BROWSER")
+        metafunc.parametrize("browser", ["chromium"] if once else ["chromium", "firefox"], indirect=True)
+
+
+@pytest.fixture(scope="session")
+def browsers(tmp_path_factory):
+    """Gives a browser by its name, started on first use. Chromium's camera shows block 1 turning."""
+    from tests.studio.driving import Page, start_browser
+
     clip = tmp_path_factory.mktemp("camera") / "camera.y4m"
     frames = (cv2.cvtColor(Block(1).view(angle, 160), cv2.COLOR_RGB2YUV_I420) for angle in range(0, 360, 8))
-    clip.write_bytes(b"YUV4MPEG2 W160 H160 F30:1 Ip A1:1 C420\n" + b"".join(b"FRAME\n" + f.tobytes() for f in frames))
-    camera = ["--use-fake-device-for-media-stream", f"--use-file-for-fake-video-capture={clip}"]
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=[*QUIET, *camera])
+    clip.write_bytes(b"YUV4MPEG2 W160 H160 F15:1 Ip A1:1 C420\n" + b"".join(b"FRAME\n" + f.tobytes() for f in frames))
+    started = {}
+
+    def get(name):
+        if name not in started:
+            downloads = tmp_path_factory.mktemp("downloads")
+            started[name] = Page(start_browser(name, clip, downloads), downloads)
+        return started[name]
+
+    yield get
+    for page in started.values():
+        page.driver.quit()
 
 
 @pytest.fixture
-def visit(browser):
-    """Opens a page. The test fails if the page logs an error, opens a dialog or asks another host for anything."""
-    faults, contexts = [], []
+def browser(request, browsers):
+    return browsers(request.param)
 
-    def open_page(address, width=1280, camera=True, allow=None):
-        contexts.append(context := browser.new_context(viewport={"width": width, "height": 800}))
-        context.grant_permissions(["camera"] if camera else [])
-        page, own = context.new_page(), (address, f"blob:{address}", "data:")
-        expected = lambda message: message.type != "error" or (allow and allow in message.text)  # noqa: E731
-        page.on("console", lambda message: expected(message) or faults.append(message.text))
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("dialog", lambda dialog: faults.append(dialog.message))
-        page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
-        page.goto(address)
-        return page
 
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert faults == []
+@pytest.fixture
+def page(browser, host):
+    """The test fails if the page throws an error, opens an alert or asks another host for anything."""
+    yield browser
+    assert browser.close() == []
+
+
+@pytest.fixture
+def slow_page(page):
+    return page
 
 
 class Served:
-    """`tck studio` as a user starts it, and requests to it as a program makes them."""
+    """Requests to a studio, as a program makes them."""
 
-    def __init__(self, process):
-        self.process, self.address = process, re.search(r"http://\S+", process.stdout.readline())[0]
+    address: str
 
     def raw(self, route, body=None, headers=None, **query):
         request = Request(f"{self.address}/{route}?{urlencode(query)}", body, headers or {})
@@ -94,13 +113,70 @@ class Served:
         assert status in (400, 413, 507)
         return json.loads(content)["error"]
 
+    def drop(self, files, shelf="things", **place):
+        """`files` has the content of each, by its path."""
+        batch = uuid.uuid4().hex
+        for path, content in files.items():
+            self.post("upload", content, batch=batch, path=path)
+        return self.post("take_drop", batch=batch, shelf=shelf, **place)
+
     def classes(self):
         return {each["name"]: each["photos"] + each["clips"] for each in self.get("state")["classes"]}
 
     def finished(self):
-        while (job := self.get("job"))["state"] == "running":
+        while (job := self.get("pulse")["job"])["state"] == "running":
             time.sleep(0.2)
         return job
+
+
+class Started(Served):
+    """`tck studio` as a user starts it."""
+
+    def __init__(self, process):
+        self.process = process
+        self.address = re.search(r"http://\S+", process.stdout.readline())[0]
+
+
+class Hosted(Served):
+    """The same in this process, which saves seconds. It can be stopped and started again on its port."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.port = 0
+        self.start()
+
+    def start(self):
+        listener = listening(self.port)
+        self.port = listener.getsockname()[1]
+        self.address = f"http://127.0.0.1:{self.port}"
+        self.studio = Studio(self.folder)
+        self.server = server_of(self.studio, self.port)
+        self.thread = Thread(target=self.server.run, args=[[listener]], daemon=True)
+        self.thread.start()
+
+    def stop(self):
+        self.server.should_exit = True
+        self.thread.join()
+
+
+@pytest.fixture
+def host(caplog, monkeypatch):
+    """A job that it starts downloads nothing, so outlines come from colour alone."""
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    hosted = []
+
+    def start(folder):
+        hosted.append(Hosted(folder))
+        logging.getLogger("uvicorn.error").addHandler(caplog.handler)
+        return hosted[-1]
+
+    yield start
+    for each in hosted:
+        each.stop()
+        each.studio.jobs.cancel()
+    for record in caplog.get_records("call"):
+        if record.exc_info:
+            raise record.exc_info[1]
 
 
 @pytest.fixture
@@ -109,7 +185,7 @@ def serve(run):
 
     def start(folder, before=""):
         started.append(run.process("studio", folder, "--no-browser", "--port", 0, before=before))
-        return Served(started[-1])
+        return Started(started[-1])
 
     yield start
     for process in started:

@@ -9,15 +9,16 @@ import numpy as np
 import tck
 from tck.api import correct as corrections
 from tck.data.collection import Collection
-from tck.data.marks import Mark, Marks, Role
+from tck.data.marks import Mark, Marks, Role, labels_of
 from tck.errors import TckError
 from tck.formats.names import class_name, near_misses
 from tck.model import history
 from tck.model.desk import Desk, File, files_in, listed
 from tck.model.model import Model
+from tck.studio.inputs import test_table
 from tck.studio.intake import folders, legacy
-from tck.studio.intake.shelves import checked_name
-from tck.studio.originals import held_files, is_there, test_files, test_table
+from tck.studio.intake.shelves import Box, checked_box, checked_name
+from tck.studio.originals import held_files, is_there, test_files
 from tck.studio.wording import action_words
 from tck.studio.workspace import Values, Workspace
 
@@ -155,7 +156,7 @@ def point_at(workspace: Workspace, source: str, time: float | None = None, *, at
     """Says where the thing is in a photo or in one moment of a clip: `at` a point, or in a box, in shares of it."""
     if len(at) not in (2, 4) or not all(0 <= share <= 1 for share in at):
         raise TckError("That is no place in the picture.")
-    marks = (Mark(point=at) if len(at) == 2 else Mark(box=at),)
+    marks = (Mark(point=at) if len(at) == 2 else Mark(box=checked_box(at)),)
     waiting = [file for file in files_in(workspace.state().desk.waiting) if file.source == source]
     labels = next((file.labels for file in waiting if file.role == Role.THING), None)
     if labels and is_there(workspace, source):
@@ -175,6 +176,17 @@ def name_moment(workspace: Workspace, source: str, time: float | None = None, na
     labels = () if name is None else (checked_name(name),)
     answer = File(source, Role.THING if labels else Role.OTHER, labels, time=time)
     _put_waiting(workspace, f"label as {name or 'not one of mine'}", answer)
+
+
+def box_moment(
+    workspace: Workspace, source: str, things: list[tuple[str | None, Box]], time: float | None = None
+) -> None:
+    """Answers with a box for each thing in it. One with no name is not the user's, so neither a thing nor backdrop."""
+    if not is_there(workspace, source):
+        raise TckError(GONE)
+    marks = tuple(Mark(None if name is None else checked_name(name), checked_box(box)) for name, box in things)
+    answer = File(source, Role.SCENE if marks else Role.EMPTY, labels_of(marks), marks, time=time)
+    _put_waiting(workspace, "correct a picture's boxes", answer)
 
 
 def _put_waiting(workspace: Workspace, action: str, new: File) -> None:

@@ -25,7 +25,7 @@ from tck.studio.guard import Guard
 from tck.studio.intake import folders, uploads
 from tck.studio.intake.drops import take_drop
 from tck.studio.job import Jobs
-from tck.studio.screens import gather, label, review, show, train
+from tck.studio.screens import gather, improve, label, review, show, train
 from tck.studio.screens.overview import overview
 from tck.studio.trying import Trying
 from tck.studio.watching import Watching
@@ -112,7 +112,7 @@ def _routes(studio: Studio) -> list[Route]:
         *routes("GET", studio.pulse, studio.state, studio.prepare_to_label, actions.check_name),
         *routes("GET", gather.all_tiles, show.outlines, label.tracks, train.training, review.trials, review.review),
         *routes("GET", trying.tried, trying.timeline, watching.cameras, watching.view, watching.watch_settings),
-        *routes("GET", exports.programs, exports.download),
+        *routes("GET", improve.improvement, exports.programs, exports.download),
         *routes("POST", label.question, trying.forget, exports.export, studio.jobs.start, studio.jobs.cancel),
         *routes("POST", take_drop, lane=ThreadPoolExecutor(1)),
         *routes("POST", actions.new_class, actions.set_threshold, actions.calibrate, within=studio.changing),
@@ -120,7 +120,8 @@ def _routes(studio: Studio) -> list[Route]:
         *routes("POST", watching.add_camera, watching.remove_camera, watching.draw, within=studio.changing),
         *routes("POST", actions.rename, actions.rename_tests, actions.remove, within=studio.changing_labels),
         *routes("POST", actions.take_out, actions.label, actions.confirm, within=studio.changing_labels),
-        *routes("POST", actions.point_at, actions.name_moment, actions.undo, within=studio.changing_labels),
+        *routes("POST", actions.point_at, actions.name_moment, actions.box_moment, within=studio.changing_labels),
+        *routes("POST", improve.keep_new, improve.keep_old, actions.undo, within=studio.changing_labels),
         Route("/api/upload", studio.upload, methods=["POST"]),
     ]
 

@@ -8,8 +8,9 @@ from starlette.responses import FileResponse, Response
 import tck
 from tck.base.files import replacing
 from tck.errors import TckError
+from tck.studio.inputs import test_table
 from tck.studio.kinds import kind_of
-from tck.studio.originals import test_files, test_table
+from tck.studio.originals import test_files
 from tck.studio.workspace import Values, Workspace
 
 FILES = {"onnx": "model.onnx", "int8": "model-int8.onnx", "web": "web.zip", "report": "report.html"}

@@ -9,7 +9,6 @@ from tck.api.find import as_objects
 from tck.api.predict import as_record, record_for
 from tck.media.images import shrink
 from tck.media.source import Source
-from tck.model.answers import Found
 from tck.model.following import in_hindsight
 from tck.model.model import Model
 from tck.model.recogniser import Recogniser
@@ -60,16 +59,16 @@ class Finding(Kind):
 """
 
     def answer(self, recogniser: Recogniser, image: np.ndarray) -> Values:
-        return _in_shares(recogniser.find(image), image.shape)
+        return in_shares(as_objects(recogniser.find(image)), image.shape)
 
     def answers(self, recogniser: Recogniser, clip: Source, fps: float, shape: Sequence[int]) -> Iterator[Values]:
         for tracked in in_hindsight(recogniser.sightings(clip, fps), clip.lookahead):
-            yield {"time": tracked.time, **_in_shares(tracked.things, shape)}
+            yield {"time": tracked.time, **in_shares(as_objects(tracked.things), shape)}
 
 
-def _in_shares(found: Sequence[Found], shape: Sequence[int]) -> Values:
+def in_shares(objects: Sequence[Values], shape: Sequence[int]) -> Values:
     sides = np.tile([shape[1], shape[0]], 2)
-    return {"objects": [{**each, "box": (each["box"] / sides).clip(0, 1).tolist()} for each in as_objects(found)]}
+    return {"objects": [{**each, "box": (each["box"] / sides).clip(0, 1).tolist()} for each in objects]}
 
 
 def kind_of(model: Model) -> Kind:

@@ -1,24 +1,23 @@
 """The files behind a workspace's pictures, for whatever has to read them again: training, and testing."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path, PureWindowsPath
+import dataclasses
+import re
+from collections.abc import Iterable
+from pathlib import PureWindowsPath
 
 import numpy as np
 
 from tck.base.files import replacing
 from tck.data.collection import Collection
-from tck.data.inputs import Boxed, Inputs, Item
-from tck.data.marks import Mark, Role, labels_of
+from tck.data.marks import Role, labels_of
 from tck.data.runs import runs
-from tck.formats.cells import csv_line
-from tck.media.images import displayed_size
 from tck.media.paths import has_media_suffix, is_video
-from tck.media.video import Reader
 from tck.model.desk import File, files_in
 from tck.studio.workspace import ADDED, Workspace
 
 TOP_FOLDERS = ("things", "test", "footage", "empty", "other", "kept", ADDED)
 STAND_INS = f"{ADDED}/from-the-model"
+MOMENT = re.compile(r"(?P<clip>.+) at (?P<time>[\d.]+) s", re.DOTALL)  # how a model notes one frame of a clip
 FRAMES_A_STAND_IN = 12  # of a track whose clip is not in the workspace
 
 
@@ -54,8 +53,12 @@ def held_files(workspace: Workspace, *roles: Role, stand_ins: bool = True) -> di
     files: dict[File, np.ndarray] = {}
     for run in runs(np.where(held.is_frame, held.clip, -1 - np.arange(len(held)))[rows]):
         own = rows[run]
-        source = None if held.role[own[0]] == Role.REGION else original(workspace, held.source[own[0]])
-        if source and is_video(workspace.root / source) == held.is_frame[own[0]]:
+        moment = MOMENT.fullmatch(held.source[own[0]])
+        noted = moment["clip"] if moment else held.source[own[0]]
+        source = None if held.role[own[0]] == Role.REGION else original(workspace, noted)
+        if source and moment:
+            files[dataclasses.replace(_photo(held, own[0], source), time=float(moment["time"]))] = own
+        elif source and is_video(workspace.root / source) == held.is_frame[own[0]]:
             files |= _as_given(held, own, source)
         elif stand_ins:
             files |= _standing_in(workspace, held, own)
@@ -106,63 +109,10 @@ def test_files(workspace: Workspace) -> list[File]:
     return [*held_files(workspace, Role.TEST), *(file for file in waiting_files(workspace) if file.role == Role.TEST)]
 
 
-def inputs_of(workspace: Workspace, files: Sequence[File], multi_label: bool = False) -> Inputs:
-    """What training is given. Test pictures are not among it."""
-    by_role = {role: [file for file in files if file.role == role] for role in Role}
-
-    def paths(role: Role, clips: bool | None = None) -> list[Path]:
-        return [workspace.root / file.source for file in by_role[role] if clips in (None, file.is_clip)]
-
-    return Inputs(
-        items=[_item(workspace.root / file.source, file) for file in by_role[Role.THING]],
-        footage=paths(Role.UNLABELLED, clips=True),
-        multi_label=multi_label,
-        boxes=[_boxed(workspace.root / file.source, file.marks) for file in by_role[Role.SCENE]],
-        empty=paths(Role.EMPTY),
-        unlabelled=paths(Role.UNLABELLED, clips=False),
-        other=[Item(workspace.root / file.source, (), file.time) for file in by_role[Role.OTHER]],
-    )
-
-
-def shape_of(path: Path) -> tuple[int, int]:
-    """Height and width, as displayed."""
-    return next(iter(Reader(path))).shape if is_video(path) else displayed_size(path)[::-1]
-
-
-def _item(path: Path, file: File) -> Item:
-    if not file.marks:
-        return Item(path, file.labels, file.time)
-    mark = file.marks[0]
-    shape = shape_of(path)
-    if mark.box:
-        return Item(path, file.labels, file.time, box=tuple(mark.box_in(shape).tolist()))
-    return Item(path, file.labels, file.time, point=tuple(mark.point_in(shape).tolist()))
-
-
-def _boxed(path: Path, marks: Sequence[Mark]) -> Boxed:
-    shape = shape_of(path)
-    boxes = np.array([mark.box_in(shape) for mark in marks], np.float32).reshape(-1, 4)
-    is_named = np.array([mark.label is not None for mark in marks], bool)
-    labels = tuple(mark.label for mark in marks if mark.label is not None)
-    return Boxed(path, labels, boxes[is_named], boxes[~is_named], ("",) * int((~is_named).sum()))
-
-
-def test_table(workspace: Workspace, files: Sequence[File]) -> Path:
-    """As a table that `tck report` and `tck calibrate` take. Only if there are boxes has it columns for them."""
-    rows: list[Mapping[str, object]] = []
-    for file in files:
-        path = workspace.root / file.source
-        for mark in (mark for mark in file.marks if mark.label):
-            edges = (
-                zip(("left", "top", "right", "bottom"), mark.box_in(shape_of(path)), strict=True) if mark.box else ()
-            )
-            rows.append({"path": str(path), "label": mark.label, "time": file.time, **dict(edges)})
-    columns = list(dict.fromkeys(key for row in rows for key in row if row[key] is not None))
-    lines = [csv_line(columns), *(csv_line([row.get(key) for key in columns]) for row in rows)]
-    with replacing(table := workspace.notes / "test.csv") as draft:
-        draft.write_text("\n".join(lines), encoding="utf-8", newline="")
-    return table
-
-
 def labels_in(file: File) -> tuple[str, ...]:
     return file.labels or labels_of(file.marks)
+
+
+def has_boxes(file: File) -> bool:
+    """For each thing in it. One that only says where its one thing is has none."""
+    return file.role == Role.SCENE or any(mark.box and mark.label for mark in file.marks)

@@ -24,7 +24,7 @@ from tck.studio import pictures
 from tck.studio.intake import uploads
 from tck.studio.intake.drops import new_folder
 from tck.studio.intake.reading import unzip_in
-from tck.studio.intake.shelves import checked_name
+from tck.studio.intake.shelves import Box, checked_box, checked_name
 from tck.studio.kinds import Kind, bounded, kind_of
 from tck.studio.wording import plain, warnings_heard
 from tck.studio.workspace import Values, Workspace
@@ -143,7 +143,7 @@ class Trying:
         path: str,
         time: float | None = None,
         name: str | None = None,
-        box: tuple[float, float, float, float] | None = None,
+        box: Box | None = None,
         nothing: bool = False,
     ) -> None:
         """With no `name`, it is not one of the user's; or in a box there is `nothing` at all."""
@@ -156,10 +156,8 @@ class Trying:
         if box is None:
             self._correct_whole(file, image, name)
             return
-        if not (0 <= box[0] < box[2] <= 1 and 0 <= box[1] < box[3] <= 1):
-            raise TckError("That is not a box.")
         image = bounded(image)
-        edges = (np.array(box) * np.tile(image.shape[1::-1], 2)).tolist()
+        edges = (np.array(checked_box(box)) * np.tile(image.shape[1::-1], 2)).tolist()
         corrections.correct(model.folder, image, name, f"a box in {file.name}", edges, is_backdrop=nothing)
 
     def _correct_whole(self, file: Path, image: np.ndarray, name: str | None) -> None:

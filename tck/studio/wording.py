@@ -25,7 +25,6 @@ COMMAND = re.compile(
 ACTIONS = {
     r"train( --force)?|retrain": "training",
     r"calibrate .*": "set the threshold",
-    r"improve\b.*": "keep the new model",
 }
 
 

@@ -11,8 +11,9 @@ import pytest
 import tck
 from tck.data.marks import Role
 from tck.model.model import load_model
-from tck.studio import actions, screens
-from tck.studio.workspace import Workspace
+from tck.studio import actions
+from tck.studio.app import Studio
+from tck.studio.screens import label, review
 
 FORMAT_2 = Path(__file__).parent / "format-2"
 ASK = {"naming": tck.predict, "finding": tck.find}
@@ -105,28 +106,31 @@ def test_it_retrains_on_what_it_holds_and_a_finder_says_what_that_is(kind, run, 
     assert_answers(ASK[kind], model, recorded(kind)[0]["answers"])
 
 
-def test_a_workspace_shows_what_it_showed_and_undoes_what_it_did(tmp_path):
+@pytest.mark.parametrize("keeps_dates", [True, False])
+def test_a_workspace_shows_what_it_showed_and_undoes_what_it_did(keeps_dates, tmp_path):
     root = copy_of("workspace", tmp_path)
-    # The studio knows a file by its name, size and date, and a checkout does not keep dates.
-    for _, tokens in json.loads((root / ".studio/taken.json").read_text()):
+    # That studio knew a file by its name, size and date, and a checkout does not keep dates.
+    for _, tokens in json.loads((root / ".studio/taken.json").read_text()) if keeps_dates else ():
         for name, size, date in map(str.split, tokens):
             for file in root.rglob(name):
                 if file.stat().st_size == int(size):
                     os.utime(file, ns=(int(date), int(date)))
-    workspace = Workspace(root)
+    studio = Studio(root)
+    workspace = studio.workspace
     shown = recorded("workspace")
-    state = screens.overview(workspace)
+    state = studio.state()
     assert [{key: each[key] for key in shown["classes"][0]} for each in state["classes"]] == shown["classes"]
-    assert state["undo"] == shown["undo"]
-    tracks = screens.tracks(workspace, None, 0)["tracks"]
+    assert (state["undo"]["action"], state["footage"]["clips"], state["footage"]["new"]) == (shown["undo"], 1, 0)
+    tracks = label.tracks(workspace)["tracks"]
     for track, old in zip(tracks, shown["tracks"]["tracks"], strict=True):
         assert track == pytest.approx(old)
-    assert screens.review(workspace)["verdict"].endswith(shown["verdict"].partition(":")[2])
+    assert review.review(workspace)["verdict"].endswith(shown["verdict"].partition(":")[2])
     assert_answers(tck.predict, root / "model", shown["answers"])
 
-    actions.label_track(workspace, tracks[0]["track"], "three")
+    actions.label(workspace, tracks[0]["track"], "three")
     for _ in range(3):
         actions.undo(workspace)
     assert tck.info(root / "model")["classes"] == ["block-1", "block-2", "block-3"]
-    assert [len(files) for files in workspace.labelled().values()] == [2, 2, 2, 1]
-    assert list(workspace.labelled("test")) == ["block-1", "block-2"]
+    assert [(each["photos"], each["new"]) for each in studio.state()["classes"]] == [(2, 0), (2, 0), (2, 0), (1, 1)]
+    assert [each["name"] for each in review.review(workspace)["tests"]] == ["block-1", "block-2"]
+    assert studio.state()["undo"] is None

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from tck.studio import job
+from tck.studio.work.reporter import Reporter
 from tck.studio.workspace import Workspace
 
 
@@ -19,7 +20,7 @@ def test_training_is_started_apart_from_the_servers_terminal(tmp_path, monkeypat
     monkeypatch.setattr(subprocess, "Popen", lambda _, **given: started.update(given))
     workspace = Workspace(tmp_path)
     workspace.prepare()
-    job.Jobs(workspace, tmp_path).start("name")
+    job.Jobs(workspace).start("name")
     assert {key: value for key, value in started.items() if not key.startswith("std")} == options
 
 
@@ -29,7 +30,7 @@ def test_a_note_that_the_page_holds_open_does_not_stop_training(tmp_path, monkey
 
     workspace = Workspace(tmp_path)
     workspace.prepare()
-    reporter = job.Reporter(workspace)
+    reporter = Reporter(workspace)
     with monkeypatch.context() as windows:
         windows.setattr("pathlib.Path.replace", refuse)
         windows.setattr("tck.base.files.PATIENCE_SECONDS", 0)

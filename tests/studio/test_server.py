@@ -1,19 +1,22 @@
 """The studio's server, as programs and other pages meet it."""
 
+import json
 import os
 import shutil
 import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from urllib.parse import unquote
+from pathlib import Path
+from threading import get_ident
 
 import pytest
-from hypothesis import given, seed
-from hypothesis import strategies as st
+from PIL import Image
 
 import tck
-from tck.media.paths import is_stray
-from tck.studio.workspace import safe
+from tck.media.images import read_image
+from tck.studio import public
+from tck.studio.wording import plain
+from tck.studio.workspace import Workspace
 
 
 @pytest.fixture
@@ -31,8 +34,8 @@ def test_predict_gives_what_the_command_prints_and_follows_its_edits(serve, old_
     assert "threshold" in studio.refuses("predict", photo.read_bytes(), threshold="high")
 
 
-def test_it_answers_only_its_own_host_and_origin(serve, tmp_path):
-    studio = serve(tmp_path)
+def test_it_answers_only_its_own_host_and_origin(host, tmp_path):
+    studio = host(tmp_path)
     for headers in (
         {"Host": "other.test"},
         {"Origin": "http://other.test"},
@@ -46,44 +49,81 @@ def test_it_answers_only_its_own_host_and_origin(serve, tmp_path):
     assert studio.raw("api/new_class", b"", {"Origin": studio.address}, name="x")[0] == 200
 
 
-@seed(0)
-@given(st.text(min_size=1, max_size=12) | st.text(alphabet="./\\%_@~$ conAUX1", min_size=1, max_size=6))
-def test_any_name_is_one_visible_part_of_a_path_and_comes_back(name):
-    part = safe(name)
-    assert unquote(part) == name
-    assert not is_stray(part)
-    assert not set(part) & set("/\\:\0")
+def test_a_form_gets_an_answer_and_top_0_a_refusal(host, old_model, photo):
+    studio = host(old_model)
+    headers = {"Content-Type": "multipart/form-data; boundary=edge"}
+
+    def sent(disposition):
+        head = f"--edge\r\nContent-Disposition: form-data; {disposition}\r\n\r\n".encode()
+        return studio.raw("api/predict", head + photo.read_bytes() + b"\r\n--edge--\r\n", headers)
+
+    assert json.loads(sent('name="image"; filename="a.png"')[1]) == studio.post("predict", photo.read_bytes())
+    assert sent('name="image"')[0] == 400
+    assert studio.raw("api/predict", photo.read_bytes(), headers)[0] == 400
+    assert "top is 0" in studio.refuses("predict", photo.read_bytes(), top=0)
 
 
-def test_nothing_outside_the_workspace_is_served_or_written(serve, photo, tmp_path):
+def test_large_photos_are_decoded_in_turn_and_shrunk_and_keep_their_boxes(host, workspace_with, monkeypatch):
+    studio = host(folder := workspace_with("finding"))
+    scene = Image.open(Path(__file__).parents[1] / "released/format-2/scenes/0.jpg")
+    scene.resize((8 * scene.width, 8 * scene.height)).save(large := folder / "large.jpg", quality=95)
+    decoders = set()
+    widths = set()
+    find = tck.Recogniser.find
+    monkeypatch.setattr(public, "read_image", lambda *given: decoders.add(get_ident()) or read_image(*given))
+    monkeypatch.setattr(tck.Recogniser, "find", lambda self, image: widths.add(image.shape[1]) or find(self, image))
+    with ThreadPoolExecutor() as pool:
+        answers = list(pool.map(lambda _: studio.post("find", large.read_bytes()), range(4)))
+    assert (len(decoders), widths) == (1, {2048})
+    expected = tck.find(folder / "model", large)[0]["objects"]
+    assert len(expected) == 2
+    for ours, theirs in zip(answers[0]["objects"], expected, strict=True):
+        assert (ours["label"], ours["box"]) == (theirs["label"], pytest.approx(theirs["box"], abs=4))
+
+
+def test_nothing_outside_the_workspace_is_served_or_written(host, photo, tmp_path):
     (tmp_path / "secret.png").write_bytes(photo.read_bytes())
-    studio = serve(tmp_path / "work")
+    studio = host(tmp_path / "work")
     for name in ("..", "../../x", "/abs", "a\\b"):
-        studio.post("upload", photo.read_bytes(), shelf="things", name=name, file="../../up.png")
+        studio.drop({"up.png": photo.read_bytes()}, name=name)
+    (tmp_path / "work/things").mkdir()
     (tmp_path / "work/things/link").symlink_to(tmp_path)
     assert studio.classes() == {"..": 1, "../../x": 1, "/abs": 1, "a\\b": 1}
     for file in ("../secret.png", tmp_path / "secret.png", "things/link/secret.png"):
-        assert "outside" in studio.refuses("picture", None, file=file)
-        assert "outside" in studio.refuses("remove_file", file=file)
-    assert "outside" in studio.refuses("upload", photo.read_bytes(), shelf="things", name="link", file="a.png")
-    assert studio.refuses("upload", photo.read_bytes(), shelf="..", file="a.png")
+        assert "outside" in studio.refuses("file_picture", None, source=file)
+        assert "outside" in studio.refuses("upload", photo.read_bytes(), batch="1", path=f"../{file}")
+    assert studio.refuses("upload", photo.read_bytes(), batch="..", path="a.png")
+    studio.post("upload", f"path,label\n{tmp_path}/secret.png,x\n".encode(), batch="2", path="labels.csv")
+    assert "outside" in studio.refuses("take_drop", batch="2", shelf="things")
     assert {path.name for path in tmp_path.iterdir()} == {"secret.png", "work"}
 
 
+def test_a_message_names_buttons_and_files_as_they_were_dropped(tmp_path):
+    workspace = Workspace(tmp_path)
+    for message, expected in {
+        f"{tmp_path}/added/today/Kiwi/a.jpg: is bad. Run tck inspect. Mend it.": "Kiwi/a.jpg: is bad. Mend it.",
+        "'a' is too like 'b'. Film both, and run tck retrain.": "'a' is too like 'b'. Film both, and Train again.",
+        f"{tmp_path}/model: has no class 'x'. tck info lists its classes.": "The model: has no class 'x'.",
+    }.items():
+        assert plain(workspace, message) == expected
+
+
 def test_a_large_file_a_full_disk_and_a_busy_port_get_plain_messages(serve, run, tmp_path):
-    limits = "import resource, tck.studio.uploads as u; u.MOST_BYTES = 2**21; resource.setrlimit(1, (50_000, 50_000))"
+    limits = (
+        "import resource, tck.studio.intake.uploads as u; u.MOST_BYTES = 2**21; resource.setrlimit(1, (50_000, 50_000))"
+    )
     studio = serve(tmp_path, before=limits)
-    status, content = studio.raw("api/upload", b"", {"Content-Length": str(2**22)}, shelf="footage", file="a.mp4")
+    status, content = studio.raw("api/upload", b"", {"Content-Length": str(2**22)}, batch="1", path="a.mp4")
     assert (status, b"larger than 2 MB" in content) == (413, True)
-    assert "Free some space" in studio.refuses("upload", bytes(60_000), shelf="footage", file="a.mp4")
-    assert not list((tmp_path / ".studio/arriving").iterdir())
+    assert "Free some space" in studio.refuses("upload", bytes(60_000), batch="1", path="a.mp4")
+    assert not list((tmp_path / ".studio/arriving").rglob("*.mp4"))
     with socket.create_server(("127.0.0.1", 0)) as busy:
         assert "another --port" in run.fails("studio", tmp_path, "--no-browser", "--port", busy.getsockname()[1])
 
 
-def test_tabs_and_a_command_lose_no_edit_and_undo_takes_back_files_too(serve, old_model, photo):
-    studio = serve(old_model)
-    studio.post("upload", photo.read_bytes(), shelf="things", name="block-1", file="more.png")
+def test_tabs_and_a_command_lose_no_edit_and_share_one_history(host, old_model, photo):
+    studio = host(old_model)
+    studio.drop({"more.png": photo.read_bytes()}, name="block-1")
     before = studio.classes()
     with ThreadPoolExecutor() as pool:
         edits = [pool.submit(studio.post, "rename", old=f"block-{n}", new=str(n)) for n in (1, 2)]
@@ -95,29 +135,32 @@ def test_tabs_and_a_command_lose_no_edit_and_undo_takes_back_files_too(serve, ol
     for _ in range(4):
         studio.post("undo")
     assert studio.classes() == before
-    assert [path.parent.name for path in (old_model / "studio/things").rglob("*.png")] == ["block-1"]
+    assert "Undo now takes back “add more.png to block-1”" in studio.refuses("undo", step="an earlier one")
 
 
-def test_a_correction_changes_the_answer_and_a_second_replaces_it(serve, own_model, files):
-    studio, content = serve(own_model), (files / "test/plain/35.png").read_bytes()
-    for name in ("other", "円柱 é", "plain"):
-        studio.post("correct", content, name=name)
-        assert studio.post("predict", content)["label"] == name
-    assert tck.info(own_model)["photos"] == 5
+def test_a_correction_changes_the_answer_and_a_second_replaces_it(host, old_model, photo):
+    studio = host(old_model)
+    photos = tck.info(old_model)["photos"]
+    studio.post("upload", photo.read_bytes(), batch="1", path="a.png")
+    for name in ("other", "円柱 é", "block-2"):
+        studio.post("correct", batch="1", path="a.png", name=name)
+        assert studio.post("predict", photo.read_bytes())["label"] == name
+    assert tck.info(old_model)["photos"] == photos + 1
 
 
 def test_a_cancel_or_a_crash_leaves_the_model_and_training_keeps_a_commands_edit(
     serve, trained, files, tmp_path, snapshot
 ):
     model = shutil.copytree(trained("descriptors"), tmp_path / "model")
-    studio, before = serve(tmp_path), snapshot(model)
-    studio.post("upload", (files / "new/new-5/0.png").read_bytes(), shelf="things", name="new", file="0.png")
+    studio = serve(tmp_path)
+    studio.drop({"0.png": (files / "new/new-5/0.png").read_bytes()}, name="new")
+    before = snapshot(model)
     studio.post("start", kind="name")
     assert "under way" in studio.refuses("start", kind="name")
     studio.post("cancel")
     assert studio.finished()["state"] == "cancelled"
     studio.post("start", kind="name")
-    while "pid" not in (job := studio.get("job")):
+    while "pid" not in (job := studio.get("pulse")["job"]):
         pass
     os.kill(job["pid"], signal.SIGKILL)
     assert (studio.finished()["state"], snapshot(model)) == ("failed", before)

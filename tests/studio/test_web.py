@@ -17,6 +17,11 @@ from tck.media.images import read_image
 from tck.rendered.turntable import Block
 
 NEXT_ANSWER = "document.addEventListener('answer', (event) => window.last = event.detail); window.last = null"
+NOTE_STREAMS = """
+window.streams = [];
+const open = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
+navigator.mediaDevices.getUserMedia = (wanted) => open(wanted).then((stream) => streams[streams.push(stream) - 1]);
+"""
 
 
 @contextmanager
@@ -73,27 +78,43 @@ def test_exporting_again_keeps_the_users_files(dist, old_model, run, tmp_path):
     assert "--embedder-only" in run.fails("export", old_model, "--web", "--embedder-only")
 
 
-def test_the_page_answers_as_onnxruntime_does(real_runtime, old_model, pictures, names, visit, tmp_path):
+@pytest.fixture
+def site(real_runtime, old_model, pictures, names, tmp_path):
     tck.rename(old_model, "block-1", names[3])
     tck.calibrate(old_model, pictures, reject=0.3)
-    site = tck.export(old_model, tmp_path / "site", format="web")["path"]
-    session, classes = onnxruntime.InferenceSession(f"{site}/model.onnx"), [*tck.load(old_model).classes, None]
+    folder = tck.export(old_model, tmp_path / "site", format="web")["path"]
+    with serving(folder) as address:
+        yield address
+
+
+def answer_to(page, photo):
+    page.run(NEXT_ANSWER)
+    page.choose("", photo)
+    return page.until(lambda: page.run("return window.last"))
+
+
+def test_the_page_answers_as_onnxruntime_does_and_its_camera_stops(page, site, old_model, pictures, names, tmp_path):
+    session = onnxruntime.InferenceSession(tmp_path / "site/model.onnx")
+    classes = [*tck.load(old_model).classes, None]
     exif = Image.Exif()
     exif[0x0112] = 6
-    Image.fromarray(Block(2).view(45, 400)[20:-20]).rotate(90, expand=True).save(tmp_path / "turned.jpg", exif=exif)
-    with serving(site) as address:
-        page, seen = visit(address, width=375), set()
-        page.wait_for_selector("#choose:enabled")
-        for photo in [*sorted(pictures.rglob("*.png")), tmp_path / "turned.jpg"]:
-            page.evaluate(NEXT_ANSWER)
-            page.set_input_files("#photo", photo)
-            answer = page.wait_for_function("window.last").json_value()
-            scores, confidence, label = session.run(["scores", "confidence", "label"], {"image": [read_image(photo)]})
-            assert answer["label"] == classes[label[0]]
-            assert answer["confidence"] == pytest.approx(confidence[0], abs=1e-3)
-            assert dict(answer["ranking"]) == pytest.approx(dict(zip(classes, scores[0], strict=False)), abs=1e-3)
-            seen.add(page.inner_text("#answer"))
-        assert {names[3], "Unknown"} < seen
-        page.click("#camera")
-        page.get_by_role("heading", name=names[3]).wait_for()
-        assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    turned = tmp_path / "turned.jpg"
+    Image.fromarray(Block(2).view(45, 400)[20:-20]).rotate(90, expand=True).save(turned, exif=exif)
+    page.open(site, ready="#choose:enabled")
+    seen = set()
+    for photo in [*sorted(pictures.rglob("*.png")), turned, turned]:
+        answer = answer_to(page, photo)
+        scores, confidence, label = session.run(["scores", "confidence", "label"], {"image": [read_image(photo)]})
+        assert answer["label"] == classes[label[0]]
+        assert answer["confidence"] == pytest.approx(confidence[0], abs=1e-3)
+        assert dict(answer["ranking"]) == pytest.approx(dict(zip(classes, scores[0], strict=False)), abs=1e-3)
+        seen.add(page.text("#answer"))
+    assert {names[3], "Unknown"} < seen
+    assert page.run("return document.getElementById('photo').value") == ""
+    page.look("web")
+
+    page.run(NOTE_STREAMS + NEXT_ANSWER)
+    page.double_click("Use the camera")
+    page.until(lambda: page.run("return window.last"))
+    page.press("Stop the camera")
+    page.until(lambda: page.run("return streams.map((stream) => stream.active)") == [False])

@@ -6,6 +6,8 @@ const percent = (share) => `${Math.round(100 * share)}%`;
 const work = document.createElement("canvas");
 const pen = work.getContext("2d", { willReadFrequently: true });
 let stream = null;
+let turn = 0; // rises whenever the user asks for something else, so that what was under way is dropped
+let running = Promise.resolve();
 
 function say(title, note = "", rows = []) {
   if ($("answer").textContent !== title) $("answer").textContent = title;
@@ -24,17 +26,26 @@ function drawBox(view, { label, box: [left, top, right, bottom] }) {
   view.lineWidth = unit;
   view.font = `${8 * unit}px system-ui`;
   view.strokeRect(left, top, right - left, bottom - top);
+  view.globalAlpha = 0.55;
   view.fillRect(left, top, view.measureText(label ?? "unknown").width + 4 * unit, 11 * unit);
+  view.globalAlpha = 1;
   view.fillStyle = "#fff";
   view.fillText(label ?? "unknown", left + 2 * unit, top + 8 * unit);
 }
 
-async function answer(source, width, height) {
+// One picture at a time, since they share a canvas.
+function answer(own, source, width, height) {
+  running = running.catch(() => {}).then(() => own === turn && answerNow(own, source, width, height));
+  return running;
+}
+
+async function answerNow(own, source, width, height) {
   Object.assign(work, { width, height });
   pen.fillStyle = "#fff"; // transparency is laid over white, as in training
   pen.fillRect(0, 0, width, height);
   pen.drawImage(source, 0, 0);
   const result = await recognise(work);
+  if (own !== turn) return;
   const view = Object.assign($("view"), { width, height, hidden: false }).getContext("2d");
   view.drawImage(work, 0, 0);
   if (result.objects) {
@@ -45,13 +56,15 @@ async function answer(source, width, height) {
     }
     say(`${result.objects.length} found`, "", [...counts].map(([name, count]) => [name ?? "unknown", count, 0]));
   } else {
-    const rows = result.ranking.slice(0, 3).map(([name, score]) => [name, percent(score), score]);
-    say(result.label ?? "Unknown", `Confidence ${percent(result.confidence)}`, rows);
+    const [best, ...others] = result.ranking.slice(0, 3).map(([name]) => name);
+    const row = [result.label ?? `Nearest is ${best}`, `${percent(result.confidence)} sure`, result.confidence];
+    say(result.label ?? "Unknown", others.length ? `Next nearest: ${others.join(", then ")}.` : "", [row]);
   }
   document.dispatchEvent(new CustomEvent("answer", { detail: result }));
 }
 
 function stopCamera() {
+  turn++;
   stream?.getTracks().forEach((track) => track.stop());
   stream = null;
   $("camera").textContent = "Use the camera";
@@ -59,16 +72,17 @@ function stopCamera() {
 
 async function useCamera() {
   if (stream) return stopCamera();
-  try {
-    stream = await navigator.mediaDevices.getUserMedia({ video: { facingMode: "environment", width: 640 } });
-  } catch {
-    return say("No camera", "Allow the camera for this page, which must come by https or from localhost. Or choose a photo.");
-  }
+  const own = ++turn;
+  const wanted = { video: { facingMode: "environment", width: 640 } };
+  const opened = await navigator.mediaDevices?.getUserMedia(wanted).catch(() => null);
+  if (own !== turn) return opened?.getTracks().forEach((track) => track.stop());
+  if (!opened) return say("No camera", "Allow the camera for this page, which must come by https or from localhost. Or choose a photo.");
+  stream = opened;
   $("camera").textContent = "Stop the camera";
   const video = Object.assign(document.createElement("video"), { srcObject: stream, muted: true, playsInline: true });
-  await video.play();
-  while (stream === video.srcObject) {
-    await answer(video, video.videoWidth, video.videoHeight);
+  await video.play().catch(() => {}); // stopping at once interrupts it
+  while (own === turn) {
+    if (video.videoWidth) await answer(own, video, video.videoWidth, video.videoHeight);
     await new Promise(requestAnimationFrame);
   }
 }
@@ -76,9 +90,12 @@ async function useCamera() {
 async function usePhoto(file) {
   if (!file) return;
   stopCamera();
+  const own = turn;
   const bitmap = await createImageBitmap(file).catch(() => null);
-  if (bitmap) await answer(bitmap, bitmap.width, bitmap.height);
-  else say("Not a photo", `${file.name}: this browser cannot read it. Try a JPEG or PNG.`);
+  if (bitmap) return answer(own, bitmap, bitmap.width, bitmap.height);
+  if (own !== turn) return;
+  $("view").hidden = true;
+  say("Not a photo", `${file.name}: this browser cannot read it. Try a JPEG or PNG.`);
 }
 
 say("Loading…");
@@ -88,9 +105,12 @@ const recognise = await load().catch((error) => {
 });
 say("What is this?", "Show it to the camera, or choose a photo.");
 $("camera").disabled = $("choose").disabled = false;
-$("camera").onclick = useCamera;
+$("camera").onclick = ({ detail }) => detail > 1 || useCamera(); // a double click is one press
 $("choose").onclick = () => $("photo").click();
-$("photo").onchange = ({ target }) => usePhoto(target.files[0]);
+$("photo").onchange = ({ target }) => {
+  usePhoto(target.files[0]);
+  target.value = ""; // or choosing the same photo again would change nothing
+};
 ondragover = (event) => event.preventDefault();
 ondrop = (event) => {
   event.preventDefault();

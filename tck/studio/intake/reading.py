@@ -15,8 +15,8 @@ from tck.formats.layouts import opened, unzipped
 from tck.formats.splits import Part
 from tck.media.paths import entries_in, files_under, has_media_suffix, is_video, media_under
 from tck.model.desk import File
+from tck.studio.inputs import shape_of
 from tck.studio.intake.shelves import LABELLED, shelved
-from tck.studio.originals import shape_of
 from tck.studio.workspace import Workspace
 
 log = logging.getLogger(__name__)

@@ -19,6 +19,8 @@ SHELVES = {
 }
 LABELLED = ("things", "test")  # these have a folder a class
 LONGEST_NAME = 200  # characters
+Box = tuple[float, float, float, float]
+"""Left, top, right and bottom, in shares of the picture."""
 
 
 def shelved(workspace: Workspace, path: Path, shelf: str, name: str | None = None) -> File:
@@ -26,6 +28,12 @@ def shelved(workspace: Workspace, path: Path, shelf: str, name: str | None = Non
     if shelf == "test":
         return File(source, Role.TEST, marks=(Mark(name),), is_clip=is_video(path))
     return File(source, SHELVES[shelf], (name,) if name else (), is_clip=is_video(path))
+
+
+def checked_box(box: tuple[float, ...]) -> tuple[float, ...]:
+    if not (0 <= box[0] < box[2] <= 1 and 0 <= box[1] < box[3] <= 1):
+        raise TckError("That is not a box.")
+    return box
 
 
 def checked_name(name: str) -> str:

@@ -13,7 +13,8 @@ from tck.model.model import Model
 from tck.review.assessment import assess
 from tck.review.scoring import Scored
 from tck.review.trials import Trial, trial_of
-from tck.studio.originals import test_files, test_table
+from tck.studio.inputs import test_table
+from tck.studio.originals import test_files
 from tck.studio.pictures import as_address
 from tck.studio.screens.gather import card, tiles_of
 from tck.studio.screens.label import track_facts

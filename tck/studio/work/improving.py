@@ -1,8 +1,87 @@
-"""Improving."""
+"""Improving: a copy of the model learns from what is waiting, and replaces the model only when the user says so."""
 
-from tck.base.progress import Progress
-from tck.studio.workspace import Workspace
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from tck.api.improve import improve_on
+from tck.base.files import delete
+from tck.base.progress import Progress, counted
+from tck.data.marks import Role
+from tck.errors import TckError, skipping
+from tck.model import history
+from tck.model.desk import File
+from tck.model.model import Model, load_model
+from tck.model.recogniser import Recogniser
+from tck.studio.inputs import inputs_of, shape_of
+from tck.studio.kinds import bounded, in_shares, kind_of
+from tck.studio.originals import waiting_files
+from tck.studio.pictures import still
+from tck.studio.work.training import usable
+from tck.studio.workspace import Values, Workspace
+
+NOTE = "candidate.json"
+FOLDER = "candidate"
+MOST_COMPARED = 60  # files that both models are shown
+MOMENT = 0.5  # seconds into a clip; tck watch starts a kept one so long before its doubt
 
 
 def improve(workspace: Workspace, progress: Progress) -> None:
-    raise NotImplementedError
+    old = workspace.trained()
+    files = usable(waiting_files(workspace), kind_of(old).name)
+    footage = [file for file in files if file.role == Role.UNLABELLED]
+    if not footage:
+        raise TckError("There is nothing to learn from. Add photos or clips from the place of use.")
+    delete(workspace.notes / NOTE)
+    delete(folder := workspace.notes / FOLDER)
+    history.create(copy_of(old, folder))
+    inputs = inputs_of(workspace, files, old.config["multi_label"])
+    result = improve_on(load_model(folder), inputs, force=True, progress=progress)
+    note = {
+        **result,
+        "from": old.learned,
+        "taken": [fingerprint(file) for file in files],
+        "questions": [_question(workspace, each) for each in result["questions"]],
+        "differences": _differences(workspace, footage, old, load_model(folder), progress),
+    }
+    workspace.write_note(NOTE, note)
+
+
+def copy_of(model: Model, folder: Path) -> Model:
+    """Its present state, ready to be saved there."""
+    model = model.in_this_format()
+    return Model(folder, model.manifest, {name: model.read(name) for name in model.manifest["files"]})
+
+
+def fingerprint(file: File) -> str:
+    """Of the file and of all that was said of it."""
+    return ascii(file)
+
+
+def _question(workspace: Workspace, asked: Values) -> Values:
+    path = Path(asked["path"])
+    objects = in_shares(asked["objects"], shape_of(path)) if "objects" in asked else {}
+    return {"source": workspace.relative(path), "time": asked["time"], "guess": asked["guess"], **objects}
+
+
+def _differences(
+    workspace: Workspace, files: Sequence[File], old: Model, new: Model, progress: Progress
+) -> list[Values]:
+    """Pictures for which the two give other names. Neither is known to be right."""
+    kind = kind_of(old)
+    recognisers = [Recogniser.of(old), Recogniser.of(new)]
+    chosen = [files[part[0]] for part in np.array_split(np.arange(len(files)), min(len(files), MOST_COMPARED))]
+    found = []
+    for file in counted(chosen, len(chosen), "Comparing answers", progress):
+        time = MOMENT if file.is_clip else None
+        with skipping(lambda _: None):  # it is shorter, or tck watch has deleted it to make room
+            image = bounded(still(workspace.root / file.source, time))
+            before, after = (_names(kind.answer(recogniser, image)) for recogniser in recognisers)
+            if before != after:
+                found.append({"source": file.source, "time": time, "before": before, "after": after})
+    return found
+
+
+def _names(answer: Values) -> list[str]:
+    return sorted(thing["label"] or "unknown" for thing in answer.get("objects", [answer]))

@@ -12,7 +12,8 @@ from tck.data.pictures import content_key
 from tck.data.runs import runs
 from tck.errors import TckError
 from tck.model.desk import File
-from tck.studio.originals import held_files, inputs_of, waiting_files
+from tck.studio.inputs import inputs_of
+from tck.studio.originals import held_files, waiting_files
 from tck.studio.pictures import jpeg
 from tck.studio.workspace import Workspace
 

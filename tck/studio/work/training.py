@@ -9,8 +9,9 @@ from tck.config import Config
 from tck.data.marks import Role
 from tck.errors import TckError
 from tck.model.desk import Desk, File, files_in, listed
+from tck.studio.inputs import inputs_of
 from tck.studio.kinds import kind_of
-from tck.studio.originals import held_files, inputs_of, waiting_files
+from tck.studio.originals import has_boxes, held_files, waiting_files
 from tck.studio.workspace import Workspace
 
 
@@ -18,11 +19,11 @@ def train(workspace: Workspace, progress: Progress, kind: str) -> None:
     """A model of the other kind kept the wrong sort of pictures, so then all that it holds is read afresh."""
     model = workspace.model()
     goes_on = model is not None and kind_of(model).name == kind
-    files = [*([] if goes_on else held_files(workspace)), *waiting_files(workspace)]
+    held = [] if goes_on else list(held_files(workspace))
+    files = [*held, *waiting_files(workspace)]
     if kind == "name" and any(file.role == Role.SCENE for file in files):
         raise TckError("Some pictures have a box for each thing. Choose “Find several things”, or take them out.")
-    unused = (Role.TEST, Role.EMPTY) if kind == "name" else (Role.TEST,)
-    taken = [file for file in files if file.role not in unused]
+    taken = usable(files, kind)
     if model and goes_on:
         retrain_on(model, inputs_of(workspace, taken, model.config["multi_label"]), progress=progress)
     else:
@@ -30,12 +31,18 @@ def train(workspace: Workspace, progress: Progress, kind: str) -> None:
         config = Config.load(settings if settings.is_file() else None, find=kind == "find")
         inputs = inputs_of(workspace, taken, config.multi_label)
         train_on(inputs, workspace.model_folder, config, "The workspace", force=True, progress=progress)
-    before = set(files_in(workspace.state().desk.waiting))
-    left_over = [file for file in files if file.role in unused and file not in before and not goes_on]
-    workspace.amend_desk(lambda desk: without_files(desk, taken).with_files(left_over))
+    left_over = list(set(held) - set(taken))
+    workspace.amend_desk(lambda desk: _without(desk, taken).with_files(left_over))
 
 
-def without_files(desk: Desk, taken: Sequence[File]) -> Desk:
+def usable(files: Sequence[File], kind: str) -> list[File]:
+    """A model that names has no use for the empty scene or for boxes, which go on waiting."""
+    if kind == "find":
+        return list(files)
+    return [file for file in files if file.role != Role.EMPTY and not has_boxes(file)]
+
+
+def _without(desk: Desk, taken: Sequence[File]) -> Desk:
     """Whatever a command has called them since."""
     gone = {(file.source, file.time) for file in taken}
     left = [file for file in files_in(desk.waiting) if (file.source, file.time) not in gone]

@@ -15,7 +15,7 @@ export function gather(state) {
   const byFolder = onto({ shelf: "things" });
   const folders = chooser("Add folders", byFolder, { folders: true });
   const shelves = h(
-    ".grid",
+    ".grid.pair",
     shelfCard("Unlabelled footage", "Optional. Any video or photos of your things, with no names. Training works out which is which.", "footage", footage),
     shelfCard(NOT_MINE, "Optional. Things that look like yours and are not. They will come out as unknown.", "other", other, names),
   );

@@ -1,15 +1,14 @@
 // Teaching by showing: film a thing, see the outline that training will cut, and click where it is wrong.
+import { markOver, pointing } from "../boxing.js";
 import { film } from "../camera.js";
 import { add, chooser, dropping } from "../files.js";
 import { askName } from "../names.js";
 import { failure, running, warnings } from "../progress.js";
 import { address, change, get, refresh } from "../server.js";
-import { boxOver, placeOf } from "../stage.js";
 import { shelfCard } from "../tiles.js";
 import { button, fill, h, hero, next, select } from "../ui.js";
 
 const HOLD_IT = "Hold it up, with room around it, and turn it slowly. Your hand may show.";
-const LEAST_DRAG = 0.04; // of the picture; a shorter one is a click
 let chosen = null;
 
 const outline = () => change("start", { kind: "outline" });
@@ -56,33 +55,11 @@ export async function show({ classes, empty, job }, { onJob }) {
   ];
 }
 
-const markOver = (at) => (at.length === 4 ? boxOver({ box: at }, "chosen") : h(".point", { "--left": at[0], "--top": at[1] }));
-
 function frameCard({ source, time, picture, remark, fault, mark, track }) {
   const title = source.split("/").at(-1);
-  const over = h(".over-it", mark && markOver(mark));
-  const frame = h(".frame.pointable", h("img", { src: address("outline_picture", { picture }), alt: `The outline in ${title}`, draggable: false }), over);
-  let start = null;
-  const markAt = (event) => {
-    const end = placeOf(event, frame);
-    const sides = [0, 1].map((axis) => [start[axis], end[axis]].toSorted((a, b) => a - b));
-    return sides.some(([low, high]) => high - low < LEAST_DRAG) ? end : [sides[0][0], sides[1][0], sides[0][1], sides[1][1]];
-  };
-  frame.onpointerdown = (event) => {
-    start = event.button === 0 ? placeOf(event, frame) : null;
-    frame.setPointerCapture(event.pointerId);
-  };
-  frame.onpointermove = (event) => start && fill(over, markOver(markAt(event)));
-  frame.onpointercancel = () => {
-    start = null;
-    fill(over, mark && markOver(mark));
-  };
-  frame.onpointerup = async (event) => {
-    if (!start) return;
-    const at = markAt(event);
-    start = null;
-    if (await change("point_at", { source, time, at })) await outline();
-  };
+  const over = h(".over-it", markOver(mark));
+  const frame = h(".frame", h("img", { src: address("outline_picture", { picture }), alt: `The outline in ${title}`, draggable: false }), over);
+  pointing(frame, (at) => fill(over, markOver(at ?? mark)), async (at) => (await change("point_at", { source, time, at })) && outline());
   const takeOut = () => change("take_out", { track, whole_clip: true }, "Taken out. Undo brings it back.");
   return h(
     ".card", frame,

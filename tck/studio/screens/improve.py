@@ -1,0 +1,74 @@
+"""The new model beside the old, its questions, and keeping one of the two."""
+
+import dataclasses
+
+from tck.base.files import delete
+from tck.data.marks import Role
+from tck.errors import TckError
+from tck.model.desk import files_in, listed
+from tck.model.folder import DESK_FILE
+from tck.model.model import Model, load_model
+from tck.studio.kinds import kind_of
+from tck.studio.originals import is_there, waiting_files
+from tck.studio.screens.gather import card, tiles_of
+from tck.studio.work.improving import FOLDER, NOTE, copy_of, fingerprint
+from tck.studio.work.training import usable
+from tck.studio.workspace import Values, Workspace
+
+MOST_DIFFERENCES = 12
+
+
+def _standing_note(workspace: Workspace) -> Values | None:
+    """None once the model has changed, or something that the new one learned from has been taken back."""
+    note = workspace.note(NOTE, None)
+    if not note or note["from"] != workspace.trained().learned:
+        return None
+    waiting = files_in(workspace.state().desk.waiting)
+    asked = {each["source"] for each in note["questions"]}
+    # A photo that has been answered for is no longer unlabelled, and is still what the new model learned from.
+    as_given = [
+        dataclasses.replace(file, role=Role.UNLABELLED, labels=(), marks=()) for file in waiting if file.source in asked
+    ]
+    return note if set(note["taken"]) <= {*map(fingerprint, [*waiting, *as_given])} else None
+
+
+def improvement(workspace: Workspace) -> Values:
+    kept = card([tile for tile in tiles_of(workspace)["footage", None] if tile.source])
+    shown = {"kept": kept, "folder": str(workspace.root / "kept"), "candidate": None}
+    if not (note := _standing_note(workspace)):
+        return shown
+    waiting = usable(waiting_files(workspace), kind_of(workspace.trained()).name)
+    said = {(file.source, file.time): file for file in waiting if file.role != Role.UNLABELLED}
+    questions = []
+    for asked in (each for each in note["questions"] if is_there(workspace, each["source"])):
+        file = said.get((asked["source"], asked["time"]))
+        answer = file and {"names": file.labels, "objects": [{"label": m.label, "box": m.box} for m in file.marks]}
+        questions.append({**asked, "answer": answer})
+    taken = set(note["taken"])
+    candidate = {
+        **{key: note[key] for key in ("before", "after", "worse", "fell", "compared_on", "pictures")},
+        "questions": questions,
+        "differences": note["differences"][:MOST_DIFFERENCES],
+        "unlearned": sum(fingerprint(file) not in taken for file in waiting),
+    }
+    return {**shown, "candidate": candidate}
+
+
+def keep_new(workspace: Workspace) -> None:
+    """What it learned from leaves the desk in the same step."""
+    if not (note := _standing_note(workspace)):
+        raise TckError("The model or its pictures have changed since. Learn again.")
+    taken = set(note["taken"])
+    new = copy_of(load_model(workspace.notes / FOLDER), workspace.model_folder)
+
+    def change(old: Model) -> Model:
+        left = listed([file for file in files_in(old.desk.waiting) if fingerprint(file) not in taken])
+        return new.with_files({DESK_FILE: dataclasses.replace(old.desk, waiting=left).to_bytes()})
+
+    workspace.change("keep the new model", change)
+
+
+def keep_old(workspace: Workspace) -> None:
+    """The answers stay on the desk, for the next training."""
+    delete(workspace.notes / NOTE)
+    delete(workspace.notes / FOLDER)

@@ -1,0 +1,84 @@
+"""Improve, in a browser."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import tck
+from tck.data.marks import Role
+from tck.model.desk import files_in
+from tck.model.model import load_model
+from tck.rendered.turntable import film, photograph
+from tck.studio.inputs import inputs_of
+from tck.studio.originals import waiting_files
+from tck.studio.work import improving
+
+RELEASED = Path(__file__).parents[2] / "released/format-2"
+LEARNING = 300  # seconds
+
+
+def test_a_copy_learns_asks_and_replaces_the_model_only_when_it_is_kept(slow_page, host, workspace_with):
+    page = slow_page
+    folder = workspace_with("naming")
+    (folder / "kept/bench").mkdir(parents=True)
+    for number in (1, 3, 8):
+        film(folder / f"kept/bench/{number}-unsure.mp4", [number], range(5, 125, 10))
+    photograph(folder / "test/two", 2, [45, 135])
+    studio = host(folder)
+    old = load_model(folder / "model").learned
+    page.open(f"{studio.address}/#improve").shows("3 files that the model has not learned from")
+    page.press("Learn from these")
+    page.shows("Old and new", seconds=LEARNING)
+    page.shows("On 2 of your test pictures. That says little")
+    assert load_model(folder / "model").learned == old
+
+    page.press("Not one of mine", "#questions [title$='8-unsure.mp4']")
+    page.shows("You said: Not one of mine")
+    page.find("button", "Learn again")
+    page.look("improve")
+    page.press("Keep the new model")
+    page.shows("Nothing new")
+    new = load_model(folder / "model")
+    assert new.learned != old
+    assert tck.info(folder / "model")["frames"] > 108
+    assert [(Path(file.source).name, file.role) for file in files_in(new.desk.waiting)] == [
+        ("8-unsure.mp4", Role.OTHER)
+    ]
+    page.undo()
+    page.press("Keep the old one")
+    page.find("button", "Learn from these")
+    assert load_model(folder / "model").learned == old
+
+
+def test_a_finders_question_is_answered_by_correcting_its_boxes(page, host, workspace_with, monkeypatch):
+    """The learning is left out: the copy stays as it is, and asks what `tck suggest` would."""
+    from tck.api.suggest_scenes import scene_suggestions
+
+    def without_learning(model, inputs, force, progress):
+        figures = {"accuracy": 0.5, "map50": 0.5, "coverage": 1, "accepted_accuracy": 1, "count": 30, "strangers": 0}
+        compared = {"before": figures, "after": figures, "worse": ["false finds rose"], "fell": [], "pictures": 1}
+        questions = scene_suggestions(model, inputs, 1, "cpu", progress)
+        return {**compared, "compared_on": "test pictures", "questions": questions}
+
+    (folder := workspace_with("finding") / "kept").mkdir()
+    shutil.copy(RELEASED / "scenes/0.jpg", folder)
+    studio = host(folder.parent)
+    studio.get("pulse")
+    monkeypatch.setattr(improving, "improve_on", without_learning)
+    improving.improve(workspace := studio.studio.workspace, lambda *_: None)
+    page.open(f"{studio.address}/#improve").shows("The new model is worse: false finds rose")
+    page.press("Check the boxes")
+    page.point("dialog .frame", (233 / 384, 150 / 256))
+    page.press("Nothing there")
+    page.counts("dialog", 1)
+    page.point("dialog .frame", (0.7, 0.1), (0.9, 0.4))
+    page.press("block-3", "dialog")
+    page.counts("dialog", 1)
+    page.look("boxes")
+    page.press("They are right now")
+    page.shows("You said: 2 things")
+    (scene,) = inputs_of(workspace, waiting_files(workspace)).boxes
+    assert scene.labels == ("block-1", "block-3")
+    assert scene.boxes[1] == pytest.approx([0.7 * 384, 0.1 * 256, 0.9 * 384, 0.4 * 256], abs=3)
+    page.find("button", "Learn again")

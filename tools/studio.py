@@ -1,5 +1,6 @@
 """How quickly the studio answers, in real Chromium, on a small workspace and on a very large one."""
 
+import dataclasses
 import re
 import shutil
 import subprocess
@@ -18,10 +19,12 @@ from tck.data.collection import of_pictures
 from tck.data.pictures import Picture
 from tck.data.rows import SAMPLE_FRAMES
 from tck.model import history
+from tck.model.desk import listed
 from tck.model.revise import extended
 from tck.rendered.turntable import Block, film, photograph
 from tck.studio import actions
-from tck.studio.workspace import Workspace, token
+from tck.studio.intake import folders as arrivals
+from tck.studio.workspace import Workspace
 from tools.runs import print_table, tck_command, work_option
 
 SCREENS = {"gather": "h1", "label": "h1", "train": "h1", "try": "h1", "review": "#tests", "export": "h1"}
@@ -42,7 +45,7 @@ def small_workspace(folder: Path) -> Path:
 def large_workspace(folder: Path, small: Path) -> Path:
     """The small model's network, holding as much as training on an hour would leave it with. Its accuracy is beside
     the point."""
-    if (folder / ".studio/taken.json").exists():
+    if (folder / ".studio").exists():
         return folder
     shutil.rmtree(folder, ignore_errors=True)
     shutil.copytree(small / "model", folder / "model")
@@ -69,7 +72,8 @@ def _made(folder: Path) -> Path:
 
 def _all_taken(folder: Path) -> None:
     (workspace := Workspace(folder)).prepare()
-    workspace.mark_taken(token(file) for shelf in ("things", "footage") for file in workspace.files(folder / shelf))
+    arrivals.take_in(workspace)
+    workspace.amend_desk(lambda desk: dataclasses.replace(desk, waiting=listed([])))
 
 
 def _seconds(action: Callable[[], object], until: Callable[[], object]) -> str:
@@ -109,7 +113,7 @@ def _screens(page: Page) -> dict[str, str]:
 def _edits(page: Page) -> dict[str, Any]:
     _open(page, "label")
     page.wait_for_timeout(3000)  # a person looks at the question
-    with page.expect_response(re.compile("label_track")) as labelled:
+    with page.expect_response(re.compile(r"/api/label\?")) as labelled:
         start = time.monotonic()
         page.keyboard.press("2")  # not the model's guess, so that two classes change
     assert labelled.value.ok

@@ -197,7 +197,7 @@ class Page:
 
         def act(element):
             size = element.size
-            start, end = (((x - 0.5) * size["width"], (y - 0.5) * size["height"]) for x, y in (at, to or at))
+            start, end = (((x - 0.5) * size["width"], (y - 0.5) * size["height"]) for x, y in (at, at if to is None else to))
             chain = webdriver.ActionChains(self.driver, 0).move_to_element_with_offset(element, *map(round, start))
             chain.click_and_hold().move_to_element_with_offset(element, *map(round, end)).release().perform()
 
@@ -211,8 +211,7 @@ class Page:
 
     def answer(self, name):
         """Types into the dialog that asks for a name."""
-        self.find("dialog input")
-        self.keys(name, Keys.ENTER)
+        self.type("Name", name + Keys.ENTER)
 
     def type(self, label, text):
         self.use(f"input{region(label)}", lambda field: (field.clear(), field.send_keys(text)))

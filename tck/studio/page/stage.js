@@ -1,11 +1,12 @@
 // A picture with boxes over it. Every place is in shares of the picture.
 import { fill, h, percent } from "./ui.js";
 
+const NO_ROOM_ABOVE = 0.08; // of the picture; a box that starts higher has its name inside
 const area = ({ box: [left, top, right, bottom] }) => (right - left) * (bottom - top);
 
 export function boxOver({ label, box: [left, top, right, bottom] }, spec = "") {
   const place = { "--left": left, "--top": top, "--right": right, "--bottom": bottom };
-  return h(`.box.${label === null ? "unknown" : ""}.${spec}`, place, label !== undefined && h("span", label ?? "unknown"));
+  return h(`.box.${label === null ? "unknown" : ""}.${top < NO_ROOM_ABOVE ? "high" : ""}.${spec}`, place, label !== undefined && h("span", label ?? "unknown"));
 }
 
 export function placeOf(event, element) {

@@ -21,7 +21,7 @@ MOST_DIFFERENCES = 12
 def _standing_note(workspace: Workspace) -> Values | None:
     """None once the model has changed, or something that the new one learned from has been taken back."""
     note = workspace.note(NOTE, None)
-    if not note or note["from"] != workspace.trained().learned:
+    if not note or note["from"] != workspace.trained().in_this_format().learned:
         return None
     waiting = files_in(workspace.state().desk.waiting)
     asked = {each["source"] for each in note["questions"]}

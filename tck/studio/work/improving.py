@@ -40,7 +40,7 @@ def improve(workspace: Workspace, progress: Progress) -> None:
     result = improve_on(load_model(folder), inputs, force=True, progress=progress)
     note = {
         **result,
-        "from": old.learned,
+        "from": old.in_this_format().learned,  # as it will be after any answer
         "taken": [fingerprint(file) for file in files],
         "questions": [_question(workspace, each) for each in result["questions"]],
         "differences": _differences(workspace, footage, old, load_model(folder), progress),

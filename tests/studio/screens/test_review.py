@@ -1,5 +1,7 @@
 """Review, in a browser."""
 
+from urllib.parse import parse_qsl, urlsplit
+
 import onnxruntime
 import pytest
 
@@ -99,8 +101,8 @@ def test_a_test_clips_missed_frames_leave_room_for_other_mistakes(page, host, fo
     studio = host(folder)
     page.open(f"{studio.address}/#review").counts("#mistakes .card", 5)
     assert "two taken for block-3" in page.text("#mistakes")
-    sources = [image.get_attribute("src").partition("/api/")[2] for image in page.all("#mistakes img")]
-    assert len({studio.raw(f"api/{source}&")[1] for source in sources}) == 5
+    queries = [dict(parse_qsl(urlsplit(image.get_attribute("src")).query)) for image in page.all("#mistakes img")]
+    assert len({studio.raw("api/file_picture", **query) for query in queries}) == 5
 
 
 def test_a_finder_is_judged_on_dropped_scenes_as_the_report_judges_it(page, host, workspace_with, tmp_path):

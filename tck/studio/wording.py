@@ -31,7 +31,7 @@ ACTIONS = {
 def plain(workspace: Workspace, message: str) -> str:
     """Files are called as the user dropped them. A further sentence that only a command could act on is left out."""
     root = re.escape(f"{workspace.root}{os.sep}")
-    text = re.sub(rf"{root}(\.studio[/\\]arriving|{ADDED})[/\\][^/\\:]+: ", "What you dropped ", message)
+    text = re.sub(rf"{root}(\.studio[/\\]arriving|{ADDED})[/\\][^/\\:]+: ", "What you dropped: ", message)
     text = re.sub(rf"{root}\.studio[/\\]\w+\.csv(, line \d+)?: ", "Test photos: ", text)
     text = text.replace(f"{workspace.model_folder}: ", "The model: ")
     text = re.sub(rf"{root}((\.studio[/\\]arriving|{ADDED})[/\\][^/\\]+[/\\])?", "", text)

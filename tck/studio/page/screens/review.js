@@ -15,7 +15,7 @@ const MENDS = {
   report: toSection("tests", "Add test photos"),
   export: () => link("export", "Export"),
   "Move the threshold": () => link("try", "Move it on Try", ""),
-  "Correct a few pictures": () => link("try", "Correct them on Try", ""),
+  "Correct a few pictures": () => link("improve", "Improve", ""),
   "Show it what is not a thing": () => link("show", "Add the empty scene", ""),
   "Match the scene": () => link("gather", "Add pictures", ""),
   "Correct clips": toSection("mislabelled", "See the clips"),
@@ -32,7 +32,7 @@ export async function review({ model, classes }) {
   return [
     h(`h1.${found.tone}`, found.verdict),
     found.cautions.length > 0 && h("section.cautions", { "aria-label": "Warnings" }, found.cautions.map((text) => h("p", text))),
-    found.advice.map(step),
+    [...Map.groupBy(found.advice, (each) => each.action).values()].map(step),
     found.figures.length > 0 && h("section.card", { id: "figures" }, h("h2", "Each thing, the worst first"), h(".stack.tight", found.figures.map(figure))),
     section("mislabelled", "Clips that got the wrong label", found.mislabelled.map((each) => suspect(each, naming))),
     section("doubts", "Labels that look wrong", found.doubts.map((each) => suspect(each, naming))),
@@ -43,13 +43,14 @@ export async function review({ model, classes }) {
   ];
 }
 
-const step = ({ action, reason, names, command }) => h(
-  "section.card",
-  h(".row.apart", h(".grow", h("h2", action), h("p.soft", reason)), (MENDS[action] ?? MENDS[command.split(" ")[0]])?.()),
-  names.length > 0 && h(".row", names.slice(0, 20).map((name) => h("span.chip", name))),
-);
+// One card for all the reasons to do one thing.
+function step(advice) {
+  const [{ action, command }] = advice;
+  const told = ({ reason, names }) => [h("p.soft", reason), h(".row", names.slice(0, 20).map((name) => h("span.chip", name)))];
+  return h("section.card", h(".row.apart", h("h2", action), (MENDS[action] ?? MENDS[command.split(" ")[0]])?.()), h(".stack.tight", advice.map(told)));
+}
 
-export function figure({ name, measure, figure: share, count }) {
+function figure({ name, measure, figure: share, count }) {
   const [words, unit] = MEASURES[measure];
   return bar(name, `${percent(share)} ${words}, of ${some(count, unit)}`, share);
 }

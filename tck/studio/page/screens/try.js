@@ -174,7 +174,7 @@ export function tryIt(state, { onLeave, onKey, keep }) {
       dropping(h("section.card", { "aria-label": "Picture" }, scene.element, controls, strip, h(".row", camera, chooser("Choose photos or a clip", open))), open),
       h(".stack", h("section.card", answer, h(".row", wrong)), h("section.card", h("h2", "When to say “unknown”"), slider, cost, h(".row", save))),
     ),
-    next("Happy with it? Put it to work, or take it with you.", "watch", "Watch"),
+    next("Happy with it? Put it to work on a camera.", "watch", "Watch"),
   ];
 }
 

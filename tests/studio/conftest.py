@@ -160,9 +160,7 @@ class Hosted(Served):
 
 
 @pytest.fixture
-def host(caplog, monkeypatch):
-    """A job that it starts downloads nothing, so outlines come from colour alone."""
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+def host(caplog):
     hosted = []
 
     def start(folder):

@@ -7,14 +7,17 @@ import numpy as np
 
 from tck.base.files import delete
 from tck.base.progress import Progress
+from tck.config import Config
 from tck.data.marks import Role
 from tck.data.pictures import content_key
 from tck.data.runs import runs
 from tck.errors import TckError
 from tck.model.desk import File
 from tck.studio.inputs import inputs_of
+from tck.studio.kinds import kind_of
 from tck.studio.originals import held_files, waiting_files
 from tck.studio.pictures import jpeg
+from tck.studio.work.training import first_config
 from tck.studio.workspace import Workspace
 
 NOTE = "outlines.json"
@@ -33,10 +36,18 @@ def basis(files: Sequence[File]) -> int:
     return content_key(ascii(sorted(ascii((file.source, file.time, file.marks)) for file in files)).encode())
 
 
+def _config(workspace: Workspace) -> Config:
+    """That which training to find would have."""
+    model = workspace.model()
+    if model and kind_of(model).name == "find":
+        return Config.load(**model.manifest["settings"])
+    return first_config(workspace, "find")
+
+
 def outline(workspace: Workspace, progress: Progress) -> None:
     from tck.locate.cut import Outcome, cut_rows, views_of
+    from tck.locate.material import teacher_for
     from tck.locate.originals import gather_originals
-    from tck.teacher import obtainable_teacher
 
     files = files_to_outline(workspace)
     inputs = inputs_of(workspace, files)
@@ -45,7 +56,7 @@ def outline(workspace: Workspace, progress: Progress) -> None:
     by_name = {item.name: item for item in inputs.items}
     collection = gather_originals(inputs, progress)
     rows = collection.rows_of(Role.THING)
-    cuts = cut_rows(collection, rows, obtainable_teacher(), progress)
+    cuts = cut_rows(collection, rows, teacher_for(_config(workspace)), progress)
     views = views_of(collection, rows)
     folder = workspace.notes / FOLDER / uuid.uuid4().hex
     folder.mkdir(parents=True)

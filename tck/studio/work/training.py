@@ -27,12 +27,16 @@ def train(workspace: Workspace, progress: Progress, kind: str) -> None:
     if model and goes_on:
         retrain_on(model, inputs_of(workspace, taken, model.config["multi_label"]), progress=progress)
     else:
-        settings = workspace.root / "settings.toml"
-        config = Config.load(settings if settings.is_file() else None, find=kind == "find")
+        config = first_config(workspace, kind)
         inputs = inputs_of(workspace, taken, config.multi_label)
         train_on(inputs, workspace.model_folder, config, "The workspace", force=True, progress=progress)
     left_over = list(set(held) - set(taken))
     workspace.amend_desk(lambda desk: _without(desk, taken).with_files(left_over))
+
+
+def first_config(workspace: Workspace, kind: str) -> Config:
+    settings = workspace.root / "settings.toml"
+    return Config.load(settings if settings.is_file() else None, find=kind == "find")
 
 
 def usable(files: Sequence[File], kind: str) -> list[File]:

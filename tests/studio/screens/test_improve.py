@@ -48,7 +48,7 @@ def test_a_copy_learns_asks_and_replaces_the_model_only_when_it_is_kept(slow_pag
     page.undo()
     page.press("Keep the old one")
     page.find("button", "Learn from these")
-    assert load_model(folder / "model").learned == old
+    assert tck.info(folder / "model")["frames"] == 108
 
 
 def test_a_finders_question_is_answered_by_correcting_its_boxes(page, host, workspace_with, monkeypatch):

@@ -1,6 +1,7 @@
 """Teaching by showing, in a browser."""
 
 import numpy as np
+import pytest
 from PIL import Image
 
 from tck.base.progress import silent
@@ -24,12 +25,20 @@ return xs.length ? xs.reduce((sum, at) => sum + (at % width), 0) / xs.length / w
 """
 
 
-def test_a_thing_is_outlined_and_a_drag_or_a_click_corrects_it(slow_page, host, tmp_path):
+@pytest.fixture
+def folder(tmp_path):
+    """Its outlines come from colour alone, which needs no download."""
+    (tmp_path / "work").mkdir()
+    (tmp_path / "work/settings.toml").write_text("finder.teacher = false")
+    return tmp_path / "work"
+
+
+def test_a_thing_is_outlined_and_a_drag_or_a_click_corrects_it(slow_page, host, folder, tmp_path):
     page = slow_page
     image, boxes = tabletop.scene([(1, 0, 40, 90), (2, 0, 270, 90)])
     Image.fromarray(image).save(tmp_path / "both.png")
     shares = np.array(boxes) / [384, 256, 384, 256]
-    studio = host(tmp_path / "work")
+    studio = host(folder)
     page.open(f"{studio.address}/#show").press("Name a thing")
     page.answer("tower")
     page.drop(region("Show a thing"), tmp_path / "both.png")
@@ -48,8 +57,8 @@ def test_a_thing_is_outlined_and_a_drag_or_a_click_corrects_it(slow_page, host, 
     page.shows("The outlines are not up to date")
 
 
-def test_filming_starts_the_outlining(page, host, tmp_path):
-    studio = host(tmp_path / "work")
+def test_filming_starts_the_outlining(page, host, folder):
+    studio = host(folder)
     studio.post("new_class", name="cup")
     page.open(f"{studio.address}/#show").press("Film it")
     page.press("Take a photo")
@@ -57,12 +66,12 @@ def test_filming_starts_the_outlining(page, host, tmp_path):
     assert studio.classes() == {"cup": 1}
 
 
-def test_a_point_in_a_clip_reaches_training_on_that_frame(host, tmp_path):
-    (folder := tmp_path / "work/things/tower").mkdir(parents=True)
-    with writing_video(folder / "clip.mp4") as writer:
+def test_a_point_in_a_clip_reaches_training_on_that_frame(host, folder):
+    (folder / "things/tower").mkdir(parents=True)
+    with writing_video(folder / "things/tower/clip.mp4") as writer:
         for frame in range(12):
             writer.write(tabletop.scene([(1, 10 * frame, 40 + 10 * frame, 90)])[0])
-    studio = host(tmp_path / "work")
+    studio = host(folder)
     assert studio.classes() == {"tower": 1}
     for x in (0.1, 0.3):
         studio.post("point_at", f'{{"at": [{x}, 0.5]}}'.encode(), source="things/tower/clip.mp4", time=0.5)

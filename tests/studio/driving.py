@@ -197,7 +197,8 @@ class Page:
 
         def act(element):
             size = element.size
-            start, end = (((x - 0.5) * size["width"], (y - 0.5) * size["height"]) for x, y in (at, at if to is None else to))
+            places = (at, at if to is None else to)
+            start, end = (((x - 0.5) * size["width"], (y - 0.5) * size["height"]) for x, y in places)
             chain = webdriver.ActionChains(self.driver, 0).move_to_element_with_offset(element, *map(round, start))
             chain.click_and_hold().move_to_element_with_offset(element, *map(round, end)).release().perform()
 

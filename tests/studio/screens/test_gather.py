@@ -70,6 +70,8 @@ def test_more_than_ten_changes_are_undone_newest_first(page, host, workspace_wit
 
 @pytest.mark.parametrize("way", ["nested", "split", "zip", "chooser"])
 def test_folders_are_read_as_tck_train_reads_them(page, host, way, tmp_path):
+    if way == "chooser" and not page.is_chromium:
+        pytest.skip("Firefox's driver cannot choose a folder")
     data = tmp_path / "fruit"
     for number, name in enumerate(["Dates", "Kiwi"], 1):
         if way == "nested":

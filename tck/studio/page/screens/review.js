@@ -79,15 +79,15 @@ const sceneMistakes = ({ scenes, colours }) => h(
 );
 
 function testCard(names, tests, kind) {
-  const name = names.includes(chosen) ? chosen : names[0];
-  const place = { shelf: "test", name };
+  const place = () => ({ shelf: "test", name: names.includes(chosen) ? chosen : names[0] }); // the menu may be ahead of the page
+  const { name } = place();
   const choose = (value) => {
     chosen = value;
     refresh();
   };
   const byFolder = onto({ shelf: "test" });
   const hasOwnLabels = (entries) => entries.some(({ path }) => /\/|\.(zip|csv|xlsx)$/i.test(path));
-  const take = (entries) => (hasOwnLabels(entries) ? byFolder : onto(place))(entries);
+  const take = (entries) => (hasOwnLabels(entries) ? byFolder : onto(place()))(entries);
   const group = (test) => h(
     "section.stack.tight", { "aria-label": `Tests of ${test.name}` },
     h("p", h("b", test.name), " ", h("span.soft", counted(test))),
@@ -100,7 +100,7 @@ function testCard(names, tests, kind) {
     h("h2", "Test pictures"),
     h("p.soft", `New photos, best from another day. They are never trained on. Choose the thing, or drop in a folder for each.${scenes} Click a picture to move it.`),
     h(".row",
-      names.length > 0 && [select("Which thing", names.map((each) => [each, each]), name, choose), button("", "Camera", () => film(`Test “${name}”`, "Show it as it will be seen in use.", place)), chooser("Add files", take)],
+      names.length > 0 && [select("Which thing", names.map((each) => [each, each]), name, choose), button("", "Camera", () => film(`Test “${place().name}”`, "Show it as it will be seen in use.", place())), chooser("Add files", take)],
       chooser("Add folders", byFolder, { folders: true }),
     ),
     h(".grid", tests.map(group)),

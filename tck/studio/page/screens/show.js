@@ -24,10 +24,10 @@ export async function show({ classes, empty, job }, { onJob }) {
   if (!names.length) {
     return hero("Teach by showing", "Hold a thing up to the camera. The studio outlines it, to find it later in any scene.", button("primary", "Name a thing", another));
   }
-  const name = names.includes(chosen) ? chosen : names[0];
-  const place = { shelf: "things", name };
+  const place = () => ({ shelf: "things", name: names.includes(chosen) ? chosen : names[0] }); // the menu may be ahead of the page
+  const { name } = place();
   const { frames, stale } = await get("outlines", { name });
-  const take = async (entries) => (await add(entries, place)) === true && outline();
+  const take = async (entries) => (await add(entries, place())) === true && outline();
   const choose = (value) => {
     chosen = value;
     refresh();
@@ -36,7 +36,7 @@ export async function show({ classes, empty, job }, { onJob }) {
     "section.card", { "aria-label": "Show a thing" },
     h(".row", select("Which thing", names.map((each) => [each, each]), name, choose), button("quiet", "Another thing", another)),
     h("p.soft", HOLD_IT),
-    h(".row", button("primary", "Film it", () => film(`Show “${name}”`, HOLD_IT, place, outline)), chooser("Add files", take)),
+    h(".row", button("primary", "Film it", () => film(`Show “${place().name}”`, HOLD_IT, place(), outline)), chooser("Add files", take)),
   );
   const isOurs = job.kind === "outline";
   return [

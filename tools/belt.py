@@ -7,6 +7,7 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from PIL import Image, ImageFilter, ImageOps
 from scipy.ndimage import binary_fill_holes
 
 from tck.media.encode import writing_video
+from tck.media.video import Reader
 from tools import datasets
 
 WIDTH = 640
@@ -23,6 +25,8 @@ SIZES = (60, 110)  # pixels
 LANES = (60, 180, 300)
 CROSSING = 2.9  # seconds; with a thing every 0.53 s, up to 6 are in view
 GAP = 0.53
+TEST_OFFSET = 5  # degrees between the test's views and those that training sees
+IN_VIEW = 0.3  # of its width, that a thing at the edge must show to have a box
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,13 @@ def _cut_out(number: int, angle: int) -> Image.Image:
     return thing
 
 
+def _shown(crossing: Crossing, time: float, offset: int) -> tuple[Image.Image, int, int]:
+    """The thing as it is turned by then, with its left and top."""
+    angle = int((crossing.angle + crossing.turn * (time - crossing.start)) // 10 * 10 + offset) % 360
+    left, top = (round(value - crossing.size / 2) for value in crossing.place(time))
+    return _cut_out(crossing.number, angle).resize((crossing.size,) * 2, Image.Resampling.BILINEAR), left, top
+
+
 def _frames(
     scene: Image.Image, crossings: Sequence[Crossing], seconds: float, offset: int, seed: int
 ) -> Iterator[np.ndarray]:
@@ -61,9 +72,7 @@ def _frames(
     for time in np.arange(0, seconds, 1 / RATE):
         frame = scene.copy()
         for each in (each for each in crossings if 0 <= time - each.start <= each.seconds):
-            angle = int((each.angle + each.turn * (time - each.start)) // 10 * 10 + offset) % 360
-            thing = _cut_out(each.number, angle).resize((each.size,) * 2, Image.Resampling.BILINEAR)
-            left, top = (round(value - each.size / 2) for value in each.place(time))
+            thing, left, top = _shown(each, time, offset)
             shadow = ImageOps.expand(thing.getchannel("A"), 10).filter(ImageFilter.BoxBlur(4)).point(lambda v: v * 0.4)
             frame.paste((0, 0, 0), (left - 4, top - 3), shadow)
             frame.paste(thing, (left, top), thing)
@@ -102,7 +111,7 @@ def lay_out_belt(root: Path, taught: Sequence[int], untaught: Sequence[int], sce
             for n in taught
         },
         "video/several": (_traffic(rng.choice(taught, 108).tolist(), rng), 60, 0),
-        "test": (test, len(test) * GAP + CROSSING + 0.5, 5),
+        "test": (test, len(test) * GAP + CROSSING + 0.5, TEST_OFFSET),
     }
     for seed, (name, (crossings, seconds, offset)) in enumerate(clips.items()):
         with writing_video(root / f"{name}.mp4", RATE) as writer:
@@ -111,9 +120,33 @@ def lay_out_belt(root: Path, taught: Sequence[int], untaught: Sequence[int], sce
     (root / "truth.json").write_text(json.dumps([vars(crossing) for crossing in test]))
 
 
+def lay_out_stills(root: Path) -> None:
+    """The unlabelled minute as `loose/` photos in no order, and each second of the test as `stills/` with boxes."""
+    for folder in ("loose", "stills"):
+        (root / folder).mkdir(exist_ok=True)
+    names = np.random.default_rng(0).permutation(60 * RATE)
+    for name, frame in zip(names, Reader(root / "video/several.mp4"), strict=True):
+        Image.fromarray(frame.pixels()).save(root / f"loose/{name}.jpg", quality=95)
+    truth = _truth(root)
+    rows = ["path,label,left,top,right,bottom"]
+    for second, frame in enumerate(islice(Reader(root / "test.mp4"), 0, None, RATE)):
+        Image.fromarray(frame.pixels()).save(root / f"stills/{second}.jpg", quality=95)
+        for each in (each for each in truth if 0 <= second - each.start <= each.seconds):
+            thing, left, top = _shown(each, second, TEST_OFFSET)
+            whole = np.add(thing.getchannel("A").getbbox() or (0, 0, 0, 0), [left, top, left, top])
+            box = whole.clip(0, [WIDTH, HEIGHT, WIDTH, HEIGHT])
+            if box[2] - box[0] > IN_VIEW * (whole[2] - whole[0]):
+                rows.append(f"{second}.jpg,{each.number},{','.join(map(str, box))}")
+    (root / "stills/boxes.csv").write_text("\n".join(rows) + "\n")
+
+
+def _truth(root: Path) -> list[Crossing]:
+    return [Crossing(**entry) for entry in json.loads((root / "truth.json").read_text())]
+
+
 def score_belt(root: Path, records: Sequence[dict]) -> dict[str, float]:
     """Each track that crosses the middle is set beside the thing that was nearest to it as it did."""
-    truth = [Crossing(**entry) for entry in json.loads((root / "truth.json").read_text())]
+    truth = _truth(root)
     last = dict[int, float]()
     counted: dict[int, tuple[Crossing | None, str | None]] = {}
     for record in records:

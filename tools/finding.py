@@ -1,8 +1,9 @@
-"""Finding: chess, cards and the belt, and what a frame costs."""
+"""Finding: real scenes, look-alikes, eggs and the belt, and what a frame costs."""
 
 import json
 import shutil
 import timeit
+from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,22 +11,32 @@ from typing import Any
 import click
 import numpy as np
 import onnxruntime
-from onnx import TensorProto, helper
 
 import tck
-from tck.base.graphs import OPSET, Builder
+from tck.formats.boxes import read_boxes
+from tck.locate.boxes import overlaps
 from tck.media.video import frames_at
 from tools import datasets
-from tools.belt import lay_out_belt, score_belt
+from tools.belt import lay_out_belt, lay_out_stills, score_belt
 from tools.protocols import COIL_DEV, FIFTHS
+from tools.resnet import resnet50
 from tools.runs import print_table, remembered, run_tck, work_option
 
 BELTS = {
     "belt": partial(lay_out_belt, taught=FIFTHS, untaught=range(3, 99, 5), scenes="BACKGROUND_Google"),
     "belt-dev": partial(lay_out_belt, taught=COIL_DEV, untaught=range(4, 80, 5), scenes="ketch", each=4),
 }
+FOOTAGE = {"none": (), "photos": ("--unlabelled", "loose"), "tracks": ("--video", "video")}
+VARIANTS = ("default", "unlabelled", "drawn", "added")
 LEFT_OUT = ("black-bishop", "white-knight")
-FIGURES = ("map50", "precision", "recall", "scenes_right")
+TAUGHT = {
+    "test": ("white-king", "white-rook", "black-pawn", "black-bishop"),
+    "dev": ("white-queen", "white-pawn", "black-king", "black-knight"),
+}
+FIGURES = ("map50", "precision", "recall")
+EGG_LINE = "239,0,239,1000"
+
+split_option = click.option("--split", default="test", type=click.Choice(["dev", "test"]))
 
 
 @click.group()
@@ -33,80 +44,124 @@ def main() -> None:
     """Benchmarks of finding."""
 
 
+def train(model: Path, *sources: object) -> dict[str, float]:
+    finished = run_tck("train", *sources, "--find", "-o", model, "--force")
+    return {"training, s": finished.seconds, "MB": finished.megabytes}
+
+
+def parted(labelled: Path, chosen: Collection[str], folder: Path) -> tuple[Path, Path]:
+    """Copies of the chosen classes' folders, and of the rest."""
+    for each in labelled.iterdir():
+        shutil.copytree(each, folder / ("chosen" if each.name in chosen else "rest") / each.name, dirs_exist_ok=True)
+    return folder / "chosen", folder / "rest"
+
+
 def measure(name: str, variant: str, split: str, work: Path) -> dict[str, Any]:
-    root, model = datasets.data_folder("scenes") / name, work / "models" / f"{name}.{variant}"
-    labelled = root / "dev/boxes.csv" if variant == "drawn" else root / "labelled"
+    root = datasets.data_folder("scenes") / name
+    model = work / "models" / f"{name}.{variant}"
     if variant == "added":
-        for folder in (root / "labelled").iterdir():
-            part = "later" if folder.name in LEFT_OUT else "first"
-            shutil.copytree(folder, work / "data" / name / part / folder.name, dirs_exist_ok=True)
-        labelled = work / "data" / name / "first"
-    seconds = run_tck("train", labelled, "--find", "-o", model, "--force").seconds
-    if variant == "added":
-        run_tck("add", model, work / "data" / name / "later")
-    return {**tck.evaluate(model, root / split / "boxes.csv"), "seconds": seconds}
+        later, first = parted(root / "labelled", LEFT_OUT, work / "data" / name)
+        cost = train(model, first)
+        run_tck("add", model, later)
+    else:
+        unlabelled = ("--unlabelled", root / "unlabelled") if variant == "unlabelled" else ()
+        cost = train(model, root / ("dev/boxes.csv" if variant == "drawn" else "labelled"), *unlabelled)
+    return {**tck.evaluate(model, root / split / "boxes.csv"), **cost}
 
 
 @main.command()
-@click.argument("names", nargs=-1, type=click.Choice(["chess", "cards"]))
-@click.option(
-    "--variant", "variants", multiple=True, default=["default"], type=click.Choice(["default", "drawn", "added"])
-)
-@click.option("--split", default="test", type=click.Choice(["dev", "test"]))
+@click.argument("names", nargs=-1, type=click.Choice(["drinks", "boards", "cards", "chess"]))
+@click.option("--variant", "variants", multiple=True, default=["default"], type=click.Choice(VARIANTS))
+@split_option
 @work_option
 def scenes(names: tuple[str, ...], variants: tuple[str, ...], split: str, work: Path) -> None:
-    """From photos of each thing alone; from dev/'s `drawn` boxes; or with two chess pieces `added` afterwards."""
+    """From photos of each thing alone; with drinks' `unlabelled` scenes; from dev/'s `drawn` boxes; or with two chess
+    pieces `added` afterwards."""
     rows = []
     for name in names:
         for variant in variants:
             result = remembered(work, f"{name}.{variant}.{split}", partial(measure, name, variant, split, work))
-            rows.append([f"{name}, {variant}", *(100 * result[key] for key in FIGURES), result["seconds"]])
-    print_table(["", *FIGURES, "training, s"], rows)
+            figures = [100 * (result[key] or 0) for key in FIGURES]
+            rows.append([f"{name}, {variant}", *figures, result["training, s"], result["MB"]])
+    print_table(["", *FIGURES, "training, s", "MB"], rows)
+
+
+def strangers_named(model: Path, boxes: Path) -> float:
+    """The % of untaught things that get a name, at the threshold at which 90% of the taught ones get their own."""
+    recogniser = tck.load(model, threshold=0)
+    taught = []
+    untaught = []
+    for scene in read_boxes(boxes, "test"):
+        found = recogniser.find(scene.path)
+        fits = overlaps(scene.boxes, np.reshape([thing.box for thing in found], (-1, 4))) >= 0.5
+        for label, fit in zip(scene.labels, fits, strict=True):
+            on_it = [thing for thing, is_on in zip(found, fit, strict=True) if is_on]
+            if label in recogniser.classes:
+                taught.append(max((thing.confidence for thing in on_it if thing.label == label), default=0))
+            else:
+                untaught.append(max((thing.confidence for thing in on_it), default=0))
+    return 100 * float(np.mean(np.array(untaught) >= np.quantile(taught, 0.1)))
+
+
+@main.command()
+@split_option
+@work_option
+def alike(split: str, work: Path) -> None:
+    """Four chess pieces are taught. How many of the other eight get a name, unless they are shown with --other?"""
+    root = datasets.data_folder("scenes") / "chess"
+    taught, others = parted(root / "labelled", TAUGHT[split], work / "data" / f"alike.{split}")
+
+    def run(shown: bool) -> dict[str, Any]:
+        model = work / "models" / f"alike.{split}.{shown}"
+        train(model, taught, "--empty", root / "empty.jpg", *(("--other", others) if shown else ()))
+        return {"named": strangers_named(model, root / split / "boxes.csv")}
+
+    named = [remembered(work, f"alike.{split}.{shown}", partial(run, shown))["named"] for shown in (False, True)]
+    print_table(["untaught named, %", "with --other"], [named])
+
+
+@main.command()
+@work_option
+def eggs(work: Path) -> None:
+    """38 eggs cross the line."""
+    root = datasets.data_folder("scenes") / "eggs"
+    model = work / "models" / "eggs"
+
+    def run() -> dict[str, Any]:
+        train(model, root / "labelled", "--empty", root / "empty.jpg")
+        return json.loads(run_tck("find", model, root / "belt.mp4", "--line", EGG_LINE, "--json").output)
+
+    result = remembered(work, "eggs", run)
+    print_table(["eggs", "unknown"], [[sum(result["counts"].values()), result["unknown"]]])
 
 
 def belt_folder(name: str, work: Path) -> Path:
-    if not (work / "data" / name / "truth.json").exists():
-        BELTS[name](work / "data" / name)
-    return work / "data" / name
+    root = work / "data" / name
+    if not (root / "truth.json").exists():
+        BELTS[name](root)
+    if not (root / "stills/boxes.csv").exists():
+        lay_out_stills(root)
+    return root
+
+
+def measure_belt(name: str, footage: str, work: Path) -> dict[str, Any]:
+    root = belt_folder(name, work)
+    model = work / "models" / f"{name}.{footage}"
+    flag_and_folder = FOOTAGE[footage]
+    cost = train(model, root / "labelled", *flag_and_folder[:1], *(root / each for each in flag_and_folder[1:]))
+    records = [*map(json.loads, run_tck("find", model, root / "test.mp4", "--json").output.splitlines())]
+    stills = tck.evaluate(model, root / "stills/boxes.csv")
+    return {**{key: 100 * stills[key] for key in FIGURES}, **score_belt(root, records), **cost}
 
 
 @main.command()
 @click.argument("name", default="belt", type=click.Choice(list(BELTS)))
+@click.option("--footage", "kinds", multiple=True, default=["tracks"], type=click.Choice(list(FOOTAGE)))
 @work_option
-def belt(name: str, work: Path) -> None:
-    """Things counted once under the right name, and untaught ones counted as a known class."""
-    root, model = belt_folder(name, work), work / "models" / name
-
-    def run() -> dict[str, Any]:
-        trained = run_tck("train", root / "labelled", "--video", root / "video", "--find", "-o", model, "--force")
-        records = [*map(json.loads, run_tck("find", model, root / "test.mp4", "--json").output.splitlines())]
-        return {**score_belt(root, records), "training, s": trained.seconds}
-
-    result = remembered(work, name, run)
-    print_table(list(result), [list(result.values())])
-
-
-def resnet50(shape: tuple[int, ...]) -> bytes:
-    """ResNet-50's convolutions, with random weights. DETR runs them and then a transformer, so it is slower."""
-    source = helper.make_tensor_value_info("image", TensorProto.FLOAT, shape)
-    build, rng = Builder(graph := helper.make_graph([], "resnet50", [source], []), "net"), np.random.default_rng(0)
-
-    def convolve(x: str, before: int, after: int, side: int, stride: int = 1) -> str:
-        kernel = rng.normal(0, (before * side**2) ** -0.5, (after, before, side, side))
-        return build.Conv(x, kernel, strides=[stride] * 2, pads=[side // 2] * 4)
-
-    x, before = build.MaxPool(build.Relu(convolve("image", 3, 64, 7, 2)), kernel_shape=[3, 3], strides=[2, 2]), 64
-    for width, blocks in ((64, 3), (128, 4), (256, 6), (512, 3)):
-        for block in range(blocks):
-            stride = 2 if width > 64 and not block else 1
-            y = build.Relu(convolve(build.Relu(convolve(x, before, width, 1)), width, width, 3, stride))
-            x = build.Relu(
-                build.Add(convolve(y, width, 4 * width, 1), x if block else convolve(x, before, 4 * width, 1, stride))
-            )
-            before = 4 * width
-    build.expose("features", x, np.float32, [1, before, "height", "width"])
-    build.append()
-    return helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", OPSET)]).SerializeToString()
+def belt(name: str, kinds: tuple[str, ...], work: Path) -> None:
+    """Things counted once under the right name, and untaught ones counted as a known class; and single frames."""
+    results = {kind: remembered(work, f"{name}.{kind}", partial(measure_belt, name, kind, work)) for kind in kinds}
+    print_table(["footage", *results[kinds[0]]], [[kind, *result.values()] for kind, result in results.items()])
 
 
 @main.command()
@@ -116,7 +171,7 @@ def cost(work: Path) -> None:
     ((_, frame),) = frames_at(belt_folder("belt", work) / "test.mp4", [20])
     planes = frame.transpose(2, 0, 1)[None].astype("f4") / 255
     graphs = {
-        "tck": Path(tck.export(work / "models/belt")["path"]).read_bytes(),
+        "tck": Path(tck.export(work / "models/belt.tracks")["path"]).read_bytes(),
         "ResNet-50 alone": resnet50(planes.shape),
     }
     rows = []

@@ -1,0 +1,97 @@
+"""Training a finder: the default one, with its downloads; and from drawn boxes, with a stop on the way."""
+
+import shutil
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+import tck
+from tck.locate.boxes import overlaps
+from tck.model.model import load_model
+from tck.rendered import tabletop
+
+
+@pytest.fixture(scope="module")
+def pretrained(weights, teacher, once, run):
+    def train(root):
+        for number in (1, 2):
+            tabletop.photograph_alone(root / f"photos/block-{number}", number, 6)
+        Image.fromarray(tabletop.scene([])[0]).save(root / "empty.png")
+        tabletop.photograph_together(root / "unlabelled", [1, 2], scenes=4, each=2)
+        (root / "short.toml").write_text("size = 64\nfinder = {steps = 160, rounds = 1}")
+        sources = (root / "photos", "--empty", root / "empty.png", "--unlabelled", root / "unlabelled")
+        run("train", *sources, "--find", "--config", root / "short.toml", "-o", root / "model")
+
+    return once("pretrained-finder", train)
+
+
+def in_another_room(number, length):
+    """A block whose longer side is `length`, on a backdrop that training never saw; and its box."""
+    image, ((left, top, right, bottom),) = tabletop.scene([(number, 60, 100, 80)])
+    mask = (image != tabletop.scene([])[0]).any(axis=2).view(np.uint8)
+    scale = length / max(right - left, bottom - top)
+    thing = cv2.resize(np.dstack([image, 255 * mask])[top:bottom, left:right], None, fx=scale, fy=scale)
+    colours = np.random.default_rng(0).integers(120, 220, (4, 6, 3), np.uint8)
+    room = Image.fromarray(cv2.resize(colours, (640, 360)))
+    room.paste(Image.fromarray(thing), (200, 30), Image.fromarray(thing))
+    return room, np.array([[200, 30, 200 + thing.shape[1], 30 + thing.shape[0]]])
+
+
+@pytest.mark.parametrize("length", [24, 90, 300])
+def test_the_default_finder_finds_a_thing_at_any_size_in_another_room(pretrained, length):
+    picture, box = in_another_room(2, length)
+    best = max(tck.load(pretrained / "model", threshold=0).find(picture), key=lambda thing: thing.confidence)
+    assert best.label == "block-2"
+    assert overlaps(np.array([best.box]), box)[0, 0] > 0.5
+
+
+def test_the_unlabelled_scenes_are_marked_with_the_right_classes(pretrained):
+    model = load_model(pretrained / "model")
+    marked = np.flatnonzero(model.examples.reached >= 0)
+    shown = [(model.examples.source[row], model.examples.reached[row]) for row in marked]
+    assert len(shown) == len(set(shown)) >= 5  # each of four scenes has one of each class
+    assert (model.collection.given[model.examples.origin[marked]] < 0).all()  # only the user gives labels there
+    assert tck.evaluate(pretrained / "model", pretrained / "unlabelled/boxes.csv")["map50"] > 0.9
+
+
+def test_what_is_shown_as_not_the_users_comes_out_unknown(pretrained, run, tmp_path):
+    model = shutil.copytree(pretrained / "model", tmp_path / "model")
+    tabletop.photograph_alone(tmp_path / "other", 5, 6)
+    scene = tabletop.scene([(5, 20, 40, 30), (1, 70, 200, 120)])[0]
+
+    def confidences():
+        plainest = tck.load(model, threshold=0).find(scene)[:2]
+        return [thing.confidence for thing in sorted(plainest, key=lambda thing: thing.box[0])]
+
+    stranger_before, _ = confidences()
+    run("add", model, "--other", tmp_path / "other")
+    stranger, own = confidences()
+    assert stranger < stranger_before / 4
+    assert own > 0.5
+
+
+def test_it_learns_from_drawn_boxes_and_carries_on_after_a_stop(tmp_path):
+    tabletop.photograph_together(tmp_path / "drawn", [1, 2], scenes=6, each=4)
+    config = tck.Config.load(find=True, size=32, steps=110, network={"width": 8}, finder={"side": 384})
+    steps = []
+
+    def stop_after_the_checkpoint(stage, done, total, note):
+        if stage == "Learning to find":
+            steps.append(done)
+            if len(steps) == 2:
+                raise KeyboardInterrupt
+
+    def train(resume):
+        options = {"output": tmp_path / "model", "config": config, "progress": stop_after_the_checkpoint}
+        tck.train(tmp_path / "drawn/boxes.csv", resume=resume, **options)
+
+    with pytest.raises(KeyboardInterrupt):
+        train(resume=False)
+    train(resume=True)
+    assert steps == [10, 20, *range(20, 111, 10)]
+    assert not list(tmp_path.glob("*checkpoint*"))
+    scene, boxes = tabletop.scene([(1, 100, 30, 40), (2, 200, 220, 150)])
+    found = sorted(tck.load(tmp_path / "model", threshold=0).find(scene)[:2], key=lambda thing: thing.label)
+    assert overlaps(np.array([thing.box for thing in found]), np.array(boxes)).diagonal().min() > 0.5

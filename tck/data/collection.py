@@ -128,13 +128,14 @@ class Collection(Rows):
             first = track[0]
             labels = other.names[first]
             twins = {twin[0]: twin for row in track for twin in held.get(other._subjects[row], ())}
+            marks_by_key = dict(zip(other.key[track].tolist(), other.marks[track], strict=True))
             for twin in twins.values():
                 if not self.multi_label and other.role[first] != Role.SCENE and len({*names[twin[0]], *labels}) > 1:
                     continue
                 is_new[track] = False
                 for row in twin:
                     names[row] = tuple(dict.fromkeys(names[row] + labels))
-                    marks[row] = other.marks[first] or marks[row]
+                    marks[row] = marks_by_key.get(int(self.key[row])) or marks[row]
                 if len(twin) == len(track) == 1 and other.picture[first].length > pictures[twin[0]].length:
                     pictures[twin[0]] = other.picture[first]  # the original of a thumbnail
         updated = self._rebuilt(names, self.classes, {**self.columns(), "picture": pictures, "marks": marks})

@@ -72,6 +72,7 @@ class Examples(Rows):
         columns["picture"] = [each.picture for each in every]
         columns["key"] = [_key_of(each, collection) for each in every]
         columns["track"] = np.repeat(np.array([_track_id(track[0], collection) for track in tracks], np.int64), lengths)
+        columns["pinned"] = columns["pinned"] & ~is_copy
         columns["clip"] = np.where(is_copy, -1, columns["clip"])
         columns["shot"] = np.where(columns["clip"] < 0, -1, columns["track"])
         columns["time"] = np.where(is_copy, np.nan, columns["time"])
@@ -125,7 +126,7 @@ class Examples(Rows):
             **self.columns(rows),
             "seam": self.take(rows).seam,
             "origin": places[rows],
-            "pinned": new.pinned[places[rows]],
+            "pinned": new.pinned[places[rows]] & ~self.is_copy[rows],
             "is_other": is_other[still_named],
         }
         names = [row for row, kept in zip(names, still_named, strict=True) if kept]

@@ -21,9 +21,9 @@ def examples_for(collection: Collection, rows: np.ndarray, learned: Learned, pro
     teacher = teacher_for(config) if needs_cutting else None
     material = material_of(collection, rows, teacher, progress)
     tracks = [*material.tracks, *others_in(collection, rows, Proposer(learned.read(ONNX_FILE)), teacher, progress)]
-    if needs_cutting:
+    groups = [*cut_outs_by_class(tracks, collection).values(), *_cut_outs_in(learned.examples)]
+    if needs_cutting and groups:
         assert config.size is not None
-        groups = [*cut_outs_by_class(tracks, collection).values(), *_cut_outs_in(learned.examples)]
         stage = Stage(groups, material.scenes, config.finder.side)
         tracks = with_copies(tracks, collection, stage, config.size, config.seed, progress)
     return Examples.made(collection, tracks)

@@ -15,8 +15,9 @@ from tck.data.collection import Collection
 from tck.data.examples import Made
 from tck.data.pictures import Picture
 from tck.locate.material import Track, label_of
+from tck.locate.paste.regions import refilmed
 from tck.locate.paste.sprite import Sprite
-from tck.locate.paste.stage import Stage, refilmed
+from tck.locate.paste.stage import Stage
 
 PASTED_A_CLASS = 400
 MOST_PASTED = 5000  # of the classes together

@@ -1,5 +1,7 @@
 """From a Collection to a finder's files and the embedder's examples: cut out, paste, train, mark, and copy."""
 
+import logging
+
 import numpy as np
 
 from tck.config import Config
@@ -8,7 +10,7 @@ from tck.data.marks import Role
 from tck.embedders.weights import imagenet_weights
 from tck.errors import TckError
 from tck.locate.copies import with_copies
-from tck.locate.false_finds import as_tracks, false_finds
+from tck.locate.false_finds import as_tracks, false_finds, lone_shadows
 from tck.locate.marking.marked import Marked
 from tck.locate.marking.marker import Marker
 from tck.locate.marking.sightings import sightings_in
@@ -19,6 +21,8 @@ from tck.locate.student.convert import finder_files, proposer_of
 from tck.locate.student.proposer import ONNX_FILE, Proposer
 from tck.training.lesson import LocatorLesson
 from tck.training.pipeline import MakeBatch
+
+log = logging.getLogger(__name__)
 
 FALSE_FINDS = 500  # of the labelled and made-up scenes; and as many of the unlabelled ones
 REFERENCE_SIDE = 256  # pixels
@@ -41,10 +45,12 @@ def fit(lesson: LocatorLesson) -> tuple[dict[str, bytes], Examples]:
     marker = None
     if teacher and collection.has_role(Role.UNLABELLED).any():
         marker = Marker(collection, cut_outs, stage, teacher, config.seed, progress)
+    elif (collection.has_role(Role.UNLABELLED) & ~collection.is_frame).any():
+        log.warning("The unlabelled photos are kept, but only training with the teacher learns from them.")
 
     files = _trained(lesson, stage, marker)
     proposer = Proposer(files[ONNX_FILE])
-    false = false_finds(stage, proposer, FALSE_FINDS, rng)
+    false = false_finds(stage, proposer, FALSE_FINDS, rng) + lone_shadows(stage, rng)
     if marker:
         marked = marker.marked(proposer)
         false += marked.false_finds(collection, FALSE_FINDS)

@@ -12,7 +12,7 @@ from tck.data.gather import footage_of, photos_of, unlabelled_items
 from tck.data.inputs import Boxed, Inputs, Item
 from tck.data.marks import Mark, Role
 from tck.data.pictures import Picture, content_key, photo_key
-from tck.data.runs import runs
+from tck.data.runs import evenly, runs
 from tck.media.images import read_image, shrink
 from tck.media.paths import existing, media_under
 from tck.media.video import Reader, sampled_frames
@@ -21,7 +21,7 @@ PHOTO_SIDE = 768  # pixels; the most that a photo, or a frame of a labelled clip
 FOOTAGE_SIDE = 640  # pixels; the longer side of an unlabelled frame
 FRAMES_A_CLIP = 36  # of a labelled clip: at most, and at least half as many
 FRAMES_AN_EMPTY_CLIP = 11  # likewise
-MOST_FOOTAGE = 1536  # unlabelled frames; about 150 MB
+MOST_FOOTAGE = 1536  # unlabelled frames, and as many unlabelled photos; about 150 MB
 RUN = 48  # consecutive frames that are kept or dropped together, since a tracker needs neighbours
 
 
@@ -39,7 +39,7 @@ def gather_originals(inputs: Inputs, progress: Progress) -> Collection:
         *(_spaced_frames(item, FRAMES_AN_EMPTY_CLIP, role=Role.EMPTY) for item in empties if item.is_clip),
         photos_of([item for item in inputs.other if not item.is_clip], _kept, progress, role=Role.OTHER),
         *(_spaced_frames(item, FRAMES_A_CLIP, role=Role.OTHER) for item in inputs.other if item.is_clip),
-        photos_of(unlabelled_items(inputs), _kept, progress),
+        photos_of(evenly(unlabelled_items(inputs), MOST_FOOTAGE), _kept, progress),
         with_bounded_footage(footage_of(inputs.footage, FOOTAGE_SIDE, progress)),
     ]
     collection = Collection.of([])
@@ -49,16 +49,16 @@ def gather_originals(inputs: Inputs, progress: Progress) -> Collection:
 
 
 def with_bounded_footage(collection: Collection) -> Collection:
-    """Long footage is thinned by whole runs of frames, chosen evenly."""
-    is_footage = collection.has_role(Role.UNLABELLED) & collection.is_frame
-    rows = np.flatnonzero(is_footage)
-    if len(rows) <= MOST_FOOTAGE:
-        return collection
-    shots = [rows[shot] for shot in runs(collection.shot[rows])]
+    """Unlabelled photos are thinned evenly, and long footage by whole runs of frames."""
+    is_unlabelled = collection.has_role(Role.UNLABELLED)
+    photos = evenly(np.flatnonzero(is_unlabelled & ~collection.is_frame).tolist(), MOST_FOOTAGE)
+    frames = np.flatnonzero(is_unlabelled & collection.is_frame)
+    shots = [frames[shot] for shot in runs(collection.shot[frames])]
     pieces = [shot[start : start + RUN] for shot in shots for start in range(0, len(shot), RUN)]
-    count = max(1, len(pieces) * MOST_FOOTAGE // len(rows))
-    chosen = [pieces[at] for at in ((np.arange(count) + 0.5) * len(pieces) / count).astype(int)]
-    return collection.take(np.union1d(np.flatnonzero(~is_footage), np.concatenate(chosen)))
+    if len(frames) > MOST_FOOTAGE:
+        pieces = evenly(pieces, max(1, len(pieces) * MOST_FOOTAGE // len(frames)))
+    kept = np.concatenate([np.flatnonzero(~is_unlabelled), photos, *pieces])
+    return collection if len(kept) == len(collection) else collection.take(np.sort(kept).astype(np.int64))
 
 
 def _kept(image: np.ndarray) -> Picture:

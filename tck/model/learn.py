@@ -157,7 +157,7 @@ class Run:
 def read_inputs(inputs: Inputs, config: Mapping[str, Any], progress: Progress) -> Collection:
     """What a model of this config keeps of the user's files."""
     given = reconciled(locator_class(config).gather(inputs, config, progress))
-    side = TEST_SCENE_SIDE if config.get("find") else TEST_SIDES * config["size"]
+    side = TEST_SCENE_SIDE if locator_class(config).takes_boxes else TEST_SIDES * config["size"]
     return given.followed_by(held_out_rows(inputs.test, inputs.test_scenes, side, progress))
 
 

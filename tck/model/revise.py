@@ -1,13 +1,15 @@
 """Giving a model another Collection without training: the one way that classes and labels change."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 
 from tck.base.devices import Device
+from tck.base.neighbours import Index
 from tck.base.progress import Progress, counted, silent
 from tck.data.collection import Collection
 from tck.data.examples import Examples
+from tck.data.marks import Role
 from tck.data.others import reconciled
 from tck.data.rows import SAMPLE_FRAMES
 from tck.errors import TckError
@@ -31,9 +33,24 @@ def extended(model: Model, collection: Collection, device: Device = "auto", prog
     collection = collection.take(collection.bounded_rows(MOST_FRAMES))
     examples = _examples_for(model, collection, None, progress)
     vectors = model.gallery.vectors_of(examples, embedding(model, examples, device, progress))
+    kept = np.flatnonzero(~_mistaken_for_backdrop(examples, vectors, collection, model.classes))
+    examples = examples.take(kept)
+    vectors = vectors[kept]
     if model.config["gallery"]["spread"]:
         examples = spread_further(examples, vectors)
     return enrolled(model, collection, examples, vectors=vectors)
+
+
+def _mistaken_for_backdrop(
+    examples: Examples, vectors: np.ndarray, collection: Collection, taught: Sequence[str]
+) -> np.ndarray:
+    """What training dismissed in unlabelled scenes may be of a class that is new now, if it is most like that."""
+    mistaken = examples.is_other & collection.has_role(Role.UNLABELLED)[examples.origin]
+    if mistaken.any():
+        labelled = np.flatnonzero(examples.given[:, 0] >= 0)
+        nearest = labelled[Index(vectors[labelled]).nearest(vectors[mistaken])[1][:, 0]]
+        mistaken[mistaken] = [examples.names[row][0] not in taught for row in nearest]
+    return mistaken
 
 
 def embedding(

@@ -33,6 +33,7 @@ class Plan:
     losses: Mapping[str, str]  # the keys of `train_step`'s result that progress shows, and their names there
     other_measures: Sequence[str] = ()  # keys that only the curves keep
     pauses: Sequence[float] = ()  # shares of the run at which one stretch ends and the next begins
+    pauses_are_timed: bool = True  # whether they count towards the time limit
     remedy: str = "Train again with another --seed."  # for a loss that is not finite
 
 
@@ -85,6 +86,8 @@ class Loop:
             due = sum(self._share() >= pause for pause in self.plan.pauses)
             if state.stretch < due:
                 between()
+                if not self.plan.pauses_are_timed:
+                    started = time.monotonic() - state.seconds
                 state.stretch = due
                 source = None
             if source is None:

@@ -1,5 +1,7 @@
 """Marking unlabelled scenes, with a finder and looks that are made up."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 
@@ -10,7 +12,7 @@ from tck.locate.marking.judge import DISMISSED, SURE, Verdicts, judged
 from tck.locate.marking.looks import COLOURS
 from tck.locate.marking.marked import NOTHING, UNSURE, Marked
 from tck.locate.marking.marker import by_track
-from tck.locate.marking.sightings import Sightings, sightings_in
+from tck.locate.marking.sightings import Sightings, looked_at, sightings_in
 
 
 def sightings_of(boxes, presence, rows=None, tracks=None):
@@ -60,6 +62,11 @@ def test_a_frame_in_which_a_thing_was_missed_gets_its_box(collection_of):
     assert sightings.track.tolist() == [0] * 6
     assert sightings.box[:, 0] == pytest.approx([0, 2, 4, 6, 8, 10], abs=1e-3)
     assert sightings.presence.tolist() == [1, 1, 1, 0, 0, 1]
+
+
+def test_no_thing_is_followed_over_a_gap_in_the_kept_frames(collection_of):
+    collection = dataclasses.replace(collection_of([], [4]), time=np.array([0, 0.1, 60, 60.1]))
+    assert [run.tolist() for run in looked_at(collection)] == [[0, 1], [2, 3]]
 
 
 def test_what_either_suspects_is_not_backdrop(collection_of):

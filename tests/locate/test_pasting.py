@@ -58,6 +58,16 @@ def test_a_scenes_own_box_stays_on_its_thing_at_any_zoom(on_black):
         assert canvas.boxes[0] == pytest.approx([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1], abs=1.5)
 
 
+def test_marked_scenes_never_displace_the_users_own():
+    def scene(number, left):
+        image = np.random.default_rng(number).integers(256, size=(8, 8, 3), dtype=np.uint8)
+        return Scene(Picture.of(image), number, np.array([[left, 0, 1, 1]]))
+
+    drawn = [scene(number, 0.5) for number in range(5)]
+    setting = stage.Stage([[white_square()]], drawn, 512).with_more([scene(number, 0) for number in range(1500)])
+    assert [each.boxes[0, 0] for each in setting.scenes if each.origin < 5] == [0.5] * 5
+
+
 def test_only_what_has_its_backdrops_colour_is_seen_through():
     mask = np.pad(np.full((60, 60), 255, np.uint8), 9)
     image = np.full((78, 78, 3), (150, 100, 60), np.uint8)

@@ -21,7 +21,7 @@ from tck.media.images import shrink
 UNSURE = -1
 NOTHING = -2
 
-SUSPECTED = 0.8  # the presence from which a box is not backdrop, even if it is none of the classes
+PLAIN = 0.8  # the presence from which a box is not backdrop, even if it is none of the classes
 PART = 0.7  # the share of a box that lies in a marked one, or of that one in it, from which it is a wrong box of that
 BARED = 48  # scenes that are also used with their things painted out
 FEWEST_FOLLOWED = 4  # sightings of a track with no label, for it to be an example
@@ -58,13 +58,13 @@ class Marked:
         here = np.flatnonzero(self.sightings.row == row)
         boxes = self.sightings.box[here] / self.sightings.side[here, None]
         things = boxes[self.label[here] >= 0]
-        is_suspect = (self.label[here] == UNSURE) | (self.sightings.presence[here] >= SUSPECTED)
+        is_suspect = (self.label[here] == UNSURE) | (self.sightings.presence[here] >= PLAIN)
         return Scene(picture, row, things, boxes[is_suspect & _apart(boxes, things)])
 
     def tracks(self, collection: Collection, size: int) -> list[Track]:
         """The things that took a label; and those that were followed through video, which the user may yet label."""
         sightings = self.sightings
-        is_plain = (sightings.presence >= SUSPECTED) & self._apart_from_things()
+        is_plain = (sightings.presence >= PLAIN) & self._apart_from_things()
         chosen = [
             track
             for track in runs(sightings.track)

@@ -8,9 +8,10 @@ import numpy as np
 
 from tck.base.progress import Progress, counted
 from tck.data.collection import Collection
+from tck.data.marks import Role
 from tck.data.pictures import Picture
 from tck.data.runs import evenly, runs
-from tck.locate.boxes import box_of
+from tck.locate.boxes import box_of, without_room
 from tck.locate.false_finds import false_finds
 from tck.locate.marking.judge import DISMISSED, SURE, Verdicts, judged
 from tck.locate.marking.looks import InPicture, looks_of
@@ -27,7 +28,8 @@ MOST_JUDGED = 1600  # sightings a round
 JUDGED_A_TRACK = 3
 MOST_SHOWN = 600  # boxes of known things that the judge learns from
 SHOWN_A_CLASS = (8, 48)  # the fewest and the most
-FALSE_FINDS = 150  # that it learns from
+FALSE_SHOWN = 150  # false finds that it learns from
+OTHERS_SHOWN = 96  # and pictures of things that are not the user's
 SHOWN_SIZE = 128  # pixels
 STAGE = "Marking the unlabelled scenes"
 
@@ -50,7 +52,8 @@ class Marker:
             return Marked.unjudged(sightings)
         looks, labels = self._known
         rng = np.random.default_rng(self.seed)
-        false = [(find.image, find.box) for find in false_finds(self.stage, proposer, FALSE_FINDS, rng)]
+        false = [(find.image, find.box) for find in false_finds(self.stage, proposer, FALSE_SHOWN, rng)]
+        false += self._others(proposer)
         known = np.vstack([looks, looks_of(false, self.teacher)])
         labels = np.concatenate([labels, np.full(len(false), -1)])
         verdicts = judged(known, labels, self._looks(sightings.take(asked)), sightings.take(asked))
@@ -77,6 +80,10 @@ class Marker:
             sprite = Sprite.of(cut_outs[int(rng.integers(len(cut_outs)))])
             image, box = self.stage.among_others(sprite, SHOWN_SIZE, rng)
             yield filmed(image, rng), box
+
+    def _others(self, proposer: Proposer) -> Iterator[InPicture]:
+        for image in self.collection.images(evenly(self.collection.rows_of(Role.OTHER).tolist(), OTHERS_SHOWN)):
+            yield image, without_room(proposer.likeliest(image, 1).boxes[0])
 
     def _looks(self, sightings: Sightings) -> np.ndarray:
         image_of = lru_cache(1)(lambda row: self.collection.picture[row].image())

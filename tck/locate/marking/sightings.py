@@ -15,6 +15,7 @@ from tck.locate.student.proposer import Proposer
 from tck.locate.tracking import Tracker
 
 FAINT = 0.03  # the presence below which a box is not worth the teacher's time
+GAP = 1.0  # seconds between kept frames, as thinning leaves, over which no thing is followed
 MOST_PHOTOS = 300  # unlabelled ones that are looked at
 
 
@@ -36,11 +37,14 @@ Seen = tuple[int, np.ndarray, int, float]  # a row, a box, the picture's side an
 
 
 def looked_at(collection: Collection) -> list[np.ndarray]:
-    """The unlabelled rows that are marked: a run for each shot, and for each photo."""
+    """The unlabelled rows that are marked: a run for each unbroken stretch of video, and for each photo."""
     rows = collection.rows_of(Role.UNLABELLED)
     frames = rows[collection.is_frame[rows]]
     photos = evenly(rows[~collection.is_frame[rows]].tolist(), MOST_PHOTOS)
-    return [*(np.array([photo]) for photo in photos), *(frames[shot] for shot in runs(collection.shot[frames]))]
+    is_new_shot = np.diff(collection.shot[frames], prepend=-1) != 0
+    is_after_gap = np.diff(collection.time[frames], prepend=0) > GAP
+    unbroken = runs(np.cumsum(is_new_shot | is_after_gap))
+    return [*(np.array([photo]) for photo in photos), *(frames[run] for run in unbroken)]
 
 
 def sightings_in(collection: Collection, proposer: Proposer, progress: Progress) -> Sightings:

@@ -24,7 +24,10 @@ SIDES = (96, 136, 192, 272, 384, 544, 768)  # pixels; a scene is kept at these, 
 DECODED = 1000  # copies at those sides that stay in memory: about 400 MB
 MOST_BARE = 96  # scenes
 MOST_BOXED = 500
-SCRAPS = 1500
+AIMED = 0.6  # the share of a scene's patches that are put on one of its things, since those are few
+RECOLOURED = 0.6  # the share of foreign backdrops
+PRINTED = 0.4  # the share of scraps that get lettering or stripes
+SCRAPS = 1500  # different ones
 SCRAP_SIDE = 64  # pixels
 
 
@@ -88,7 +91,7 @@ class Backdrops:
         zoom = side / max(source.shape[:2])
         spare = zoom * np.array(source.shape[1::-1]) - patch
         corner = np.clip(rng.uniform(-0.1, 1.1, 2), 0, 1) * spare
-        if len(scene.boxes) and rng.random() < 0.6:  # real things are few, so most patches are aimed at one
+        if len(scene.boxes) and rng.random() < AIMED:
             middle = side * scene.boxes[rng.integers(len(scene.boxes))].reshape(2, 2).mean(axis=0)
             corner = np.clip(middle - rng.uniform(0.2, 0.8, 2) * patch, np.minimum(spare, 0), np.maximum(spare, 0))
         matrix = np.column_stack([zoom * np.eye(2), -corner])
@@ -106,7 +109,7 @@ class Backdrops:
         side = np.exp(rng.uniform(np.log(patch), np.log(5 * patch)))
         pixels = self.own(choices[rng.integers(len(choices))], patch, side, rng).pixels
         pixels = np.ascontiguousarray(np.rot90(pixels, int(rng.integers(4))))
-        return recoloured(pixels, rng) if rng.random() < 0.6 else pixels
+        return recoloured(pixels, rng) if rng.random() < RECOLOURED else pixels
 
     def litter(self, pixels: np.ndarray, count: int, length: float, rng: np.random.Generator) -> None:
         """Pastes scraps of scenery, so that neither a seam nor a mere outline is the sign of a thing."""
@@ -127,7 +130,7 @@ class Backdrops:
             corners = rng.integers([width, SCRAP_SIDE], size=(7, 2), dtype=np.int32)
             cv2.fillConvexPoly(mask, cv2.convexHull(corners), (255,))
         pixels = self.foreign(SCRAP_SIDE, rng)
-        if rng.random() < 0.4:
+        if rng.random() < PRINTED:
             print_on(pixels, rng)
         return Sprite(np.dstack([pixels[:, :width], mask]), 0.0, 0.0)
 

@@ -58,6 +58,7 @@ def loop_for(lesson: LocatorLesson, weights: Weights, rounds: int) -> Loop:
         time_limit=config.time_limit,
         losses={"finding": "finding loss"},
         pauses=np.linspace(*MARKED_BETWEEN, rounds, endpoint=False).tolist(),
+        pauses_are_timed=False,  # marking alone can outlast a short limit
     )
     return Loop(build, plan, lesson.progress, lesson.checkpoint)
 

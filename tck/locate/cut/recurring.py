@@ -33,15 +33,18 @@ def recurrence(
     reaches in does too. And it shows in the pictures of `others`, or never moves. An empty scene is both.
     """
     in_empties = [_best_match(grid, empty) for empty in empties]
-    on_rims = np.sort([_best_match(grid, _rim(other)) for other in [grid, *own, *others]], axis=0)[-RIMS:][0]
+    on_each_rim = [_best_match(grid, _rim(other)) for other in [grid, *own, *others]]
+    if not own:
+        # Nothing recurs, and other classes may be things of a kind with ours, so only the first sign is left.
+        backdrop = np.max([*on_each_rim, *in_empties], axis=0)
+        return np.median(backdrop) - backdrop
+    on_rims = np.sort(on_each_rim, axis=0)[-RIMS:][0]
     in_others = [_best_match(grid, other) for other in others]
     in_place = [(grid * other).sum(axis=2) for other in own if other.shape == grid.shape]
     elsewhere = [np.median(likeness, axis=0) for likeness in (in_others, in_place) if likeness]
     if not others and not empties:
         elsewhere.append(on_rims)
     backdrop = (np.max([on_rims, *in_empties], axis=0) + np.max([*elsewhere, *in_empties], axis=0)) / 2
-    if not own:
-        return np.median(backdrop) - backdrop
     return np.median([_best_match(grid, other) for other in own], axis=0) - backdrop
 
 

@@ -11,6 +11,9 @@ import numpy as np
 from tck.locate.cut.views import Point, cell_at
 
 RIMS = 3  # a patch is backdrop if this many pictures have its like on their rim; a thing may touch one or two
+STILL = 0.7  # of a usual patch's best match; if it matches so well in its own place, the camera did not move
+MOVING = 0.15  # the score of a patch that moves, however like the rims it is
+MOVED = 0.1  # by which a patch matches elsewhere better than in what stays, for it to be of something else
 FOLDS = 6  # a picture is scored by a classifier that has learned from the other folds
 RIDGE = 1e-3  # for each patch learned from; features have unit length
 OTHER_THINGS = 0.5  # how much it counts to look like another class's thing, which is no backdrop either
@@ -39,13 +42,33 @@ def recurrence(
         backdrop = np.max([*on_each_rim, *in_empties], axis=0)
         return np.median(backdrop) - backdrop
     on_rims = np.sort(on_each_rim, axis=0)[-RIMS:][0]
+    recurs = np.median([_best_match(grid, other) for other in own], axis=0)
     in_others = [_best_match(grid, other) for other in others]
     in_place = [(grid * other).sum(axis=2) for other in own if other.shape == grid.shape]
     elsewhere = [np.median(likeness, axis=0) for likeness in (in_others, in_place) if likeness]
     if not others and not empties:
+        if (moving := _moving(grid, own, recurs)) is not None:
+            # The rims tell the thing from an arm, but cannot rule it out: on a belt, things come in over the rim.
+            return moving * (MOVING + np.maximum(recurs - on_rims, 0))
         elsewhere.append(on_rims)
     backdrop = (np.max([on_rims, *in_empties], axis=0) + np.max([*elsewhere, *in_empties], axis=0)) / 2
-    return np.median([_best_match(grid, other) for other in own], axis=0) - backdrop
+    return recurs - backdrop
+
+
+def _moving(grid: np.ndarray, own: Sequence[np.ndarray], recurs: np.ndarray) -> np.ndarray | None:
+    """From 0 to 1, how unlike each patch is to the half of the scene that changes least, as to an empty one.
+
+    None unless the camera is still and something moves.
+    """
+    if any(other.shape != grid.shape for other in own):
+        return None
+    in_place = np.array([(grid * other).sum(axis=2) for other in own])
+    if np.median(in_place) < STILL * np.median(recurs):
+        return None
+    least = in_place.min(axis=0)
+    matches = np.median([_best_match(grid, other[least >= np.median(least)]) for other in own], axis=0)
+    unlike = cv2.medianBlur(recurs - matches, 3)  # DINOv2 scatters odd patches over a bare surface, anew each time
+    return np.clip(relative(unlike), 0, 1) if _peak(unlike) > MOVED else None
 
 
 def _best_match(grid: np.ndarray, patches: np.ndarray) -> np.ndarray:
@@ -99,8 +122,13 @@ def _with_constant(grid: np.ndarray) -> np.ndarray:
 
 
 def relative(scores: np.ndarray) -> np.ndarray:
-    """As shares of the peak, which one stray patch does not set."""
-    return scores / max(float(np.sort(scores, axis=None)[-3:].mean()), 1e-6)
+    """As shares of the peak."""
+    return scores / max(_peak(scores), 1e-6)
+
+
+def _peak(scores: np.ndarray) -> float:
+    """Which one stray patch does not set."""
+    return float(np.sort(scores, axis=None)[-3:].mean())
 
 
 def strongest_region(scores: np.ndarray, point: Point | None = None) -> np.ndarray:

@@ -14,6 +14,7 @@ from tck.review.exams import NOTHING, Exam, Results, exam_for
 
 BY_CHANCE = 1.645  # standard errors: two equal models differ by more, in a given direction, one time in twenty
 NEGLIGIBLE = 0.02  # of the pictures; a smaller change is not worth a word, however many pictures show it
+TRADE = 0.1  # of labelled pictures: right answers lost and strangers let in, on balance, that show nothing
 PLAIN = 0.2  # of the pictures; a larger change counts, however few pictures show it
 
 
@@ -120,6 +121,10 @@ class Comparison:
             measure = "mAP50" if "map50" in new else "accuracy"
             faults.append(f"{measure} fell from {old['accuracy']:.1%} to {new['accuracy']:.1%}")
         named = [side.accepted & side.right for side in (before, after)]
+        # Two trainings set slightly different thresholds. Only real pictures can show that trade to be a bad one.
+        gains = int(named[1].sum() - named[0].sum()) + old["strangers_accepted"] - new["strangers_accepted"]
+        if not self.exam.is_fair and gains >= -TRADE * old["count"]:
+            return faults
         if self._moved(named[0], named[1], old["count"]) < 0:
             faults.append(f"right answers given fell from {named[0].sum()} to {named[1].sum()} of {old['count']}")
         if self._moved(before.strangers_accepted, after.strangers_accepted, old["strangers"]) > 0:

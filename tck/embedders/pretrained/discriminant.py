@@ -16,7 +16,6 @@ from tck.embedders.pretrained.views import PLAIN, Views
 SHRINKAGE = 0.05  # of the mean variance, so that a direction which never varied is not blown up
 JOINT_SHRINKAGE = 2.0  # the parts are white already; this only tempers what they share
 SPARE = 0.02  # variance granted to a direction that parts no known things, since it may part later ones
-LEVELLING = 0.25  # from 0 to 0.5: how far the few coarse directions are scaled down, to let look-alikes be told apart
 OTHERS = 2.0  # the most that things which are not the user's count in the projection, all together, beside the classes
 
 
@@ -95,7 +94,7 @@ class Whitened:
     def joined(self, weights: tuple[float, ...], rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         return np.hstack([weight * part[rows] for weight, part in zip(weights, self.parts, strict=True)])
 
-    def projection(self, weights: tuple[float, ...], width: int, standing: np.ndarray) -> Linear:
+    def projection(self, weights: tuple[float, ...], width: int, standing: np.ndarray, levelling: float) -> Linear:
         """From `joined` to the `width` directions that best part the things, as far as each has `standing`."""
         values = self.joined(weights, self.used)
         white, means = whitening(values, self.things, JOINT_SHRINKAGE)
@@ -111,5 +110,5 @@ class Whitened:
         variances, axes = linalg.eigh(scatter, subset_by_index=(max(0, len(scatter) - width), len(scatter) - 1))
         variances = np.maximum(variances[::-1], 0) + SPARE
         axes = axes[:, ::-1]
-        matrix = white.matrix @ (axes * np.sqrt(variances / (variances + 1)) / (variances + 1) ** LEVELLING)
+        matrix = white.matrix @ (axes * np.sqrt(variances / (variances + 1)) / (variances + 1) ** levelling)
         return Linear(white.centre, np.pad(matrix, ((0, 0), (0, width - matrix.shape[1]))))

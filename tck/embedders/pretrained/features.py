@@ -24,6 +24,7 @@ class Layout:
     deviation: float
     axes: int  # that are kept of each part
     weights: tuple[float, float, float]  # of look, layout and colour, unless the data asks for others
+    levelling: float  # from 0 to 0.5: how far the few coarse directions are scaled down, to tell look-alikes apart
 
     @property
     def windows(self) -> list[Window]:
@@ -32,9 +33,9 @@ class Layout:
 
 
 LAYOUTS = {
-    "coarse": Layout((2, 3, 4, 5, 7, 10), (11, 14, 17), (0, 0, 0.2), 2, 0.28, 0.12, 512, (1.0, 0.5, 0.4)),
+    "coarse": Layout((2, 3, 4, 5, 7, 10), (11, 14, 17), (0, 0, 0.2), 2, 0.28, 0.12, 512, (1.0, 0.5, 0.4), 0.25),
     # For things that a finder has framed alike, and that may differ in one small part.
-    "fine": Layout((3, 5, 7), (10, 11, 14), (0, 0, 0.25), 5, 0.16, 0.065, 1200, (1.0, 1.0, 0.3)),
+    "fine": Layout((3, 5, 7), (10, 11, 14), (0, 0, 0.25), 5, 0.16, 0.065, 1200, (1.0, 1.0, 0.3), 0.5),
 }
 COLOURS = 128
 COLOUR_SIDE = 32  # pixels, before the rim is cropped

@@ -48,7 +48,7 @@ def fit(whole: Lesson, weights: Mapping[str, np.ndarray]) -> Fitted:
     sample = dataclasses.replace(sample, suspicion=suspicion(sample, unfitted))
     sample = spread_in_rounds(views, sample, recipe, by_track) if config.gallery.spread else sample
     space = Whitened.fit(views, things_of(sample), recipe.changes)
-    projection = space.projection(recipe.weights, config.network.embedding, standing_of(sample))
+    projection = space.projection(recipe.weights, config.network.embedding, standing_of(sample), layout.levelling)
     lesson.progress("Spreading labels", 2, 2, "")
 
     projected = projection(space.joined(recipe.weights))
@@ -57,7 +57,9 @@ def fit(whole: Lesson, weights: Mapping[str, np.ndarray]) -> Fitted:
     vectors = unit(projected @ turn).astype(np.float32)
 
     settings = HeadSettings.of(config.gallery.model_dump())
-    trials = held_out_trials(views, sample, recipe, config.network.embedding, settings, lesson.progress)
+    trials = held_out_trials(
+        views, sample, recipe, config.network.embedding, layout.levelling, settings, lesson.progress
+    )
     # A cascade makes another space, of which the trials say nothing; changed copies must serve there.
     copies = space.used[views.plain.stop :] if config.scale else space.used[:0]
     probes = vectors[copies], sample.key[views.row[copies]]

@@ -19,7 +19,13 @@ MOST_QUERIES = 500  # a fold
 
 
 def held_out_trials(
-    views: Views, examples: Examples, recipe: Recipe, width: int, settings: HeadSettings, progress: Progress
+    views: Views,
+    examples: Examples,
+    recipe: Recipe,
+    width: int,
+    levelling: float,
+    settings: HeadSettings,
+    progress: Progress,
 ) -> Trials:
     """With no labels yet, each track stands in for a class."""
     things = things_of(examples)
@@ -32,7 +38,8 @@ def held_out_trials(
 
     def tried(hidden: np.ndarray) -> tuple[np.ndarray, Votes]:
         space = Whitened.fit(views, np.where(hidden, -1, things), recipe.changes)
-        vectors = unit(space.projection(recipe.weights, width, standing)(space.joined(recipe.weights, views.plain)))
+        projection = space.projection(recipe.weights, width, standing, levelling)
+        vectors = unit(projection(space.joined(recipe.weights, views.plain)))
         seen = np.flatnonzero(~hidden & (labels[:, 0] >= 0))
         entries = seen[Gallery.enrol(examples.take(seen), vectors[seen], settings.per_class).entries]
         head = Vote(examples.classes, vectors[entries], labels[entries], settings)

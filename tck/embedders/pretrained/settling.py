@@ -12,7 +12,7 @@ from tck.labels.walk import Graph
 
 # The chance from which a track at home takes its likeliest class. A visit's track always does: a class that was left
 # without any would lose that person's or place's pictures to the others.
-LIKELY = 0.2
+LIKELY = 0.3
 MATCHED = 1.0  # in typical best scores: what the walk's label is worth where a photo plainly matches a frame
 
 

@@ -39,11 +39,10 @@ class Collection(Rows):
         roles = np.array(np.broadcast_to(columns.get("role", Role.THING), len(names)), np.int8)
         marks = columns.get("marks", [()] * len(names))
         names = list(names)
-        for row, role in enumerate(roles.tolist()):
-            if role in (Role.THING, Role.UNLABELLED):
-                roles[row] = Role.THING if names[row] else Role.UNLABELLED
-            elif role != Role.REGION:
-                names[row] = labels_of(marks[row]) if role == Role.SCENE else ()
+        shows_one = np.isin(roles, (Role.THING, Role.UNLABELLED))
+        roles[shows_one] = np.where(np.array([*map(bool, names)], bool), Role.THING, Role.UNLABELLED)[shows_one]
+        for row in np.flatnonzero(~shows_one & (roles != Role.REGION)).tolist():
+            names[row] = labels_of(marks[row]) if roles[row] == Role.SCENE else ()
         return super().of(names, order, multi_label, **{**columns, "role": roles})
 
     def has_role(self, *roles: Role) -> np.ndarray:
@@ -55,7 +54,7 @@ class Collection(Rows):
     @cached_property
     def identities(self) -> list[Hashable]:
         """For each row, all but its labels. While that stays the same, what was made from the row still holds."""
-        places = [tuple((mark.box, mark.point) for mark in marks) for marks in self.marks]
+        places = [tuple((mark.box, mark.point) for mark in marks) if marks else () for marks in self.marks]
         lengths = [picture.length for picture in self.picture]
         return list(zip(self.track.tolist(), self.key.tolist(), self.role.tolist(), lengths, places, strict=True))
 

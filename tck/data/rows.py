@@ -60,17 +60,18 @@ class Rows:
 
         A column is a list or an array with a value for each row, or one value for them all.
         """
-        used = dict.fromkeys(name for row in names for name in row)
+        kinds = {row: at for at, row in enumerate(dict.fromkeys(names))}  # few, however many the rows
+        used = dict.fromkeys(name for row in kinds for name in row)
         classes = tuple(name for name in dict.fromkeys([*order, *used]) if name in used)
         number = {name: at for at, name in enumerate(classes)}
-        given = np.full((len(names), max([1, *map(len, names)])), -1, np.int32)
-        for at, row in enumerate(names):
+        given = np.full((len(kinds), max([1, *map(len, kinds)])), -1, np.int32)
+        for row, at in kinds.items():
             for place, name in enumerate(dict.fromkeys(row)):
                 given[at, place] = number[name]
         arrays = {
             name: _column(columns.get(name, usual), kind, len(names)) for name, (kind, usual) in cls.COLUMNS.items()
         }
-        return cls(classes, multi_label, given, **arrays)
+        return cls(classes, multi_label, given[[kinds[row] for row in names]], **arrays)
 
     def __len__(self) -> int:
         return len(self.given)
@@ -78,7 +79,9 @@ class Rows:
     @cached_property
     def names(self) -> list[Names]:
         """The user's own labels of each row."""
-        return [tuple(self.classes[number] for number in row if number >= 0) for row in self.given.tolist()]
+        rows = list(map(tuple, self.given.tolist()))
+        named = {row: tuple(self.classes[number] for number in row if number >= 0) for row in set(rows)}
+        return [named[row] for row in rows]
 
     @cached_property
     def is_frame(self) -> np.ndarray:
@@ -104,6 +107,8 @@ class Rows:
 
     def take(self, rows: np.ndarray) -> Self:
         """Ascending `rows`. A class with no row left is gone, and a seam between two rows carries to the later."""
+        if len(rows) == len(self):
+            return self
         columns = self.columns(rows)
         if len(rows):
             columns["seam"] = np.maximum.reduceat(self.seam[: rows[-1] + 1], np.concatenate([[0], rows[:-1] + 1]))

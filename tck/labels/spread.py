@@ -60,28 +60,38 @@ def graph_of(examples: Examples, vectors: np.ndarray) -> Graph | None:
     sources = [rows for rows in every if given[rows[0]] >= 0]
     if not examples.classes or len(sources) == len(every):
         return None
-    cuts = _missed_cuts(examples, points)
-    tracks = [rows for rows in runs(np.cumsum(cuts | (np.diff(examples.track, prepend=0) != 0))) if given[rows[0]] < 0]
-    firsts, lasts = np.array([(rows[0], rows[-1]) for rows in tracks]).T
     new_shot = (np.diff(examples.clip, prepend=-1) == 0) & (np.diff(examples.shot, prepend=-1) != 0)
     doubtful = np.append(new_shot & (examples.seam < CERTAIN_CUT), False)
     labels = given[[rows[0] for rows in sources]]
-    return Graph(points, sources, labels, tracks, examples.clip[firsts], doubtful[firsts] | doubtful[lasts + 1])
+
+    def graph(groups: list[np.ndarray], uncut: Graph | None = None) -> Graph:
+        tracks = [rows for rows in groups if given[rows[0]] < 0]
+        firsts, lasts = np.array([(rows[0], rows[-1]) for rows in tracks]).T
+        is_doubtful = doubtful[firsts] | doubtful[lasts + 1]
+        return Graph(points, sources, labels, tracks, examples.clip[firsts], is_doubtful, uncut)
+
+    whole = graph(every)
+    cuts = _missed_cuts(examples, whole)
+    return graph(runs(np.cumsum(cuts | (np.diff(examples.track, prepend=0) != 0))), whole) if cuts.any() else whole
 
 
-def _missed_cuts(examples: Examples, points: np.ndarray) -> np.ndarray:
+def _missed_cuts(examples: Examples, graph: Graph) -> np.ndarray:
     """Where photos of two classes lie in one track, and some step between them is longer than either lies from it."""
+    points = graph.points
     cuts = np.zeros(len(points), bool)
     given = examples.given[:, 0]
-    photos = np.flatnonzero(~examples.is_frame & (given >= 0))
-    frames = np.flatnonzero(examples.is_open)
+    firsts = np.array([rows[0] for rows in graph.sources])
+    sources = np.flatnonzero(~examples.is_frame[firsts] & (given[firsts] >= 0))
+    photos = firsts[sources]
     if not len(photos):
         return cuts
-    gaps, nearest = (part[:, 0] for part in Index(points[frames]).nearest(points[photos]))
-    rows = frames[nearest]
+    rows = graph.nearest_frames(sources)
+    gaps = np.sum((points[photos] - points[rows]) ** 2, axis=1)
     steps = np.sum(np.diff(points, axis=0, prepend=points[:1]) ** 2, axis=1)
     for track in np.unique(examples.track[rows]):
         inside = np.flatnonzero(examples.track[rows] == track)
+        if len(set(given[photos[inside]].tolist())) < 2:
+            continue
         longest = steps[examples.track == track][1:].max(initial=0)
         inside = inside[gaps[inside] < max(longest, CLOSE / 4)]
         for first, second in pairwise(inside[np.argsort(rows[inside], kind="stable")]):

@@ -36,16 +36,40 @@ class Graph:
     tracks: list[np.ndarray]  # the rows of each track that has no label
     clips: np.ndarray  # of the tracks
     doubtful: np.ndarray  # whether each track begins or ends at what may not be a cut
+    uncut: "Graph | None" = None  # the same before some tracks were cut; what it measured of the rest still holds
 
     def _centres(self, groups: list[np.ndarray]) -> np.ndarray:
-        return unit(np.stack([self.points[rows].mean(axis=0) for rows in groups]))
+        sums = self.points[[rows[0] for rows in groups]]
+        for at, rows in enumerate(groups):
+            if len(rows) > 1:
+                sums[at] = self.points[rows].sum(axis=0)
+        return unit(sums)
 
     @cached_property
     def _to_tracks(self) -> np.ndarray:
         """[sources, tracks]: the distance to the track's nearest frame."""
+        if self.uncut is None:
+            return self._measured(self.tracks)
+        places = {(rows[0], len(rows)): at for at, rows in enumerate(self.uncut.tracks)}
+        before = np.array([places.get((rows[0], len(rows)), -1) for rows in self.tracks])
+        distances = self.uncut._to_tracks[:, before]
+        distances[:, before < 0] = self._measured([self.tracks[at] for at in np.flatnonzero(before < 0)])
+        return distances
+
+    def nearest_frames(self, sources: np.ndarray) -> np.ndarray:
+        """For each of these sources, the row of the frame that is most like it."""
+        centres = self._centres([self.sources[at] for at in sources])
+        homes = self._to_tracks[sources].argmin(axis=1)
+        rows = np.zeros(len(sources), np.int64)
+        for home in np.unique(homes):
+            track = self.tracks[home]
+            rows[homes == home] = track[(centres[homes == home] @ self.points[track].T).argmax(axis=1)]
+        return rows
+
+    def _measured(self, tracks: list[np.ndarray]) -> np.ndarray:
         centres = self._centres(self.sources)
-        frames = self.points[np.concatenate(self.tracks)]
-        starts = np.cumsum([0, *map(len, self.tracks[:-1])])
+        frames = self.points[np.concatenate(tracks)]
+        starts = np.cumsum([0, *map(len, tracks[:-1])])
         parts = (
             np.maximum.reduceat(centres[part] @ frames.T, starts, axis=1) for part in blocks(len(centres), len(frames))
         )

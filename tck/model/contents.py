@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from tck.heads.head import Head
 from tck.model.folder import COLLECTION_FILE, EXAMPLES_FILE, HEAD_FILE, PROBES_FILE, STORE, VECTORS_FILE, digest
 
 PACK_BYTES = 32_000_000  # so that taking a class out rewrites few pictures
+SPAN = attrgetter("start", "length", "mask_length")
 
 OpenPack = Callable[[str], Path | bytes]
 Place = tuple[str, int]  # a pack's name, and where in it a picture starts
@@ -28,38 +30,49 @@ def content_files(
 ) -> tuple[dict[str, bytes], list[str]]:
     """The new files, and the names of the packs that serve as they are. `held` names the model's own packs."""
     examples = gallery.examples
-    kept = _wholly_used([*collection.picture, *examples.picture], held)
-    places = {
-        picture: (kept[picture.pack], picture.start)
-        for picture in (*collection.picture, *examples.picture)
-        if picture.pack in kept
-    }
+    pictures = [*collection.picture, *examples.picture]
+    spans = np.array([*map(SPAN, pictures)], np.int64).reshape(-1, 3)
+    packs = _own_packs(pictures, spans, held)
+    kept = sorted(set(packs.tolist()) - {""})
     files = {}
+    places: dict[Picture, Place] = {}
+    homeless = np.flatnonzero(packs == "")
     # The user's pictures get packs of their own, which outlast each training.
-    for rows in (collection, examples):
-        for group in _pack_sized([picture for picture in dict.fromkeys(rows.picture) if picture not in places]):
+    for rows in (homeless[homeless < len(collection)], homeless[homeless >= len(collection)]):
+        for group in _pack_sized([*dict.fromkeys(pictures[row] for row in rows if pictures[row] not in places)]):
             parts = [picture.packed() for picture in group]
             content = b"".join(parts)
             name = f"{STORE}/{digest(content)}"
             files[name] = content
             starts = np.cumsum([0, *map(len, parts[:-1])]).tolist()
             places.update({picture: (name, start) for picture, start in zip(group, starts, strict=True)})
-    files[COLLECTION_FILE] = _table(collection, places, marks=_marks_to_text(collection.marks))
-    files[EXAMPLES_FILE] = _table(examples, places)
+    for row in homeless.tolist():
+        packs[row], spans[row, 0] = places[pictures[row]]
+    given = slice(len(collection))
+    made = slice(len(collection), None)
+    files[COLLECTION_FILE] = _table(collection, packs[given], spans[given], marks=_marks_to_text(collection.marks))
+    files[EXAMPLES_FILE] = _table(examples, packs[made], spans[made])
     files[VECTORS_FILE] = arrays_to_bytes({"vectors": gallery.vectors})
     files[PROBES_FILE] = arrays_to_bytes({"probes": gallery.probes, "probe_keys": gallery.probe_keys})
     voters = {"entries": gallery.entries, "others": gallery.others}
     files[HEAD_FILE] = arrays_to_bytes({**voters, "labels": head.labels, "pinned": head.pinned, **head.weights})
-    return files, list(kept.values())
+    return files, kept
 
 
-def _wholly_used(pictures: Iterable[Picture], held: Mapping[Path, str]) -> dict[Path | bytes, str]:
-    """A pack that holds a picture which was taken out is written afresh, so that the picture really goes."""
-    used: dict[Path, dict[int, int]] = {}
-    for picture in pictures:
-        if isinstance(picture.pack, Path) and picture.pack in held:
-            used.setdefault(picture.pack, {})[picture.start] = picture.length + picture.mask_length
-    return {pack: held[pack] for pack, sizes in used.items() if sum(sizes.values()) == pack.stat().st_size}
+def _own_packs(pictures: Sequence[Picture], spans: np.ndarray, held: Mapping[Path, str]) -> np.ndarray:
+    """For each picture the name of the model's pack that it can stay in, or "".
+
+    A pack that holds a picture which was taken out is written afresh, so that the picture really goes.
+    """
+    distinct = {id(picture.pack): picture.pack for picture in pictures}  # hashing every path would take far longer
+    names = {number: held.get(pack, "") if isinstance(pack, Path) else "" for number, pack in distinct.items()}
+    packs = np.array([names[id(picture.pack)] for picture in pictures], object)
+    for path, name in held.items():
+        own = packs == name
+        firsts = np.unique(spans[own, 0], return_index=True)[1]
+        if own.any() and spans[own][firsts, 1:].sum() != path.stat().st_size:
+            packs[own] = ""
+    return packs
 
 
 def _pack_sized(pictures: Sequence[Picture]) -> list[list[Picture]]:
@@ -71,13 +84,17 @@ def _pack_sized(pictures: Sequence[Picture]) -> list[list[Picture]]:
     return list(groups.values())
 
 
-def _table(rows: Rows, places: Mapping[Picture, Place], **encoded: Any) -> bytes:
-    packs, pack = np.unique(np.array([places[picture][0] for picture in rows.picture], str), return_inverse=True)
-    spans = [(places[picture][1], picture.length, picture.mask_length) for picture in rows.picture]
-    picture = np.column_stack([pack, np.array(spans, np.int64).reshape(-1, 3)])
-    sources, source = np.unique(rows.source.astype(str), return_inverse=True)
-    arrays = {**rows.columns(), "picture": picture, "source": source, **encoded}
+def _table(rows: Rows, pack_names: np.ndarray, spans: np.ndarray, **encoded: Any) -> bytes:
+    packs, pack = _numbered(pack_names)
+    sources, source = _numbered(rows.source)
+    arrays = {**rows.columns(), "picture": np.column_stack([pack, spans]), "source": source, **encoded}
     return arrays_to_bytes({**arrays, "given": rows.given, "packs": packs, "sources": sources}, compressed=True)
+
+
+def _numbered(texts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct ones, and which of those each is."""
+    numbers = {text: at for at, text in enumerate(dict.fromkeys(texts))}
+    return np.array(list(numbers), str), np.array([numbers[text] for text in texts], np.int64)
 
 
 def read_columns(content: bytes, open_pack: OpenPack) -> dict[str, np.ndarray]:

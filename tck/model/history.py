@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -24,6 +25,7 @@ from tck.training.curves import EVENTS_FILE
 
 DEPTH = 10  # changes that can be taken back
 STUDIO_DEPTH = 100  # the same, for a model with a desk: there each drop and each label is a change
+CHECKED_AT_ONCE = 2  # files; each is held in memory meanwhile
 
 
 def create(model: Model) -> None:
@@ -88,9 +90,9 @@ def take_back(path: PathLike, untrained_too: bool = False) -> str:
 
 
 def check_files(model: Model) -> None:
-    for name in model.manifest["files"]:
-        if name != EVENTS_FILE:  # people move logs away, and nothing reads it
-            model.read(name)
+    names = [name for name in model.manifest["files"] if name != EVENTS_FILE]  # people move logs away
+    with ThreadPoolExecutor(CHECKED_AT_ONCE) as pool:
+        list(pool.map(lambda name: len(model.read(name)), names))
 
 
 def _depth(manifest: Manifest) -> int:

@@ -22,6 +22,7 @@ from tck.heads.head import Calibration, Head, HeadSettings
 from tck.locate import locator_class
 from tck.locate.locator import Locator
 from tck.model.folder import (
+    COLLECTION_FILE,
     DESK_FILE,
     EXAMPLES_FILE,
     HEAD_FILE,
@@ -42,6 +43,10 @@ if TYPE_CHECKING:
     from tck.data.examples import Examples
     from tck.heads.gallery import Gallery
     from tck.model.desk import Desk
+
+
+# An edit checks the state that it saves, and the next edit starts from that state: one reading serves both.
+_last_read: dict[str, tuple["Collection", "Examples"]] = {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,7 +147,14 @@ class Model:
         with self._reading():
             if self._is_of_format_2:
                 return format_2.read_contents(self.manifest, self.read, open_pack)
-            return contents.read_contents(self.read, open_pack, self.classes, self.config["multi_label"])
+            tables = [digest(self.read(name)) for name in (COLLECTION_FILE, EXAMPLES_FILE)]
+            unsaved = {name for name in self.unsaved if name.startswith(f"{STORE}/")}
+            key = ascii((self.folder.absolute(), tables, self.classes, unsaved))
+            if (found := _last_read.get(key)) is None:
+                found = contents.read_contents(self.read, open_pack, self.classes, self.config["multi_label"])
+                _last_read.clear()
+                _last_read[key] = found
+            return found
 
     @property
     def collection(self) -> "Collection":

@@ -1,5 +1,6 @@
 """Starting the studio on this machine's own address."""
 
+import gc
 import os
 import socket
 from collections.abc import Callable
@@ -15,6 +16,8 @@ from tck.studio.intake.uploads import ARRIVING
 HOST = "127.0.0.1"
 USUAL_PORT = 8765
 PORTS_TRIED = 20
+# New objects between collections. An edit of a large model makes very many, and at the usual 700 collecting slows it.
+GARBAGE_THRESHOLD = 100_000
 
 
 def serve(folder: Path, port: int | None, ready: Callable[[str], None]) -> None:
@@ -24,6 +27,7 @@ def serve(folder: Path, port: int | None, ready: Callable[[str], None]) -> None:
     with listening(port) as listener:
         port = listener.getsockname()[1]
         server = server_of(Studio(folder), port)
+        gc.set_threshold(GARBAGE_THRESHOLD)
         ready(f"http://{HOST}:{port}")
         server.run([listener])
 

@@ -25,13 +25,16 @@ STEADY_AFTER = 3  # sightings: two give a speed, and the third confirms it
 KEPT_WHEN_STEADY = 2.0  # seconds unseen, long enough for a hand to pass
 KEPT_WHEN_NEW = 0.3  # seconds unseen
 KEPT_WHEN_FAINT = 3.0  # seconds with no strong box
-# A box that lies this far within another, or around it, is often a part of the same thing. Parts come and go, so it
-# becomes a track only after it has been there for a while.
-NESTED = 0.4
+# A box that overlaps a tracked one is often a part of that thing, or its shadow. So its score is lowered by the share
+# that they have in common (Soft-NMS, Bodla et al., 2017). If it is then weak, it must be sure for a while to be tracked.
+SURE = 0.8
 NESTED_SECONDS = 0.5
 # The filter's noise. Only their ratio matters, which makes it follow a change of speed within about four frames.
 JITTER = 0.05  # of a box's size
 ACCELERATION = 4.0  # sizes a second, each second
+# The last boxes before a thing is lost are often poor, and so is the speed that they give. A track that is unseen for
+# longer than KEPT_WHEN_NEW goes on at its speed over about this many seconds instead.
+DRIFT_SECONDS = 1.0
 SAME_NAME_BONUS = 0.1  # added to an overlap, to settle a near tie
 
 
@@ -41,16 +44,18 @@ class Track:
     time: float  # when that was
     name: int  # the last that it was given, or -1
     centre: np.ndarray
-    born: float
+    last_unsure: float  # when it began, or last scored less than SURE
     last_strong: float  # when its box last was
     number: int = 0  # until it is taken for a thing of its own
     sightings: int = 1
     steady: bool = False
     speed: np.ndarray = field(default_factory=lambda: np.zeros(2))
+    drift: np.ndarray = field(default_factory=lambda: np.zeros(2))
     doubt: np.ndarray = field(default_factory=lambda: np.eye(2))  # covariance of place and speed, along either axis
 
     def expected(self, time: float) -> np.ndarray:
-        centre = self.centre + self.speed * (time - self.time)
+        briefly = min(time - self.time, KEPT_WHEN_NEW)
+        centre = self.centre + self.speed * briefly + self.drift * (time - self.time - briefly)
         half = (self.box[2:] - self.box[:2]) / 2
         return np.concatenate([centre - half, centre + half])
 
@@ -61,8 +66,10 @@ class Track:
         if self.steady or (as_expected and self.sightings >= STEADY_AFTER):
             self.steady = True
             self._filter(centres(box), seconds)
+            self.drift = self.speed + (self.drift - self.speed) * np.exp(-seconds / DRIFT_SECONDS)
         else:  # the match before may have been a neighbour, so only the last step counts
             self.speed = (centres(box) - self.centre) / seconds
+            self.drift = self.speed
             self.centre = centres(box)
             self.doubt = JITTER**2 * np.array([[1, 1 / seconds], [1 / seconds, 2 / seconds**2]])
         self.box = box
@@ -107,7 +114,8 @@ class Tracker:
         number its class, with -1 for unknown.
         """
         boxes = np.asarray(boxes, float).reshape(-1, 4)
-        strong = np.ones(len(boxes), bool) if scores is None else np.asarray(scores) >= STRONG
+        scores = np.ones(len(boxes)) if scores is None else np.asarray(scores)
+        strong = scores >= STRONG
         names = np.full(len(boxes), -1) if names is None else np.asarray(names)
         self._tracks = [track for track in self._tracks if self._goes_on(track, time)]
         owners = self._match(time, boxes, strong, names)
@@ -118,10 +126,10 @@ class Tracker:
         for column in np.flatnonzero(strong).tolist():
             if column not in owners:
                 owners[column] = Track(
-                    boxes[column], time, names[column], centres(boxes[column]), born=time, last_strong=time
+                    boxes[column], time, names[column], centres(boxes[column]), last_unsure=time, last_strong=time
                 )
                 self._tracks.append(owners[column])
-        self._number([owners[column] for column in sorted(owners)], time)
+        self._number({owners[column]: scores[column] for column in sorted(owners)}, time)
         self._drop_doubles(time)
         self._time = time
         return [owners[column].number if column in owners else 0 for column in range(len(boxes))]
@@ -157,12 +165,16 @@ class Tracker:
         offer([track for track in self._tracks if track.number], ~strong, _close_fit)
         return owners
 
-    def _number(self, seen: list[Track], time: float) -> None:
-        for track in seen:
+    def _number(self, seen: dict[Track, float], time: float) -> None:
+        """`seen` has each one's score in this frame."""
+        for track, score in seen.items():
             if track.number:
                 continue
+            if score < SURE:
+                track.last_unsure = time
             others = np.array([other.box for other in seen if other.number]).reshape(-1, 4)
-            if time - track.born >= NESTED_SECONDS or not (nesting(track.box[None], others) > NESTED).any():
+            shared = nesting(track.box[None], others).max(initial=0)
+            if score * (1 - shared) >= STRONG or time - track.last_unsure >= NESTED_SECONDS:
                 self._started += 1
                 track.number = self._started
 

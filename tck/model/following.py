@@ -9,7 +9,7 @@ import numpy as np
 
 from tck.heads.head import Head
 from tck.locate.boxes import overlaps
-from tck.locate.tracking import SAME_PLACE, Tracker
+from tck.locate.tracking import SAME_PLACE, STRONG, Tracker
 from tck.media.source import Sample
 from tck.media.stillness import changed_cells
 from tck.model.answers import Candidates, Found, Tracked, as_box
@@ -127,7 +127,7 @@ class Follower:
         candidates = self._candidates(sample)
         boxes = candidates.boxes * sample.scale
         named = (candidates.best >= 0) & self._head.accepts(candidates.confidence)
-        scores = np.where(named, 1, candidates.presence)  # whatever a photo would name starts a track
+        scores = np.maximum(candidates.presence, STRONG * named)  # whatever a photo would name can start a track
         numbers = self._tracker.update(sample.time, boxes, scores, np.where(named, candidates.best, -1))
         live = self._tracker.live
         self._lives = {

@@ -91,6 +91,18 @@ def test_a_thing_inside_anothers_box_is_tracked_if_it_stays(name):
     assert {sighting.found.track for _, seen in followed(flickering) for sighting in seen} == {1}
 
 
+def test_a_faint_shadow_is_not_counted_and_a_sure_neighbour_is():
+    for score, things in ((0.7, 1), (0.9, 2)):
+        frames = [[thing(x, score=0.95), thing(x - 6, 158, score=score)] for x in range(100, 500, 8)]
+        assert directions(Case(frames, things)) == ["forward"] * things
+
+
+def test_a_track_whose_last_boxes_slip_back_does_not_take_a_newcomer():
+    leaving = [[thing(x, size=80)] for x in [*range(200, 460, 10), 420, 385, 380]]
+    coming = [[thing(x, size=80)] for x in range(120, 400, 10)]
+    assert directions(Case([*leaving, *[[]] * 16, *coming], 2)) == ["forward"] * 2
+
+
 def test_a_weak_box_continues_a_track_for_a_while_but_starts_none():
     tracker = Tracker()
     numbers = [

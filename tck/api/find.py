@@ -41,7 +41,7 @@ def find(
     progress: Progress = silent,
 ) -> list[Record]:
     """The objects that `tck find --json` prints. `paths` are files, folders or uint8 RGB arrays."""
-    return list(stream_finds(**locals()))
+    return list(stream_finds(**locals(), addresses=False))
 
 
 def stream_finds(
@@ -58,11 +58,12 @@ def stream_finds(
     on_error: OnError,
     progress: Progress,
     camera: int | None = None,
+    addresses: bool = True,
 ) -> Iterator[Record]:
     check_numbers(fps)
     recogniser = Recogniser.of(load_model(model), device, None, threshold)
     recogniser.find(np.zeros((32, 32, 3), np.uint8))  # a model that cannot find says so once, not for each file
-    inputs = expand(paths, on_error, camera)
+    inputs = expand(paths, on_error, camera, addresses)
     crossing = None if line is None else parse_line(line)
     pictures = []
     _check_request(inputs, crossing, annotate, coco, yolo)

@@ -41,7 +41,7 @@ def predict(
     progress: Progress = silent,
 ) -> list[Record]:
     """The objects that `tck predict --json` prints. `paths` are files, folders or uint8 RGB arrays."""
-    return list(stream_predictions(**locals()))
+    return list(stream_predictions(**locals(), addresses=False))
 
 
 def stream_predictions(
@@ -59,6 +59,7 @@ def stream_predictions(
     on_error: OnError,
     progress: Progress = silent,
     camera: int | None = None,
+    addresses: bool = True,
 ) -> Iterator[Record]:
     check_numbers(fps, smooth, top)
     if top and segments:
@@ -66,9 +67,9 @@ def stream_predictions(
     loaded = load_model(model)
     loaded.require_classes()
     recogniser = Recogniser.of(loaded, device, crop, threshold)
-    inputs = expand(paths, on_error, camera)
+    inputs = expand(paths, on_error, camera, addresses)
     videos = [entry.clip.path for entry in inputs if entry.clip]
-    if None in videos and (annotate or embeddings):
+    if any(entry.is_endless for entry in inputs) and (annotate or embeddings):
         raise TckError("--annotate and --embeddings write when the input ends, which a camera never does. Drop them.")
     if annotate and (len(videos) != 1 or Path(str(videos[0])).resolve() == Path(annotate).resolve()):
         raise TckError(f"{annotate}: an annotated copy needs exactly one video, and a name other than that video's.")
@@ -137,8 +138,6 @@ def embed(
         for entry in expand(paths):
             if entry.clip is None:
                 yield recogniser.locator.subject(entry.image(), entry.name or "The array")
-            elif entry.is_endless:
-                raise TckError(f"{entry.name}: never ends, so it has no last row. Record a clip, and embed that.")
             else:
                 yield from (recogniser.subject_of(frame, entry.name) for frame in entry.clip.frames(fps))
 

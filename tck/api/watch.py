@@ -11,7 +11,7 @@ from typing import Any
 
 import platformdirs
 
-from tck.base.addresses import is_address, without_secrets
+from tck.base.addresses import is_address, without_credentials
 from tck.base.devices import Device
 from tck.base.files import PathLike
 from tck.errors import TckError
@@ -96,6 +96,8 @@ def _check_places(settings: Settings, model: Path) -> None:
 def _usual_state(model: PathLike, config: PathLike | None, settings: Settings) -> Path:
     """One file for each settings file; without one, for each model and source."""
     source = str(settings.camera[0].source)
-    job = [os.path.realpath(config)] if config else [os.path.realpath(model), without_secrets(source)]
+    job = [os.path.realpath(config)] if config else [os.path.realpath(model)]
+    if not config or os.path.exists(source):  # a recording does not share the state of the camera that it stands in for
+        job.append(without_credentials(source))
     name = hashlib.sha256(ascii(job).encode()).hexdigest()[:16]
     return platformdirs.user_state_path("tck") / f"watch-{name}.sqlite"

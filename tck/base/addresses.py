@@ -13,7 +13,14 @@ def is_address(given: object) -> bool:
 
 def without_secrets(address: str) -> str:
     """Without its user and password, and without any settings: some cameras take the password as one."""
+    if re.search(r"([?#]|://[^/]*/.*[=&;]).*@", address, flags=re.DOTALL):  # a password on either side of the @
+        return re.sub(r"^([^:@?#=&;]*:/+)?.*", r"\1...", address, count=1, flags=re.DOTALL)
     return re.split(r"[?#=&;]", re.sub(r"^([^:@]*:/+)?.*@", r"\1", address, flags=re.DOTALL))[0]
+
+
+def without_credentials(address: str) -> str:
+    """Without its user and password alone, so it is not fit to be shown."""
+    return re.sub(r"://[^/]*@", "://", address, count=1)
 
 
 def parse_address(address: str, schemes: Collection[str]) -> SplitResult:

@@ -36,6 +36,7 @@ class Passage:
     """One thing's dealings with the line."""
 
     centre: np.ndarray
+    extent: float = 0.0  # pixels, the most that it has been: to hide a part of a thing moves the middle of its box
     farthest: float = 0.0  # pixels from the line on the side that it belongs to, above 0 beyond it; 0 for no side yet
     between_ends: bool = False  # whether it last changed sides there, and not round an end
     last: Crossing | None = None
@@ -56,8 +57,9 @@ class Gate:
 
     def _crossing(self, sighting: Sighting) -> Crossing | None:
         box = np.array(sighting.found.box)
-        extent = float(np.abs(self._forward) @ (box[2:] - box[:2]))
         passage = self._passages.setdefault(sighting.life, Passage(centres(box)))
+        extent = max(passage.extent, float(np.abs(self._forward) @ (box[2:] - box[:2])))
+        passage.extent = extent
         beyond = self._step(passage, centres(box))
         if not passage.farthest:
             passage.farthest = beyond if abs(beyond) >= CLEARANCE * extent else 0.0

@@ -41,6 +41,7 @@ class Outbox:
         self._pictures = Counter[str]()
         self._last_number = 0
         self.dropped = Counter[str]()
+        self.fault: str | None = None  # why it is not on disk
         for number, sink, text, picture in database.execute("select * from waiting order by number"):
             self._last_number = number
             if sink in self._queues:
@@ -103,11 +104,8 @@ class Outbox:
                 for statement in statements:
                     self._database.execute(*statement)
         except sqlite3.Error as error:
-            _warn_unsaved(error)
-
-
-def _warn_unsaved(error: Exception) -> None:
-    log.warning("Counts and waiting events cannot be saved (%s), so a restart would lose them.", first_line(error))
+            self.fault = f"Counts and waiting events could not be saved ({first_line(error)})"
+            log.warning("%s, so a restart may lose them.", self.fault)
 
 
 @contextmanager
@@ -121,6 +119,7 @@ def opened_outbox(file: Path | None, sinks: Iterable[str], limit: int) -> Iterat
             return Outbox(database, sinks, limit)
 
         outbox = None
+        fault = None
         try:
             if file:
                 file.parent.mkdir(parents=True, exist_ok=True)
@@ -129,7 +128,10 @@ def opened_outbox(file: Path | None, sinks: Iterable[str], limit: int) -> Iterat
         except Timeout as error:
             raise TckError(f"{file}: another tck watch is using it. Stop that one, or give another --state.") from error
         except (OSError, sqlite3.OperationalError) as error:
-            _warn_unsaved(error)
+            fault = f"{file} cannot be opened ({first_line(error)}), so counts began at zero and are not saved"
+            log.warning("%s.", fault)
         except sqlite3.DatabaseError as error:
             raise TckError(f"{file}: is damaged ({first_line(error)}). Move it away to count from zero.") from error
-        yield outbox or open_at(":memory:")
+        outbox = outbox or open_at(":memory:")
+        outbox.fault = fault
+        yield outbox

@@ -23,13 +23,13 @@ from tck.live.sinks.sink import Courier, Sink
 from tck.live.sinks.webhook import Webhook
 from tck.live.station import Station
 from tck.live.status import Status
+from tck.media.feed import STOP_CHECK
 from tck.media.inputs import source_of
 
 log = logging.getLogger(__name__)
 
 MODEL_CHECK = 0.5  # seconds between looks at the model's folder
 LAST_DELIVERIES = 5.0  # seconds that the sinks get once the watching has ended
-STOP_CHECK = 0.1  # seconds between looks at whether to stop
 UNREAD = 10_000  # events that the caller may fall behind by, before the cameras wait for it
 
 
@@ -39,7 +39,7 @@ class Service:
         self._settings = settings
         self._sinks = _sinks_of(settings, state)
         self._sources = {camera.name: source_of(camera.source) for camera in settings.camera}
-        has_feed = any(source.path is None for source in self._sources.values())
+        has_feed = any(source.endless for source in self._sources.values())
         self._state = state if has_feed or self._sinks else None
         self._clips = ClipFolder(settings.keep) if settings.keep else None
         self._unread: queue.Queue[Event] = queue.Queue()
@@ -51,7 +51,7 @@ class Service:
     def events(self, stop: threading.Event) -> Generator[Event, None, None]:
         """Until `stop` is set, every recording has ended, or the caller closes the generator."""
         with ExitStack() as stack:
-            cameras = self._start(stack)
+            cameras, couriers = self._start(stack)
             while any(thread.is_alive() for thread in cameras) or not self._unread.empty():
                 if stop.is_set():
                     self._ending.set()
@@ -60,10 +60,12 @@ class Service:
                 except queue.Empty:
                     continue
                 yield event
+            while any(each.waiting and not each.fault for each in couriers) and not stop.wait(STOP_CHECK):
+                pass  # after a recording, a sink that is only slow gets all its events
         if self._failures:
             raise self._failures[0]
 
-    def _start(self, stack: ExitStack) -> list[threading.Thread]:
+    def _start(self, stack: ExitStack) -> tuple[list[threading.Thread], list[Courier]]:
         """Whatever can be refused comes first. The stack ends the parts in the opposite order."""
         settings = self._settings
         kinds = [sink.kind for sink in self._sinks]
@@ -71,7 +73,7 @@ class Service:
         stations = [self._station(camera, outbox) for camera in settings.camera]
         couriers = [Courier(sink, outbox) for sink in self._sinks]
         if settings.port is not None:
-            status = Status(stations, couriers, self._model, self._clips, self._recent)
+            status = Status(stations, couriers, outbox, self._model, self._clips, self._recent)
             stack.enter_context(serving(settings.host, settings.port, status))
         if self._state:
             log.info("Counts and waiting events are kept in %s", self._state)
@@ -83,11 +85,11 @@ class Service:
         for thread in [*cameras, self._thread(partial(self._follow_model, stations))]:
             stack.callback(thread.join)
         stack.callback(self._ending.set)
-        return cameras
+        return cameras, couriers
 
     def _station(self, camera: CameraSettings, outbox: Outbox) -> Station:
         source = self._sources[camera.name]
-        counts_on = source.path is None  # a recording is counted from zero each time
+        counts_on = source.endless  # a recording is counted from zero each time
 
         def send(event: Event) -> None:
             while self._unread.qsize() >= UNREAD and not self._ending.wait(STOP_CHECK):

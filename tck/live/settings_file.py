@@ -12,12 +12,15 @@ from tck.errors import TckError, first_line
 from tck.live.settings import Settings, checked_settings
 
 VARIABLE = re.compile(r"\$\{(\w+)\}")
+LIVE_ONLY = ("mqtt", "webhook", "state")  # the file's are left out when SOURCE is a recording
 
 
 def load_settings(file: Path | None, flags: Mapping[str, Any]) -> Settings:
     """`flags` override the file. Of them, `source` and `line` are for its only camera, and `fps` is for all."""
     values = _read(file) if file else {}
     flags = {key: value for key, value in flags.items() if value is not None}
+    if os.path.exists(str(flags.get("source", ""))):  # a trial must not be taken for the camera that it stands in for
+        values = {key: value for key, value in values.items() if key in flags or key not in LIVE_ONLY}
     _apply_to_cameras(values, flags)
     for key, inner in (("mqtt", "url"), ("webhook", "url"), ("keep", "folder")):
         if key in flags and isinstance(values.get(key), dict):
@@ -37,7 +40,10 @@ def _apply_to_cameras(values: dict[str, Any], flags: dict[str, Any]) -> None:
     for camera in cameras:
         camera.update(given)
     if (line := flags.pop("line", None)) and isinstance(cameras[0].setdefault("line", []), list):
-        cameras[0]["line"].append({"points": [line[:2], line[2:]]})
+        named = [
+            each for each in cameras[0]["line"] if not isinstance(each, dict) or each.get("name", "line") != "line"
+        ]
+        cameras[0]["line"] = [*named, {"points": [line[:2], line[2:]]}]
 
 
 def _read(file: Path) -> dict[str, Any]:
@@ -59,8 +65,9 @@ def _read(file: Path) -> dict[str, Any]:
 
 
 def _variable(match: re.Match[str], where: str) -> str:
-    """As a user or password in an address it is escaped, so that it may hold any character."""
+    """As a user, a password or a query's value in an address it is escaped, so that it may hold any character."""
     if match[1] not in os.environ:
         raise TckError(f"{where}: the environment has no variable {match[1]}. Set it before starting.")
-    is_credential = "://" in match.string[: match.start()] and "@" in match.string[match.end() :]
+    before = match.string[: match.start()]
+    is_credential = "://" in before and ("@" in match.string[match.end() :] or before.endswith("="))
     return quote(os.environ[match[1]], safe="") if is_credential else os.environ[match[1]]

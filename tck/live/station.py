@@ -95,9 +95,9 @@ class Station:
         seen = self._viewer.see(dataclasses.replace(sample, shape=self._shape))
         for happening in (each for rule in self._rules for each in rule.update(seen)):
             details = happening.details
-            if "line" in details:
+            if happening.type == "crossed":
                 self.lines = self.lines | {details["line"]: details}
-            if "zone" in details:
+            if happening.type == "zone":
                 self.zones = self.zones | {details["zone"]: details}
             self.tell(dataclasses.replace(happening, details={**details, "seconds": round(sample.time, 3)}), seen)
         self.seen = seen

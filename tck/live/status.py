@@ -15,6 +15,7 @@ from prometheus_client.registry import Collector
 
 from tck.live.events import Event
 from tck.live.keeping import ClipFolder
+from tck.live.outbox import Outbox
 from tck.live.reloading import ModelFolder
 from tck.live.sinks.sink import Courier
 from tck.live.station import Station
@@ -28,6 +29,7 @@ VIEW_SIDE = 960  # pixels, at most, of the live view's picture
 class Status(Collector):
     stations: Sequence[Station]
     couriers: Sequence[Courier]
+    outbox: Outbox
     model: ModelFolder
     clips: ClipFolder | None
     recent: deque[Event]
@@ -40,6 +42,7 @@ class Status(Collector):
             "ok": all(camera["online"] for camera in cameras.values()),
             "cameras": cameras,
             "sinks": sinks,
+            "state": {"fault": self.outbox.fault},
             "model": {"fault": self.model.fault},
             "keep": self.clips and {"saved": self.clips.saved, "fault": self.clips.fault},
         }

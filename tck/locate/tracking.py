@@ -26,7 +26,7 @@ KEPT_WHEN_STEADY = 2.0  # seconds unseen, long enough for a hand to pass
 KEPT_WHEN_NEW = 0.3  # seconds unseen
 KEPT_WHEN_FAINT = 3.0  # seconds with no strong box
 # A box that overlaps a tracked one is often a part of that thing, or its shadow. So its score is lowered by the share
-# that they have in common (Soft-NMS, Bodla et al., 2017). If it is then weak, it must be sure for a while to be tracked.
+# that they have in common (Soft-NMS, Bodla et al., 2017). If it is then weak, it must stay sure for a while.
 SURE = 0.8
 NESTED_SECONDS = 0.5
 # The filter's noise. Only their ratio matters, which makes it follow a change of speed within about four frames.
@@ -157,12 +157,14 @@ class Tracker:
 
         steady = [track for track in self._tracks if track.steady and track.number]
         in_sight = [track for track in steady if track.time == self._time]
+        numbered = [track for track in self._tracks if track.number]
+        # The surest pairs come first, so that a doubtful track cannot take the box of a sound one.
         offer(in_sight, strong, _close_fit)
-        offer(steady, strong, _close_fit)
-        offer(in_sight, ~strong, _close_fit)
-        offer([track for track in self._tracks if track.number], strong, _loose_fit)
-        offer(self._tracks, strong, _loose_fit)
-        offer([track for track in self._tracks if track.number], ~strong, _close_fit)
+        offer(steady, strong, _close_fit)  # things that were hidden
+        offer(in_sight, ~strong, _close_fit)  # things that have grown faint
+        offer(numbered, strong, _loose_fit)  # new things, and those that changed their speed
+        offer(self._tracks, strong, _loose_fit)  # boxes that may yet prove to be things
+        offer(numbered, ~strong, _close_fit)  # new and hidden things that are faint
         return owners
 
     def _number(self, seen: dict[Track, float], time: float) -> None:

@@ -51,6 +51,7 @@ class Feed(Source):
     """A camera, local or on the network. When it fails it is opened again, for ever."""
 
     path = None
+    endless = True
     lookahead = 0.0
 
     @abstractmethod

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from tck.base.addresses import is_address
+from tck.base.addresses import is_address, without_secrets
 from tck.base.files import PathLike
-from tck.errors import OnError, skipping
+from tck.errors import OnError, TckError, skipping
 from tck.media.camera import Camera
 from tck.media.given import as_rgb
 from tck.media.paths import existing, is_video, media_under
@@ -39,16 +39,21 @@ class Input:
 
     @property
     def is_endless(self) -> bool:
-        return self.clip is not None and self.clip.path is None
+        return self.clip is not None and self.clip.endless
 
     def image(self) -> np.ndarray:
-        assert not isinstance(self.source, Source)
+        if isinstance(self.source, Source):
+            raise TckError(f"{self.name}: is a video, and a still picture is needed here.")
         return as_rgb(self.source)
 
 
 def expand(
-    paths: PathOrArray | Iterable[PathOrArray], on_error: OnError = None, camera: int | None = None
+    paths: PathOrArray | Iterable[PathOrArray],
+    on_error: OnError = None,
+    camera: int | None = None,
+    addresses: bool = False,
 ) -> list[Input]:
+    """Only a caller that answers as it goes may take `addresses`, since a camera never ends."""
     single = isinstance(paths, str | os.PathLike) or (isinstance(paths, np.ndarray) and paths.ndim != 4)
     each: Any = [paths] if single else paths
     inputs = []
@@ -56,6 +61,11 @@ def expand(
         with skipping(on_error):
             if isinstance(given, np.ndarray):
                 inputs.append(Input(None, given))
+            elif is_address(given) and not addresses:
+                raise TckError(
+                    f"{without_secrets(given)}: only local files are read here. For a camera, use tck.watch, "
+                    "or a loaded model's stream or track."
+                )
             elif is_address(given):
                 inputs.append(_of_feed(Stream(given)))
             elif existing(Path(given)).is_dir():

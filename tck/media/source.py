@@ -53,6 +53,7 @@ class Sample:
 class Source(ABC):
     name: str  # fit to be shown: it holds no password
     path: Path | None  # where it can be read again; None for one that never ends
+    endless: bool
     lookahead: float  # seconds that an answer may wait for the frames that follow
 
     def frames(self, fps: float | None = None, progress: Progress = silent) -> Iterator[Frame]:
@@ -102,6 +103,7 @@ class Recording(Source):
     """A video file, an animation or a folder of frames."""
 
     path: Path
+    endless = False
     lookahead = math.inf
 
     def __init__(self, path: Path) -> None:

@@ -103,6 +103,12 @@ def test_a_track_whose_last_boxes_slip_back_does_not_take_a_newcomer():
     assert directions(Case([*leaving, *[[]] * 16, *coming], 2)) == ["forward"] * 2
 
 
+def test_a_parked_thing_that_a_hand_half_hides_has_not_crossed():
+    whole = [[255, 130, 355, 230, 0.9, 0]]
+    half = [[315, 130, 355, 230, 0.9, 0]]
+    assert directions(Case([whole] * 12 + [half] * 12 + [whole] * 12, 0)) == []
+
+
 def test_a_weak_box_continues_a_track_for_a_while_but_starts_none():
     tracker = Tracker()
     numbers = [

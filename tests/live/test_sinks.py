@@ -73,6 +73,8 @@ def test_a_full_disk_holds_up_no_event_and_a_damaged_file_is_left_alone(tmp_path
             outbox.add(event, remember_totals=True)
         assert drained(outbox, "a") == events
     assert "disk is full" in caplog.text
+    with opened_outbox(tmp_path / "state/under-a-file", [], 9) as outbox:
+        assert "counts began at zero" in outbox.fault
     (tmp_path / "notes").write_text("no database " * 100)
     with pytest.raises(TckError, match="is damaged"), opened_outbox(tmp_path / "notes", [], 9):
         pass

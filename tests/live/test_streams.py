@@ -111,7 +111,7 @@ def test_a_password_opens_the_camera_and_is_shown_nowhere(mediamtx, model, clip,
             assert f'"path": "{server.address()}"' in line
             assert "s3cret" not in line + "".join(process.communicate())
         with pytest.raises(tck.TckError, match="401") as refusal:
-            tck.predict(model, server.address(credentials="viewer:s3cret@"))
+            next(tck.load(model).stream(server.address(credentials="viewer:s3cret@")))
     assert "s3cret" not in "".join(traceback.format_exception(refusal.value, limit=0))
 
 
@@ -125,12 +125,22 @@ def test_a_password_opens_the_camera_and_is_shown_nowhere(mediamtx, model, clip,
         "rtsp://me:s3cret [@127.0.0.1:{port}/a",
         "rtsp://127.0.0.1:{port}/user=me&password=s3cret",
         "http://127.0.0.1:{port}/video?pwd=s3cret",
+        "http://127.0.0.1:{port}/video?pwd=Admin@s3cret",
+        "rtsp://127.0.0.1:{port}/user=me&password=a@s3cret",
     ],
 )
 def test_a_wrong_address_gets_one_line_without_its_password(model, run, address):
     result = run.raw("predict", model, address.format(port=rig.free_port()))
     assert (result.exit_code, len(result.stderr.splitlines())) == (1, 1)
     assert "s3cret" not in result.stderr
+
+
+def test_a_function_that_returns_a_list_opens_no_address(model, files, web_server):
+    asked = []
+    address = f"http://{rig.HOST}:{web_server(lambda request: asked.append(request.path))}/a.jpg"
+    refusals = []
+    assert len(tck.predict(model, [address, files / "photos/plain"], on_error=refusals.append)) == 1
+    assert (len(refusals), asked) == (1, [])
 
 
 @pytest.mark.parametrize("path", ["/moved", "/list.m3u8", "/session.sdp"])

@@ -4,8 +4,10 @@ import io
 import json
 import shutil
 import threading
+import time
 from contextlib import closing
 from datetime import datetime
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -91,6 +93,24 @@ def test_a_kit_is_checked_and_its_picture_sent(finding, tray, broker):
     assert Image.open(io.BytesIO(picture), formats=["JPEG"]).size == (384, 256)
 
 
+def test_a_trial_on_a_recording_reaches_only_the_sinks_that_flags_name(finding, web_server, tmp_path, monkeypatch):
+    heard = []
+
+    def slowly(request):
+        time.sleep(0.3)
+        heard.append(json.loads(request.rfile.read(int(request.headers["Content-Length"]))))
+        request.send_response(204)
+        request.end_headers()
+
+    monkeypatch.setattr("tck.live.service.LAST_DELIVERIES", 0)
+    url = f"http://{rig.HOST}:{web_server(slowly)}"
+    (tmp_path / "watch.toml").write_text(f"webhook = '{url}'")
+    trial = partial(tck.watch, finding / "model", finding / "belt.mp4", config=tmp_path / "watch.toml", line=LINE)
+    assert list(trial(fps=1))
+    assert heard == []
+    assert list(trial(fps=6, webhook=url)) == heard
+
+
 def test_a_naming_model_tells_the_label_and_names_each_zone(model, files, names, tmp_path):
     events = tck.watch(model, files / "video.mp4", threshold=0)
     assert [event["label"] for event in of_type("label", events)] == list(names.values())
@@ -123,8 +143,9 @@ def test_clips_are_kept_within_the_cap_and_can_be_learned_from(finding, tmp_path
     (kept := tmp_path / "kept/camera").mkdir(parents=True)
     (mine := kept / "mine.mp4").write_bytes(bytes(900_000))
     (oldest := kept / "20200101T000000.000000Z-unsure.mp4").write_bytes(bytes(990_000))
-    (tmp_path / "watch.toml").write_text("keep = { folder = 'kept', megabytes = 1 }")
-    list(tck.watch(finding / "model", finding / "belt.mp4", config=tmp_path / "watch.toml", threshold=1))
+    (tmp_path / "watch.toml").write_text("keep = { folder = 'overridden', megabytes = 1 }")
+    belt = (finding / "model", finding / "belt.mp4")
+    list(tck.watch(*belt, config=tmp_path / "watch.toml", keep=tmp_path / "kept", threshold=1))
     (clip,) = kept.glob("*-unsure.mp4")
     assert (mine.exists(), oldest.exists()) == (True, False)
     assert 18 <= len(list(Reader(clip))) <= 26

@@ -113,9 +113,10 @@ function showCamera(card, camera) {
   fill(card.querySelector("dl"), [...lines, ...zones]);
 }
 
-function faultsOf({ sinks, model, keep }) {
+function faultsOf({ sinks, state, model, keep }) {
   return [
     ...Object.entries(sinks).map(([kind, { fault, waiting }]) => fault && `${kind}: ${fault}. Events waiting: ${waiting}.`),
+    state.fault && `${state.fault}.`,
     model.fault && `The changed model is refused, and the old one goes on. ${model.fault}`,
     keep?.fault && `Clips cannot be kept: ${keep.fault}.`,
   ].filter(Boolean);

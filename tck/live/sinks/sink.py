@@ -9,13 +9,13 @@ from typing import ClassVar
 
 from tck.live.events import Event
 from tck.live.outbox import Outbox
+from tck.media.feed import STOP_CHECK
 
 log = logging.getLogger(__name__)
 
 # Seconds between attempts, doubling from the first to the longest.
 FIRST_PAUSE = 0.1
 LONGEST_PAUSE = 3.0
-STOP_CHECK = 0.2  # seconds between looks at whether to stop
 
 
 class Undelivered(Exception):
@@ -76,16 +76,17 @@ class Courier:
                 continue
             try:
                 self.sink.deliver(event)
-            except Undelivered as error:
-                if str(error) != self.fault:
-                    log.warning("%s: %s. Events wait, and it is tried again.", self.sink.kind, error)
-                self.fault = str(error)
-                pause = min(max(2 * pause, FIRST_PAUSE), LONGEST_PAUSE)
             except Refused as error:
                 log.warning("%s: %s, so it is dropped.", self.sink.kind, error)
                 self.fault = None
                 pause = 0.0
                 self.outbox.drop(self.sink.kind, event)
+            except Exception as error:  # the text of any but our own may quote the address
+                fault = str(error) if isinstance(error, Undelivered) else f"failed with {type(error).__name__}"
+                if fault != self.fault:
+                    log.warning("%s: %s. Events wait, and it is tried again.", self.sink.kind, fault)
+                self.fault = fault
+                pause = min(max(2 * pause, FIRST_PAUSE), LONGEST_PAUSE)
             else:
                 if self.fault:
                     log.info("%s: is delivering again.", self.sink.kind)

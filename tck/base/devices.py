@@ -3,8 +3,10 @@
 import contextlib
 import ctypes
 import io
+import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -18,6 +20,17 @@ Outputs = Mapping[str, np.ndarray]
 Run = Callable[[np.ndarray], Outputs]
 CUDA = "CUDAExecutionProvider"
 CPU = "CPUExecutionProvider"
+_threads = ContextVar("threads", default=0)  # of one run; 0 leaves it to onnxruntime, which takes every core
+
+
+@contextlib.contextmanager
+def sharing_cores(callers: int) -> Iterator[None]:
+    """For opening sessions that so many threads will run at once. Each run then keeps to its share of the cores."""
+    token = _threads.set(max(1, (os.cpu_count() or 1) // callers) if callers > 1 else 0)
+    try:
+        yield
+    finally:
+        _threads.reset(token)
 
 
 def _has_nvidia_driver() -> bool:
@@ -34,6 +47,7 @@ def open_session(graph: Path | bytes, device: Device = "auto", spin: bool = Fals
         raise TckError(f"There is no device {device!r}. Choose from {', '.join(get_args(Device))}.")
     onnxruntime.set_default_logger_severity(4)  # its failures reach us as exceptions or a missing provider
     options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = _threads.get()
     options.add_session_config_entry("session.intra_op.allow_spinning", str(int(spin)))
     providers: list[str | tuple[str, dict[str, str]]] = [CPU]
     try:

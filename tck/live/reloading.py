@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tck.base.devices import Device
+from tck.base.devices import Device, sharing_cores
 from tck.errors import TckError, first_line
 from tck.live.events import Happening
 from tck.live.seeing import FindingViewer, NamingViewer, Viewer
@@ -61,10 +61,11 @@ class ModelFolder:
         model = load_model(self._folder)
         model.require_classes()
         self._settings.check_model(model.classes, model.finds)
-        recogniser = Recogniser.of(model, self._device, threshold=self._settings.threshold)
-        # One answer reads and checks every file that answering needs, so the folder is not needed again.
-        picture = recogniser.locator.staged(np.zeros((32, 32, 3), np.uint8))
-        recogniser.head.vote(recogniser.embedder.embed([recogniser.locator.subject(picture, self._folder)]))
+        with sharing_cores(len(self._settings.camera)):
+            recogniser = Recogniser.of(model, self._device, threshold=self._settings.threshold)
+            # One answer reads and checks every file that answering needs, so the folder is not needed again.
+            picture = recogniser.locator.staged(np.zeros((32, 32, 3), np.uint8))
+            recogniser.head.vote(recogniser.embedder.embed([recogniser.locator.subject(picture, self._folder)]))
         return Loaded(recogniser, model.finds, model.learned)
 
     def _listing(self) -> set[tuple[str, int, int]]:

@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from tck.base.devices import Run
 from tck.base.files import cannot_write
-from tck.media.images import Framing
+from tck.media.images import Framing, fewest_samples
 from tck.model.recogniser import Recogniser
 
 
@@ -20,6 +20,11 @@ def _fit(image: tf.Tensor, size: int, framing: Framing) -> tf.Tensor:
         starts = tf.maximum(sides - side, 0) // 2
         image = _slice(image, starts, starts + side, None)
         sides = tf.minimum(sides, side)
+    widest = tf.maximum(tf.reduce_max(sides) // fewest_samples(size), 1)
+    step = widest - (widest - 1) % 2
+    first = (sides - 1) % step // 2
+    image = image[:, first[0] :: step, first[1] :: step]
+    sides = tf.shape(image)[1:3]
     longest = tf.reduce_max(sides)
     fitted = tf.maximum((sides * size + longest // 2) // longest, 1)
     pixels = tf.round(tf.image.resize(image, fitted, antialias=True))

@@ -50,21 +50,27 @@ def test_the_graph_resizes_any_shape_as_training_does(framing):
     graph = embedder_to_onnx(keras.Model(pixels, keras.layers.Flatten()(pixels)), framing)
     run = session_runner(open_session(graph.SerializeToString()))
     rng = np.random.default_rng(0)
-    for shape in [
-        (1, 1),
-        (1, 500),
-        (500, 2),
-        (32, 32),
-        (32, 17),
-        (16, 16),
-        (33, 32),
-        (1080, 1920),
-        *rng.integers(1, 200, (40, 2)),
-    ]:
+
+    def difference(image, clean):
+        return np.abs(run(image[None])["embedding"].reshape(32, 32, 3) - fit(framed(clean, framing), 32))
+
+    for shape in [(1, 1), (1, 500), (500, 2), (480, 575), (32, 32), (32, 17), (16, 16), (33, 32), *rng.integers(1, 200, (40, 2))]:
         image = rng.integers(0, 256, (*shape, 3), np.uint8)
-        assert np.abs(run(image[None])["embedding"].reshape(32, 32, 3) - fit(framed(image, framing), 32)).max() <= 2, (
-            shape
-        )
+        assert difference(image, image).max() <= 2, shape
+    # Of a large picture it reads only some pixels, but enough to keep its place and to average noise away.
+    for height, width in [(1080, 1920), (1920, 1080), (720, 1280), (576, 576), (1, 2000)]:
+        scene = Image.fromarray(rng.integers(40, 216, (min(height, 5), 6, 3), np.uint8))
+        clean = np.asarray(scene.resize((width, height)))
+        assert difference(clean, clean).max() <= 3, (height, width)
+        noisy = (clean + rng.integers(-20, 21, clean.shape)).clip(0, 255).astype(np.uint8)
+        assert difference(noisy, clean).mean() < 4, (height, width)
+
+
+def test_both_exports_read_the_same_pixels_of_a_large_picture(model, tmp_path):
+    frame = np.random.default_rng(0).integers(0, 256, (1, 720, 1280, 3), np.uint8)
+    frame[:, ::6] = 0  # stripes as fine as the step, so that other pixels would give quite another picture
+    saved = load_saved_model(tck.export(model, tmp_path / "saved", format="saved-model")["path"])
+    assert np.allclose(saved(frame)["embedding"], tck.embed(model, frame[0]), atol=0.03)
 
 
 def test_a_large_matrix_ends_up_inside_the_graph():

@@ -192,8 +192,8 @@ def _merge(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def paper_layer(shrink: float, pull: float, push: float, neighbours: int, kernels: int) -> dict[str, Any]:
-    """A SCaLE layer with none of our departures from Wu et al."""
-    literal = {"classmates": 0, "kernel_width": "paper", "ridge": 0.0, "whiten": False}
+    """A SCaLE layer as Wu et al. give it, but for `classmates`, without which a class stays in pieces."""
+    literal = {"kernel_width": "paper", "ridge": 0.0, "whiten": False}
     return {"shrink": shrink, "pull": pull, "push": push, "neighbours": neighbours, "kernels": kernels, **literal}
 
 

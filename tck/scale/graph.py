@@ -17,10 +17,14 @@ class Neighbourhoods:
     same: np.ndarray
     other: np.ndarray
 
-    def adjacency(self) -> sparse.csr_matrix:
+    def matrix_of(self, values: np.ndarray) -> sparse.csr_matrix:
+        """[samples, samples], from a value for each slot."""
         count, slots = self.index.shape
         rows = np.repeat(np.arange(count), slots)
-        directed = sparse.csr_matrix((self.heat.ravel().astype(float), (rows, self.index.ravel())), (count, count))
+        return sparse.csr_matrix((values.ravel(), (rows, self.index.ravel())), (count, count))
+
+    def adjacency(self) -> sparse.csr_matrix:
+        directed = self.matrix_of(self.heat.astype(float))
         directed.eliminate_zeros()
         return directed.maximum(directed.T)
 

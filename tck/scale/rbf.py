@@ -10,7 +10,7 @@ from scipy import linalg
 from tck.base.neighbours import blocks, neighbour_graph, squared_distances, unit
 from tck.config import LayerConfig
 
-MOST_KERNELS = 4096
+MOST_KERNELS = 4096  # distinct centres in a layer, unless one output is to have more; the fit takes their square
 TRIAL_SAMPLES = 2000
 WIDTHS = (0.05, 0.3, 1.0, 2.5)  # 2σ², as multiples of the mean squared distance between samples
 RIDGES = (0.02, 0.2)
@@ -39,12 +39,15 @@ def _kernel(points: np.ndarray, centres: np.ndarray, sigma: float) -> np.ndarray
     return np.exp(values, out=values)
 
 
-def _solve(points: np.ndarray, targets: np.ndarray, centres: np.ndarray, sigma: float, ridge: float) -> np.ndarray:
-    """Least squares plus `ridge` times the function's roughness θᵀKθ."""
+def _solve(
+    points: np.ndarray, targets: np.ndarray, centres: np.ndarray, subsets: np.ndarray, sigma: float, ridge: float
+) -> np.ndarray:
+    """Least squares plus `ridge` times the function's roughness θᵀKθ. Each output uses only its subset of centres."""
     system = _kernel(centres, centres, sigma)
-    if centres is points:  # then the normal equations reduce to these, which are far better conditioned
+    uses_all = subsets.shape[1] == len(centres)
+    if uses_all and len(centres) == len(points):  # the normal equations reduce to these, which are better conditioned
         system.flat[:: len(system) + 1] += ridge + 1e-6
-        return linalg.lu_solve(linalg.lu_factor(system, overwrite_a=True), targets)
+        return _solved(system, targets)
     system *= ridge
     right = np.zeros((len(centres), targets.shape[1]))
     for rows in blocks(len(points), len(centres)):
@@ -52,7 +55,32 @@ def _solve(points: np.ndarray, targets: np.ndarray, centres: np.ndarray, sigma: 
         system += design.T @ design
         right += design.T @ targets[rows]
     system.flat[:: len(system) + 1] += 1e-9 * np.trace(system) / len(system) + 1e-12
+    if uses_all:
+        return _solved(system, right)
+    weights = np.zeros_like(right)
+    for output, subset in enumerate(subsets):
+        weights[subset, output] = _solved(system[np.ix_(subset, subset)], right[subset, output])
+    return weights
+
+
+def _solved(system: np.ndarray, right: np.ndarray) -> np.ndarray:
     return linalg.lu_solve(linalg.lu_factor(system, overwrite_a=True), right)
+
+
+def _choose_centres(
+    samples: int, kernels: int, outputs: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """The samples that serve as centres, and for each output, which of those it uses.
+
+    Equation 5 gives each output centres of its own. If all shared one set, a layer could pass on no more numbers than
+    it has kernels, however wide it is, and no later layer could win back the rest.
+    """
+    pool = np.sort(rng.permutation(samples)[: max(kernels, MOST_KERNELS)])
+    if kernels >= len(pool):
+        return pool, np.arange(len(pool))[None]
+    drawn = np.stack([rng.choice(pool, kernels, replace=False) for _ in range(outputs)])
+    used, subsets = np.unique(drawn, return_inverse=True)
+    return used, subsets.reshape(drawn.shape)
 
 
 def _best_by_trial(
@@ -81,15 +109,17 @@ def _best_by_trial(
 def fit_mapping(points: np.ndarray, targets: np.ndarray, config: LayerConfig, rng: np.random.Generator) -> Mapping:
     origin = points.mean(axis=0).astype(np.float32)
     points = (points - origin).astype(np.float32)
-    count = config.kernels or MOST_KERNELS
-    centres = points if count >= len(points) else points[np.sort(rng.choice(len(points), count, replace=False))]
+    used, subsets = _choose_centres(len(points), config.kernels or MOST_KERNELS, targets.shape[1], rng)
+    centres = points if len(used) == len(points) else points[used]
     spread = 2 * float(points.var(axis=0).sum()) or 1.0
     if config.kernel_width == "auto":
         sigmas = [float(np.sqrt(spread * multiple / 2)) for multiple in WIDTHS]
     elif config.kernel_width == "paper":
-        closest = np.sqrt(neighbour_graph(centres, 1)[0]).mean() if len(centres) > 1 else np.sqrt(spread)
+        closest = (
+            np.sqrt(neighbour_graph(centres[subsets[0]], 1)[0]).mean() if subsets.shape[1] > 1 else np.sqrt(spread)
+        )
         sigmas = [max(float(closest), 1e-3 * spread**0.5)]
     else:
         sigmas = [config.kernel_width]
     sigma, ridge = _best_by_trial(points, targets, sigmas, RIDGES if config.ridge == "auto" else [config.ridge], rng)
-    return Mapping(origin, centres, sigma, _solve(points, targets, centres, sigma, ridge), config.whiten)
+    return Mapping(origin, centres, sigma, _solve(points, targets, centres, subsets, sigma, ridge), config.whiten)

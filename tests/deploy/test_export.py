@@ -54,7 +54,17 @@ def test_the_graph_resizes_any_shape_as_training_does(framing):
     def difference(image, clean):
         return np.abs(run(image[None])["embedding"].reshape(32, 32, 3) - fit(framed(clean, framing), 32))
 
-    for shape in [(1, 1), (1, 500), (500, 2), (480, 575), (32, 32), (32, 17), (16, 16), (33, 32), *rng.integers(1, 200, (40, 2))]:
+    for shape in [
+        (1, 1),
+        (1, 500),
+        (500, 2),
+        (480, 575),
+        (32, 32),
+        (32, 17),
+        (16, 16),
+        (33, 32),
+        *rng.integers(1, 200, (40, 2)),
+    ]:
         image = rng.integers(0, 256, (*shape, 3), np.uint8)
         assert difference(image, image).max() <= 2, shape
     # Of a large picture it reads only some pixels, but enough to keep its place and to average noise away.

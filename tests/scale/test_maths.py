@@ -63,12 +63,23 @@ def test_pieces_of_a_graph_start_apart_and_descent_lowers_the_energy():
     assert energy_and_gradient(end, graph, 0.2, 0.3)[0] < 0.2 * energy_and_gradient(start, graph, 0.2, 0.3)[0]
 
 
-def test_the_papers_regression_is_least_squares():
+def test_the_papers_regression_is_least_squares_on_each_outputs_own_centres():
     rng = np.random.default_rng(0)
     points = rng.normal(size=(50, 4))
     targets = rng.normal(size=(50, 2))
     mapping = fit_mapping(points, targets, LayerConfig(kernels=7, kernel_width="paper", ridge=0, whiten=False), rng)
-    centres = mapping.centres + mapping.origin
-    sigma = np.sort(np.linalg.norm(centres[:, None] - centres, axis=2))[:, 1].mean()
-    design = np.exp(-((points[:, None] - centres) ** 2).sum(axis=2) / (2 * sigma**2))
-    assert np.allclose(mapping(points), design @ np.linalg.lstsq(design, targets, rcond=None)[0], atol=1e-3)
+    own_centres = [mapping.centres[weights != 0] + mapping.origin for weights in mapping.weights.T]
+    assert [len(centres) for centres in own_centres] == [7, 7]
+    assert len(mapping.centres) > 7
+    gaps = np.sort(np.linalg.norm(own_centres[0][:, None] - own_centres[0], axis=2))
+    assert mapping.sigma == pytest.approx(gaps[:, 1].mean(), rel=1e-4)
+    for centres, target, found in zip(own_centres, targets.T, mapping(points).T, strict=True):
+        design = np.exp(-((points[:, None] - centres) ** 2).sum(axis=2) / (2 * mapping.sigma**2))
+        assert np.allclose(found, design @ np.linalg.lstsq(design, target, rcond=None)[0], atol=1e-3)
+
+
+def test_a_wide_layer_passes_on_more_numbers_than_it_has_kernels():
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(80, 30))
+    mapping = fit_mapping(points, points, LayerConfig(kernels=5, kernel_width="paper", ridge=0, whiten=False), rng)
+    assert np.linalg.matrix_rank(mapping(points), tol=1e-3) == 30

@@ -1,7 +1,7 @@
 """SCaLE on Caltech 101 beside other classifiers on the very same features, and the paper's figures."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -15,19 +15,21 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 
 import tck
-from tck.base.neighbours import Index, squared_distances
-from tck.config import CascadeConfig, Config, LayerConfig, paper_layer
+from tck.base.neighbours import Index, squared_distances, unit
+from tck.config import PRESETS, CascadeConfig, Config, LayerConfig, paper_layer
 from tck.data.cache import Cache
 from tck.embedders.descriptors import CODEBOOK_FILE, Descriptors
 from tck.embedders.descriptors.extract import Extractor
-from tck.media.images import read_image
+from tck.media.images import fit, read_image
 from tck.scale.cascade import fit_cascade
 from tck.scale.rbf import fit_mapping
+from tck.teacher import Teacher
 from tools import datasets
 from tools.runs import print_table, remembered, run_tck, work_option
 
 FLAGS = {"default": ["--features", "phog,sift", "--scale"], "paper": ["--preset", "scale-paper"]}
 ABLATION_IMAGES = 15
+FROZEN_SIDE = 112  # pixels; a quarter of the usual 224's cost
 
 
 @dataclass(frozen=True)
@@ -84,13 +86,17 @@ def one_hot(task: Task) -> float:
     return task.score(mapping(task.test).argmax(axis=1))
 
 
-def by_depth(task: Task, layer: dict[str, Any], depth: int = 1) -> list[float]:
-    config = CascadeConfig(layers=(LayerConfig(**layer),) * depth, check=False)
+def by_layer(task: Task, layers: Sequence[dict[str, Any]]) -> list[float]:
+    config = CascadeConfig(layers=tuple(LayerConfig(**layer) for layer in layers), check=False)
     scores = []
     for mapping in fit_cascade(task.train, task.labels[:, None], config, 0).mappings:
         task = task.mapped(mapping)
         scores.append(knn(task))
     return scores
+
+
+def by_depth(task: Task, layer: dict[str, Any], depth: int = 1) -> list[float]:
+    return by_layer(task, [layer] * depth)
 
 
 def product_run(name: str, work: Path) -> dict[str, Any]:
@@ -116,13 +122,28 @@ def features_of(name: str, work: Path, **changes: bool) -> Task:
     config = Descriptors.resolve(Config.model_validate(tck.info(model)["config"]))
     settings = config.descriptors.model_copy(update=changes)
     extractor = Extractor(config.features, settings, config.size or 0, np.load(model / CODEBOOK_FILE), Cache())
+    return _described_by(extractor.describe_all)
+
+
+def frozen_features(work: Path) -> Task:
+    """DINOv2-S's class token, as the teacher runs it in 8 bits."""
+    file = work / "features" / "caltech.dinov2.npz"
+    if not file.exists():
+        teacher = Teacher()
+
+        def describe(images: Iterable[np.ndarray]) -> Iterable[np.ndarray]:
+            return (unit(teacher.describe(fit(image, FROZEN_SIDE)[None])[:, 0])[0] for image in images)
+
+        file.parent.mkdir(parents=True, exist_ok=True)
+        np.savez(file, **vars(_described_by(describe)))
+    return Task(**np.load(file))
+
+
+def _described_by(describe: Callable[[Iterable[np.ndarray]], Iterable[np.ndarray]]) -> Task:
     arrays = []
     for split in datasets.caltech(datasets.require("caltech-101")):
         images = (read_image(path) for paths in split.values() for path in paths)
-        arrays += [
-            np.stack(list(extractor.describe_all(images))),
-            np.repeat(np.arange(len(split)), [*map(len, split.values())]),
-        ]
+        arrays += [np.stack(list(describe(images))), np.repeat(np.arange(len(split)), [*map(len, split.values())])]
     return Task(*arrays)
 
 
@@ -176,16 +197,18 @@ def _plot(panels: dict[str, Any], file: Path) -> None:
     figure.savefig(file, dpi=110)
 
 
-@click.command()
-@click.argument("part", type=click.Choice(["table", "figures"]))
-@click.option("--plot", type=click.Path(path_type=Path), default="docs/images/scale.png", show_default=True)
-@work_option
-def main(part: str, plot: Path, work: Path) -> None:
-    """Mean class accuracy on TCK_DATA/caltech-101, which must be split into train/ and test/."""
-    if part == "figures":
-        _plot(remembered(work, "caltech.curves", lambda: curves(features_of("default", work))), plot)
-        return
+def _print_layers(work: Path) -> None:
+    """1-NN after each layer of the preset, and of the paper's settings to the letter."""
+    preset = PRESETS["scale-paper"]["cascade"]["layers"]
+    cascades = {"preset": preset, "no classmates": [{**layer, "classmates": 0} for layer in preset]}
+    task = features_of("paper", work)
+    rows = []
+    for name, layers in cascades.items():
+        rows.append([name, knn(task), *by_layer(task, layers)])
+    print_table(["", "input", *map(str, range(1, len(preset) + 1))], rows)
 
+
+def _print_table(work: Path) -> None:
     def baselines_of(name: str) -> dict[str, Any]:
         return remembered(work, f"caltech.{name}.baselines", lambda: baselines(features_of(name, work)))
 
@@ -204,6 +227,23 @@ def main(part: str, plot: Path, work: Path) -> None:
         ["saliency, on held-out training images", "plain kNN", "tck's layer"],
         [[name, *row] for name, row in found.items()],
     )
+
+
+@click.command()
+@click.argument("part", type=click.Choice(["table", "layers", "frozen", "figures"]))
+@click.option("--plot", type=click.Path(path_type=Path), default="docs/images/scale.png", show_default=True)
+@work_option
+def main(part: str, plot: Path, work: Path) -> None:
+    """Mean class accuracy on TCK_DATA/caltech-101, which must be split into train/ and test/."""
+    if part == "figures":
+        _plot(remembered(work, "caltech.curves", lambda: curves(features_of("default", work))), plot)
+    elif part == "layers":
+        _print_layers(work)
+    elif part == "frozen":
+        task = frozen_features(work)
+        print_table(["", "DINOv2-S"], {"SCaLE, one layer": by_depth(task, {})[0], **baselines(task)}.items())
+    else:
+        _print_table(work)
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from tck.formats import box_table, coco, cvat, label_studio, labelme, voc, yolo
 from tck.formats.checks import checked
 from tck.formats.drawn import Drawing, MissingPart, Remarks, Row, Subset
 from tck.formats.layouts import unzipped
+from tck.formats.names import warn_of_case_twins
 from tck.formats.splits import STAND_INS, Part
 from tck.formats.tree import Tree
 from tck.media.paths import entries_in, existing, has_media_suffix
@@ -69,6 +70,7 @@ def read_subsets(source: Path, subsets: Sequence[Subset]) -> Scenes:
                 "scene. Give this thing a box too, or delete the row."
             )
     remarks.say(source)
+    warn_of_case_twins((label for scene in boxed for label in scene.labels), source)
     return Scenes(boxed, unboxed)
 
 

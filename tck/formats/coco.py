@@ -66,7 +66,7 @@ def _read(file: Path, tree: Tree, part: Part | None, remarks: Remarks) -> Iterat
     drawings: dict[str, Drawing] = {}
     where = str(file)
     try:
-        names = {_id(category["id"]): str(category["name"]) for category in content["categories"]}
+        names = {_id(category["id"]): _text(category["name"]) for category in content["categories"]}
         images = content["images"]
         annotations = content.get("annotations") or ()
         for image in images:
@@ -97,6 +97,10 @@ def _id(value: Any) -> str:
     if not isinstance(value, int | float | str):
         raise TypeError("an id is neither a number nor text")
     return str(value).removesuffix(".0")
+
+
+def _text(value: Any) -> str:
+    return "" if value is None else str(value)
 
 
 def _box(thing: dict[str, Any]) -> Box | None:

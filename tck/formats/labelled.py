@@ -13,7 +13,7 @@ from tck.formats.cells import TABLE_SUFFIXES
 from tck.formats.drawn import Row
 from tck.formats.label_studio import tasks_in
 from tck.formats.layouts import opened
-from tck.formats.names import class_name
+from tck.formats.names import class_name, warn_of_case_twins
 from tck.formats.referenced import Referenced
 from tck.formats.splits import Part
 from tck.formats.tables import read_table
@@ -120,10 +120,5 @@ def items_of(rows: Sequence[Row], path: Path, multi_label: bool, for_finding: bo
                 f"{earlier.label!r}. Keep one, or train with --multi-label."
             )
     items = group_rows(rows)
-    spellings: dict[str, str] = {}
-    for name in class_names(items):
-        if spellings.setdefault(name.casefold(), name) != name:
-            log.warning(
-                "%s: %r and %r differ only in case, but are two classes.", path, spellings[name.casefold()], name
-            )
+    warn_of_case_twins(class_names(items), path)
     return items

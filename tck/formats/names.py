@@ -1,9 +1,13 @@
 """Class names: their one spelling, and telling when two may be a slip of the hand apart."""
 
+import logging
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
+from pathlib import Path
+
+log = logging.getLogger(__name__)
 
 SHORTEST_WORD = 4  # letters; shorter names that differ by one are as a rule different words
 SLIP = 2  # letters that the two names do not share: one changed, two swapped, or a plural's ending
@@ -31,3 +35,10 @@ def _nearly(first: str, second: str) -> bool:
         return False
     shared = sum(block.size for block in SequenceMatcher(None, ours, theirs).get_matching_blocks())
     return len(ours) + len(theirs) - 2 * shared <= SLIP
+
+
+def warn_of_case_twins(names: Iterable[str], source: Path) -> None:
+    spellings: dict[str, str] = {}
+    for name in dict.fromkeys(names):
+        if (first := spellings.setdefault(name.casefold(), name)) != name:
+            log.warning("%s: %r and %r differ only in case, but are two classes.", source, first, name)

@@ -115,8 +115,7 @@ class Head(ABC):
         return {}
 
     def accepts(self, confidence: np.ndarray | float) -> np.ndarray:
-        """Whether an answer is sure enough to be given. Only here, and in `nodes`, is the threshold applied."""
-        return np.asarray(confidence, np.float32) >= np.float32(self.calibration.threshold)
+        return reaches(confidence, self.calibration.threshold)
 
     def label_of(self, best: int, confidence: float) -> str | None:
         """The name of class number `best`, or None for unknown."""
@@ -244,3 +243,8 @@ def sigmoid(odds: np.ndarray) -> np.ndarray:
 def softmax(logits: np.ndarray) -> np.ndarray:
     shares = np.exp(logits - logits.max(axis=1, keepdims=True))
     return shares / shares.sum(axis=1, keepdims=True)
+
+
+def reaches(confidence: np.ndarray | float, threshold: float) -> np.ndarray:
+    """Whether an answer is sure enough to be given. In 32 bits, so that a graph, which repeats this, agrees."""
+    return np.asarray(confidence, np.float32) >= np.float32(threshold)

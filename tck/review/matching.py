@@ -10,6 +10,7 @@ from tck.base.progress import Progress, counted
 from tck.data.inputs import Boxed
 from tck.data.pictures import photo_key
 from tck.errors import OnError, TckError, skipping
+from tck.heads.head import reaches
 from tck.locate.boxes import areas, overlaps
 from tck.media.images import read_image
 from tck.model.recogniser import Found, Recogniser
@@ -50,7 +51,7 @@ class Tried:
 
     def named(self, threshold: float) -> list[Found]:
         """The finds that count, of those that reach `threshold`."""
-        return self.outside_crowds([thing for thing in self.candidates if thing.confidence >= np.float32(threshold)])
+        return self.outside_crowds([thing for thing in self.candidates if reaches(thing.confidence, threshold)])
 
 
 def _boxes_of(found: Sequence[Found]) -> np.ndarray:
@@ -95,7 +96,7 @@ def summarise_finding(tried: Sequence[Tried], classes: Sequence[str], threshold:
             own = finds[finds["label"] == name]
             precision = average_precision(own["confidence"], own["right"], count)
             per_class[name] = {"average_precision": precision, "count": count}
-    accepted = finds[finds["confidence"] >= np.float32(threshold)]
+    accepted = finds[reaches(finds["confidence"], threshold)]
     # For each scene: the things in it, the finds, and the right finds.
     wanted = np.array([len(names) for names in drawn])
     given = np.bincount(accepted["scene"], minlength=len(tried))

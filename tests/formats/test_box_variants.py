@@ -186,6 +186,11 @@ def test_a_part_of_another_name_is_not_trained_on_in_silence(lay_out, caplog):
     assert "in no part called train, val or test: 1 (" in caplog.text
 
 
+def test_labels_that_differ_only_in_case_are_pointed_out(lay_out, caplog):
+    read_boxes(lay_out({"t.csv": TABLE + "p.jpg,nut,20,10,60,30\np.jpg,Nut,1,1,9,9", "p.jpg": None}) / "t.csv", "train")
+    assert "'nut' and 'Nut' differ only in case" in caplog.text
+
+
 def test_each_of_labelimgs_folders_has_its_own_names(lay_out):
     root = lay_out({"mon/classes.txt": "a\nb", "tue/classes.txt": "b\na", **yolo("mon/test.jpg", "tue/p.jpg")})
     assert [scene.labels for scene in read_boxes(root, "train")] == [("a",), ("b",)]
@@ -284,6 +289,7 @@ def test_boxes_on_a_turned_photo_land_on_the_thing_with_a_warning(lay_out, tmp_p
         ({"a.json": coco("p.jpg", {"bbox": [200, 10, 40, 20]})}, "annotation 1: .* is outside p.jpg"),
         ({"a.json": coco("p.jpg", {"bbox": BOX, "iscrowd": 1})}, "only crowd regions"),
         ({"p.xml": voc("<bndbox><xmin>1</xmin></bndbox>")}, "object 1: .* lacks 'ymin'"),
+        ({"a.json": {**coco(), "categories": [{"id": 1, "name": None}]}}, "annotation 1: has a box but no label"),
         ({"p.xml": voc()[:-5]}, "is not XML"),
         ({"a.csv": TABLE + "p.jpg,a,20,10,60,30\np.jpg,b,,,,"}, "line 3: gives p.jpg a label but no box"),
     ],

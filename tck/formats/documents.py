@@ -32,11 +32,10 @@ def text_of(file: Path, limit: int = MAX_BYTES) -> str:
 
 
 def mentions(file: Path, *words: str) -> bool:
-    """A quick look at what kind of file this is. One that cannot be read is of no kind."""
-    try:
-        content = bytes_of(file)
-    except TckError:
+    """A quick look at what kind of file this is. One that is there but cannot be read is refused."""
+    if not file.is_file():
         return False
+    content = bytes_of(file)
     return all(word.encode() in content for word in words)
 
 

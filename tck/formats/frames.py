@@ -33,6 +33,7 @@ def as_displayed(drawings: Sequence[Drawing], remarks: Remarks) -> list[Drawing]
     """The drawings in pixels of their pictures as displayed, each with that size as its stated one."""
     sizes = {path: displayed_size(path) for path in dict.fromkeys(drawing.path for drawing in drawings)}
     placed = []
+    swapped = []  # only these can show that a tool drew on stored pictures: any other fits its stated size either way
     turned: dict[int, Drawing] = {}  # where the boxes would be if they were drawn on the picture as stored
     for at, drawing in enumerate(drawings):
         size = sizes[drawing.path]
@@ -43,13 +44,14 @@ def as_displayed(drawings: Sequence[Drawing], remarks: Remarks) -> list[Drawing]
                 turned[at] = _turned(drawing, stated, turn, size)
             if _same_shape(stated[::-1], size) and not _same_shape(stated, size):
                 stated = stated[::-1]
+                swapped += [at] if at in turned else []
                 if not turn:
                     remarks.add(SWAPPED, drawing.path)
             if stated != size:
                 remarks.add("scaled the boxes of pictures that are not of their stated size", drawing.path)
         placed.append(_scaled(drawing, stated, size))
     # Some tools draw on the stored picture. Label Studio states its size, but draws on the displayed one.
-    are_stored = _misfit(list(turned.values())) < _misfit([placed[at] for at in turned])
+    are_stored = _misfit([turned[at] for at in swapped]) < _misfit([placed[at] for at in swapped])
     for at, drawing in turned.items():
         placed[at] = drawing if are_stored else placed[at]
         remarks.add(AMBIGUOUS.format("stored" if are_stored else "displayed"), drawing.path)

@@ -29,6 +29,7 @@ from tck.media.paths import has_media_suffix
 BOOKKEEPING = {"id", "annotationid", "annotator", "createdat", "updatedat", "leadtime", "agreement"}
 # A region has its label under one of these. The last is for a project that keeps its labels apart from its tools.
 LABEL_KEYS = ("rectanglelabels", "polygonlabels", "ellipselabels", "labels")
+UNREAD_KEYS = {"keypointlabels", "brushlabels", "labels"}
 
 
 def choices_in(value: Any) -> list[str]:
@@ -107,6 +108,8 @@ def _read_regions(file: Path, remarks: Remarks) -> Iterator[Drawing]:
                 continue
             path = files.file(data[_picture_key(data)], where)
             regions = [value for value in values if _is_region(value)]
+            if any(map(_is_unread, values)):
+                remarks.add("skipped key points and brush masks, in tasks", where)
             # Where several people drew on one picture, all their boxes together would count each thing twice.
             drawings[path] = Drawing(path, [_shape(region, displayed_size(path), where) for region in regions])
     except (*MALFORMED, RecursionError) as error:
@@ -138,6 +141,10 @@ def _is_region(value: Any) -> bool:
     if not isinstance(value, dict) or value.keys().isdisjoint(LABEL_KEYS):
         return False
     return "labels" not in value or not value.keys().isdisjoint(("height", "radiusX", "points"))
+
+
+def _is_unread(value: Any) -> bool:
+    return isinstance(value, dict) and not _is_region(value) and bool(value.keys() & UNREAD_KEYS)
 
 
 def _shape(region: dict[str, Any], size: tuple[int, int], where: str) -> Shape:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
+from tck.errors import TckError
 from tck.formats.drawn import Drawing, Remarks, Row, Subset
 from tck.formats.names import class_name
 from tck.formats.splits import Part, is_layout_name
@@ -48,8 +49,11 @@ def _read(
     Where the folders are named for the classes, it is a photo of one thing, as it would be with no boxes about.
     """
     drawings = [reader(file, tree, remarks) for file in files]
+    drawn: dict[Path, Path] = {}
+    for file, drawing in zip(files, drawings, strict=True):
+        if (other := drawn.setdefault(drawing.path, file)) != file:
+            raise TckError(f"{file}: it and {other} would both be for {drawing.path}. Add its picture, or delete it.")
     yield from drawings
-    drawn = {drawing.path for drawing in drawings}
     are_classes = any(
         _folder_name(each.path, tree) == class_name(shape.label) for each in drawings for shape in each.shapes
     )

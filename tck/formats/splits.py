@@ -14,7 +14,7 @@ PARTS: dict[str, Part] = {
 STAND_INS: dict[Part, list[Part]] = {"train": ["train"], "val": ["val", "test"], "test": ["test", "val"]}
 # Words by which tools name the folders of a data set. Nobody calls a class by these alone.
 LAYOUT_WORDS = {
-    *("image", "images", "img", "imgs", "jpegimages", "data", "dataset", "set", "obj"),
+    *("image", "images", "img", "imgs", "jpegimages", "data", "dataset", "set", "obj", "v"),  # v as in train_v2
     *("label", "labels", "annotation", "annotations"),
 }
 

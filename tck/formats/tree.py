@@ -44,6 +44,8 @@ def tails_of(path: PurePosixPath) -> list[PurePosixPath]:
 
 def home_of(folder: Path) -> Path:
     """Label files are kept among their pictures, or in a folder of their own beside the pictures' folder."""
+    if any(map(has_media_suffix, folder.glob("*"))):
+        return folder
     for steps_up, name in enumerate(reversed(Path(os.path.abspath(folder)).parts[-2:]), 1):
         if name.casefold() in ("annotations", "annotation", "labels"):
             return joined(folder, "../" * steps_up)
@@ -53,6 +55,7 @@ def home_of(folder: Path) -> Path:
 class Tree:
     def __init__(self, root: Path) -> None:
         self.root = root
+        self._meant_by: dict[Path, PurePosixPath] = {}  # the name by which each picture has been found
 
     @cached_property
     def files(self) -> list[Path]:
@@ -95,12 +98,18 @@ class Tree:
     def picture(self, text: str, where: str, folders: Sequence[Path], part: Part | None) -> Path:
         """At its path from one of `folders`; or else the namesake whose path ends most like it."""
         path = as_path(text)
-        for folder in folders:
-            if os.path.isfile(candidate := joined(folder, path)):
-                return candidate
-        if found := self.likeliest(self.named(path.name), path.parent.parts, part, where):
-            return found
-        raise TckError(f"{where}: there is no picture {text!r} in or below {self.root}. Put the pictures there.")
+        found = next(filter(os.path.isfile, (joined(folder, path) for folder in folders)), None)
+        if not found:
+            namesakes = self.named(path.name)
+            # If the very folder that it names is here, a picture in another folder is another picture.
+            if any(joined(folder, path.parent).is_dir() for folder in folders) and not is_layout_name(path.parent.name):
+                namesakes = [each for each in namesakes if path.parent.name in ("", each.parent.name)]
+            found = self.likeliest(namesakes, path.parent.parts, part, where)
+        if not found:
+            raise TckError(f"{where}: there is no picture {text!r} in or below {self.root}. Put the pictures there.")
+        if (other := self._meant_by.setdefault(found, path)) != path:
+            raise TckError(f"{where}: {text!r} and {str(other)!r} would both be {found}. Put the missing one there.")
+        return found
 
     def likeliest(self, namesakes: Iterable[Path], steps: Sequence[str], part: Part | None, where: str) -> Path | None:
         """The one in folders most like `steps`. Parts of a split often reuse names, so another part's never serves."""

@@ -26,6 +26,7 @@ def box_reader(rows: Sequence[Numbers], are_poses: bool) -> Callable[[Numbers], 
     longer = [row for row in rows if len(row) > BOX + 1]
     if are_poses or _have_key_points(longer) or all(map(_is_tracked_box, longer)):
         return _leading_box
+    # A track's id is a whole number, and some are too large for a share; or all are 1, and follow a confidence.
     are_tracked = all(row[-1].is_integer() for row in longer) and any(row[-1] >= NO_SHARE for row in longer)
     are_tracked |= all(row[-1] == 1 and 0 < row[-2] < 1 for row in longer) and len(longer) > 1
 
@@ -48,7 +49,7 @@ def seem_to_be_poses(rows: Sequence[Numbers]) -> bool:
 
 
 def _hold_key_points(rows: np.ndarray, numbers_a_point: int) -> bool:
-    """Whether the points lie in the leading box, and its size, read as a point of an outline, lies apart from them."""
+    """Whether the points lie in the leading box, whose four numbers make no sense as the start of an outline."""
     count = (rows.shape[1] - BOX) // numbers_a_point
     if count < FEWEST_KEY_POINTS or not np.isfinite(rows).all():
         return False
@@ -56,11 +57,14 @@ def _hold_key_points(rows: np.ndarray, numbers_a_point: int) -> bool:
     sizes = rows[:, None, 2:BOX]
     points = rows[:, BOX : BOX + count * numbers_a_point].reshape(len(rows), count, -1)[..., :2]
     are_hidden = ~points.any(axis=2, keepdims=True)
-    offsets = np.where(are_hidden, 0, np.abs(points - centres))
+    shifts = np.where(are_hidden, 0, points - centres)
+    offsets = np.abs(shifts)
     are_inside = (offsets <= (0.5 + OVERHANG) * sizes).all(axis=(1, 2))
     # An outline's second point is no further from its first than the furthest of the others is, give or take.
     are_apart = np.linalg.norm(sizes - centres, axis=2)[:, 0] > 2 * np.linalg.norm(offsets, axis=2).max(axis=1)
-    return bool(are_inside.mean() >= USUALLY and are_apart.mean() > 1 - USUALLY)
+    # And its first point lies on its edge, where a box's centre lies amid the key points.
+    are_amid = (np.abs(shifts.min(axis=1) + shifts.max(axis=1)) < np.ptp(shifts, axis=1) / 2).all(axis=1)
+    return bool(are_inside.mean() >= USUALLY and (are_apart.mean() > 1 - USUALLY or are_amid.mean() > 0.5))
 
 
 def _leading_box(row: Numbers) -> Box:

@@ -1,13 +1,14 @@
 """What describes a YOLO set: Ultralytics' `data.yaml`, Darknet's `obj.data`, or just a list of class names."""
 
 import os
+from collections.abc import Collection
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from tck.errors import TckError
 from tck.formats.documents import text_of, yaml_in
-from tck.formats.splits import PARTS, Part, part_of_folder
+from tck.formats.splits import PARTS, Part, is_layout_name, part_of_folder
 from tck.formats.tree import as_path, home_of, joined, tails_of
 from tck.media.paths import has_media_suffix
 
@@ -60,9 +61,17 @@ def locate(text: str, roots: list[Path]) -> Path | None:
     """
     path = as_path(text)
     tails = [tail for tail in tails_of(path) if part_of_folder(tail) == part_of_folder(path)]
-    tried = [path, *tails] if path.is_absolute() else [*tails[:1], path, *tails[1:]]
-    candidates = (joined(root, each) for each in tried for root in roots)
+    if not path.is_absolute():  # `holdout/images` is not `images`, unless `holdout` is the set's own folder
+        own_names = {root.resolve().name for root in roots}
+        tails = [tail for tail in tails if _says_which(tail) or not _says_which(path, besides=own_names)]
+    candidates = (joined(root, each) for each in (path, *tails) for root in roots)
     return next(filter(os.path.exists, candidates), None)
+
+
+def _says_which(path: PurePosixPath, besides: Collection[str] = ()) -> bool:
+    """Whether it has a step that tells one set or part from another, as `val` and `day-2` do, and `images` does not."""
+    steps = [step for step in path.parts if step != ".." and step not in besides]
+    return bool(part_of_folder(path)) or not all(map(is_layout_name, steps))
 
 
 def _lists_pictures(file: Path) -> bool:

@@ -81,6 +81,7 @@ SPLITS = {
     "yolo lists and labelimg": (".", A, B, {"labels/classes.txt": "a", "train.txt": A, "val.txt": B}),
     "darknet": (".", A, B, {"obj.data": "train = data/t.txt\nvalid = v.txt\nnames = data/obj.names", "obj.names": "a", "t.txt": f"data/{A}", "v.txt": B}),
     "yolo by folder": (".", "obj_train_data/p.jpg", "obj_Validation_data/p.jpg", {"obj.names": "a", "runs/detect/p.jpg": None}),
+    "yolo by versioned folder": (".", "train_v2/p.jpg", "val_v2/p.jpg", {"classes.txt": "a"}),
     "coco": (".", "train2017/p.jpg", "val2017/p.jpg", {"annotations/instances_train2017.json": coco(), "annotations/instances_val2017.json": coco(), "annotations/captions_val2017.json": {}}),
     "cvat coco": ("annotations", "images/Train/p.jpg", "images/Test/p.jpg", {"annotations/instances_Train.json": coco(), "annotations/instances_Test.json": coco()}),
     "roboflow coco": (".", "train/p.jpg", "valid/p.jpg", {"train/_annotations.coco.json": coco(), "valid/_annotations.coco.json": coco()}),
@@ -136,6 +137,7 @@ def test_a_missing_picture_is_not_taken_from_another_part(lay_out):
         (f"{ROW} 3 0.87", ""),
         (f"{ROW} 0.3 0.3 0.5 0.5", "kpt_shape: [2, 2]"),
         (f"{ROW} 0.3 0.3 2 0 0 0", ""),
+        (f"{ROW} 0.25 0.3 0.55 0.5 0.3 0.55", ""),
         (f"{ROW} 0.3 0.3 0.98 0.91", "kpt_shape: [1, 3]"),
         ("0 0.2 0.2 0.6 0.2 0.4 0.6", ""),
         (OUTLINE, ""),
@@ -189,6 +191,34 @@ def test_a_part_of_another_name_is_not_trained_on_in_silence(lay_out, caplog):
 def test_labels_that_differ_only_in_case_are_pointed_out(lay_out, caplog):
     read_boxes(lay_out({"t.csv": TABLE + "p.jpg,nut,20,10,60,30\np.jpg,Nut,1,1,9,9", "p.jpg": None}) / "t.csv", "train")
     assert "'nut' and 'Nut' differ only in case" in caplog.text
+
+
+TWO_DAYS = {**coco(), "images": [{"id": 1, "file_name": "day1/p.jpg"}, {"id": 2, "file_name": "day2/p.jpg"}]}
+
+
+@pytest.mark.parametrize(
+    ("given", "files", "cause"),
+    [
+        ("a.json", {"a.json": TWO_DAYS}, "would both be"),
+        ("a.json", {"a.json": coco("day2/p.jpg"), "day2/q.jpg": None}, "there is no picture 'day2/p.jpg'"),
+        (".", {"day1/p.xml": voc(), "day2/p.xml": voc()}, "would both be"),
+        ("d.yaml", {"d.yaml": NAMES + "train: holdout/images", **yolo("images/p.jpg")}, "which is not there"),
+    ],
+)
+def test_what_is_missing_is_not_replaced_by_a_namesake(lay_out, given, files, cause):
+    with pytest.raises(TckError, match=cause):
+        read_boxes(lay_out({"day1/p.jpg": None, **files}) / given, "train")
+
+
+def test_a_folder_with_its_own_pictures_is_read_without_its_siblings(lay_out):
+    root = lay_out({"annotations/one/classes.txt": "a", **yolo("annotations/one/p.jpg", "annotations/two/q.jpg")})
+    assert [scene.path.name for scene in read_boxes(root / "annotations/one", "train")] == ["p.jpg"]
+
+
+def test_label_studios_brush_masks_are_not_skipped_in_silence(lay_out, caplog):
+    task = {"image": "p.jpg", "label": [TURNED_REGION], "tag": [{"rle": [1], "brushlabels": ["a"]}]}
+    read_boxes(lay_out({"a.json": [task], "p.jpg": None}) / "a.json", "train")
+    assert "brush masks, in tasks: 1" in caplog.text
 
 
 def test_each_of_labelimgs_folders_has_its_own_names(lay_out):
@@ -269,9 +299,12 @@ def test_boxes_on_a_turned_photo_land_on_the_thing_with_a_warning(lay_out, tmp_p
     displayed = ImageOps.exif_transpose(Image.open(tmp_path / "p.png"))
     left, top, right, bottom = (stored if drawn_on == "stored" else displayed).getbbox()
     lay_out({"a.json": coco("p.png", {"bbox": [left, top, right - left, bottom - top]}, width=100, height=80)})
-    np.testing.assert_allclose(read_boxes(tmp_path / "a.json", "train")[0].boxes, [displayed.getbbox()], atol=1e-3)
+    (box,) = read_boxes(tmp_path / "a.json", "train")[0].boxes
+    # A turn that swaps no sides leaves no sign of the frame, so boxes stay as they were given.
+    is_swapped = orientation > 4
+    np.testing.assert_allclose(box, displayed.getbbox() if is_swapped else [left, top, right, bottom], atol=1e-3)
     assert "EXIF" in caplog.text
-    assert f"as {drawn_on}" in caplog.text
+    assert f"as {drawn_on if is_swapped else 'displayed'}" in caplog.text
 
 
 @pytest.mark.parametrize(

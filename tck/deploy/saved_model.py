@@ -23,7 +23,7 @@ def _fit(image: tf.Tensor, size: int, framing: Framing) -> tf.Tensor:
     widest = tf.maximum(tf.reduce_max(sides) // fewest_samples(size), 1)
     step = widest - (widest - 1) % 2
     first = (sides - 1) % step // 2
-    image = image[:, first[0] :: step, first[1] :: step]
+    image = tf.ensure_shape(image[:, first[0] :: step, first[1] :: step], (None, None, None, 3))
     sides = tf.shape(image)[1:3]
     longest = tf.reduce_max(sides)
     fitted = tf.maximum((sides * size + longest // 2) // longest, 1)

@@ -46,9 +46,10 @@ def mixed():
     )
 
 
-def test_only_things_and_scenes_make_classes_and_only_things_are_shown_whole(mixed):
+def test_only_things_and_scenes_make_classes_and_only_single_things_are_shown_whole(mixed):
     assert mixed.classes == ("nut", "bolt")
-    assert Examples.whole(mixed).key.tolist() == [10, 80]
+    assert Examples.whole(mixed).key.tolist() == [10, 60, 80]
+    assert Examples.whole(mixed).is_other.tolist() == [False, True, False]
 
 
 def test_a_rename_reaches_boxes_and_tests(mixed):

@@ -5,13 +5,17 @@ import re
 import shutil
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.request import ProxyHandler, build_opener
 
 import click
 import cv2
 import numpy as np
+from PIL import Image
 from playwright.sync_api import Page, sync_playwright
 
 import tck
@@ -21,14 +25,17 @@ from tck.data.rows import SAMPLE_FRAMES
 from tck.model import history
 from tck.model.desk import listed
 from tck.model.revise import extended
+from tck.rendered import tabletop
 from tck.rendered.turntable import Block, film, photograph
-from tck.studio import actions
+from tck.studio.actions.undoing import undo
 from tck.studio.intake import folders as arrivals
 from tck.studio.workspace import Workspace
 from tools.runs import print_table, tck_command, work_option
 
-SCREENS = {"gather": "h1", "label": "h1", "train": "h1", "try": "h1", "review": "#tests", "export": "h1"}
+SCREENS = ("show", "label", "train", "try", "review", "watch", "improve", "export", "gather")
 CLASSES, PHOTOS, CLIPS = 100, 100, 360  # the clips last ten seconds each: an hour
+CLIENTS = 20
+LARGE_PHOTO = (8000, 6000)  # pixels
 
 
 def small_workspace(folder: Path) -> Path:
@@ -83,31 +90,38 @@ def _seconds(action: Callable[[], object], until: Callable[[], object]) -> str:
     return f"{time.monotonic() - start:.2f}"
 
 
-def measure(folder: Path, page: Page) -> dict[str, Any]:
-    start = time.monotonic()
+@contextmanager
+def serving(folder: Path) -> Iterator[tuple[subprocess.Popen, str]]:
     with subprocess.Popen(tck_command("studio", folder, "--no-browser", "--port", 0), stdout=subprocess.PIPE) as server:
         try:
             assert server.stdout
-            page.goto(re.findall(r"http://\S+", server.stdout.readline().decode())[0])
-            page.wait_for_selector("main h1")
-            found: dict[str, Any] = {
-                "first page, s": f"{time.monotonic() - start:.2f}",
-                **_screens(page),
-                **_edits(page),
-            }
-            peak = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{server.pid}/status").read_text())[0]
-            return {**found, "server's peak memory, MB": int(peak) // 1024}
+            yield server, re.findall(r"http://\S+", server.stdout.readline().decode())[0]
         finally:
             server.kill()
 
 
+def _peak(server: subprocess.Popen) -> int:
+    """In MB."""
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{server.pid}/status").read_text())[0]) // 1024
+
+
+def measure(folder: Path, page: Page) -> dict[str, Any]:
+    start = time.monotonic()
+    with serving(folder) as (server, address):
+        page.goto(address)
+        page.wait_for_selector("main h1")
+        found: dict[str, Any] = {"first page, s": f"{time.monotonic() - start:.2f}", **_screens(page), **_edits(page)}
+        page.close()
+        return {**found, "server's peak memory, MB": _peak(server)}
+
+
 def _open(page: Page, name: str) -> str:
-    ready = f"main[data-screen={name}] {SCREENS[name]}"
+    ready = f"main[data-screen={name}] h1"
     return _seconds(lambda: page.click(f"nav a[href='#{name}']"), lambda: page.wait_for_selector(ready))
 
 
 def _screens(page: Page) -> dict[str, str]:
-    return {f"{name} opens, s": _open(page, name) for name in [*list(SCREENS)[1:], "gather"]}
+    return {f"{name} opens, s": _open(page, name) for name in SCREENS}
 
 
 def _edits(page: Page) -> dict[str, Any]:
@@ -141,10 +155,29 @@ def _edits(page: Page) -> dict[str, Any]:
     }
 
 
+def crowd(model: Path, photo: Path) -> dict[str, Any]:
+    """Many clients send /api/find one very large photo at once."""
+    Image.fromarray(tabletop.scene([(1, 0, 60, 60), (2, 0, 220, 120)])[0]).resize(LARGE_PHOTO).save(photo)
+    content = photo.read_bytes()
+    with serving(model) as (server, address), ThreadPoolExecutor(CLIENTS) as pool:
+
+        def ask(_: int) -> None:
+            build_opener(ProxyHandler({})).open(f"{address}/api/find", content).read()
+
+        start = time.monotonic()
+        list(pool.map(ask, range(CLIENTS)))
+        return {"all are answered, s": f"{time.monotonic() - start:.1f}", "server's peak memory, MB": _peak(server)}
+
+
 @click.command()
 @work_option
-def main(work: Path) -> None:
+@click.option("--finder", type=click.Path(path_type=Path), help="Measure only many large photos, sent to this model.")
+def main(work: Path, finder: Path | None) -> None:
     """Linux only, since it reads the server's memory from /proc. The camera shows a still block at 640×480."""
+    if finder:
+        work.mkdir(parents=True, exist_ok=True)
+        print_table(["", f"{CLIENTS} clients"], [list(row) for row in crowd(finder, work / "large.jpg").items()])
+        return
     small = small_workspace(work.resolve() / "studio/small")
     folders, camera = [small, large_workspace(small.with_name("large"), small)], small.with_name("camera.y4m")
     frame = cv2.cvtColor(Block(1).view(77, 640)[80:560], cv2.COLOR_RGB2YUV_I420).tobytes()
@@ -158,7 +191,7 @@ def main(work: Path) -> None:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
         results = [measure(folder, browser.new_context(permissions=["camera"]).new_page()) for folder in folders]
     for folder in folders * 2:  # the label and the correction
-        actions.undo(Workspace(folder))
+        undo(Workspace(folder))
     print_table(
         ["", "3 things", "100 things, 10,000 photos, an hour"],
         [[key, *(each[key] for each in results)] for key in results[0]],

@@ -19,7 +19,8 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from tck.errors import TckError
-from tck.studio import actions, exports, pictures, public
+from tck.studio import exports, pictures, public
+from tck.studio.actions import classes, labels, threshold, undoing
 from tck.studio.endpoints import REFUSED, endpoint, refusal
 from tck.studio.guard import Guard
 from tck.studio.intake import folders, uploads
@@ -109,19 +110,19 @@ def _routes(studio: Studio) -> list[Route]:
         *routes("GET", trying.look_at, lane=answering),
         *routes("GET", pictures.file_picture, trying.tried_picture, lane=drawing),
         *routes("GET", pictures.held_picture, show.outline_picture, trying.tried_frame),
-        *routes("GET", studio.pulse, studio.state, studio.prepare_to_label, actions.check_name),
+        *routes("GET", studio.pulse, studio.state, studio.prepare_to_label, classes.check_name),
         *routes("GET", gather.all_tiles, show.outlines, label.tracks, train.training, review.trials, review.review),
         *routes("GET", trying.tried, trying.timeline, watching.cameras, watching.view, watching.watch_settings),
         *routes("GET", improve.improvement, exports.programs, exports.download),
         *routes("POST", label.question, trying.forget, exports.export, studio.jobs.start, studio.jobs.cancel),
         *routes("POST", take_drop, lane=ThreadPoolExecutor(1)),
-        *routes("POST", actions.new_class, actions.set_threshold, actions.calibrate, within=studio.changing),
+        *routes("POST", classes.new_class, threshold.set_threshold, threshold.calibrate, within=studio.changing),
         *routes("POST", trying.correct, within=studio.changing),
         *routes("POST", watching.add_camera, watching.remove_camera, watching.draw, within=studio.changing),
-        *routes("POST", actions.rename, actions.rename_tests, actions.remove, within=studio.changing_labels),
-        *routes("POST", actions.take_out, actions.label, actions.confirm, within=studio.changing_labels),
-        *routes("POST", actions.point_at, actions.name_moment, actions.box_moment, within=studio.changing_labels),
-        *routes("POST", improve.keep_new, improve.keep_old, actions.undo, within=studio.changing_labels),
+        *routes("POST", classes.rename, classes.rename_tests, classes.remove, within=studio.changing_labels),
+        *routes("POST", labels.take_out, labels.label, labels.confirm, within=studio.changing_labels),
+        *routes("POST", labels.point_at, labels.name_moment, labels.box_moment, within=studio.changing_labels),
+        *routes("POST", improve.keep_new, improve.keep_old, undoing.undo, within=studio.changing_labels),
         Route("/api/upload", studio.upload, methods=["POST"]),
     ]
 

@@ -1,9 +1,11 @@
 """The files behind a workspace's pictures, for whatever has to read them again: training, and testing."""
 
 import dataclasses
+import os
 import re
 from collections.abc import Iterable
-from pathlib import PureWindowsPath
+from functools import lru_cache
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
@@ -32,7 +34,15 @@ def original(workspace: Workspace, source: str) -> str | None:
 
 def is_there(workspace: Workspace, relative: str) -> bool:
     path = workspace.root / relative
-    return has_media_suffix(path) and workspace.holds(path) and path.is_file()
+    if not has_media_suffix(path) or not os.path.isfile(path):
+        return False
+    return workspace.holds(path) if path.is_symlink() else _holds(workspace, path.parent, path.parent.stat().st_ino)
+
+
+@lru_cache(4096)
+def _holds(workspace: Workspace, folder: Path, inode: int) -> bool:
+    """Following the links above each of many thousand files would take seconds."""
+    return workspace.holds(folder)
 
 
 def waiting_files(workspace: Workspace) -> list[File]:

@@ -11,7 +11,7 @@ import pytest
 import tck
 from tck.data.marks import Role
 from tck.model.model import load_model
-from tck.studio import actions
+from tck.studio.actions import labels, undoing
 from tck.studio.app import Studio
 from tck.studio.screens import label, review
 
@@ -127,9 +127,9 @@ def test_a_workspace_shows_what_it_showed_and_undoes_what_it_did(keeps_dates, tm
     assert review.review(workspace)["verdict"].endswith(shown["verdict"].partition(":")[2])
     assert_answers(tck.predict, root / "model", shown["answers"])
 
-    actions.label(workspace, tracks[0]["track"], "three")
+    labels.label(workspace, tracks[0]["track"], "three")
     for _ in range(3):
-        actions.undo(workspace)
+        undoing.undo(workspace)
     assert tck.info(root / "model")["classes"] == ["block-1", "block-2", "block-3"]
     assert [(each["photos"], each["new"]) for each in studio.state()["classes"]] == [(2, 0), (2, 0), (2, 0), (1, 1)]
     assert [each["name"] for each in review.review(workspace)["tests"]] == ["block-1", "block-2"]

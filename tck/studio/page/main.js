@@ -87,7 +87,7 @@ async function poll() {
     if (pulse instanceof Error) {
       if (offline.hidden && pulse.message !== fault) complain(pulse);
       fault = pulse.message;
-    } else if (wasOffline || !drawn || markOf(pulse) !== markOf(drawn)) redraw();
+    } else if (wasOffline || !drawn || markOf(pulse) !== markOf(drawn)) await redraw();
     else if (pulse.job.state === "running") showing.onJob?.(pulse.job);
   }
 }

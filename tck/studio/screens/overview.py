@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from tck.data.marks import Role
 from tck.model.model import Model
-from tck.studio.actions import last_step
+from tck.studio.actions.undoing import last_step
 from tck.studio.kinds import kind_of
 from tck.studio.screens.gather import card, tiles_of
 from tck.studio.workspace import Values, Workspace
@@ -23,6 +23,7 @@ def overview(workspace: Workspace) -> Values:
         ],
         **{shelf: card(tiles[shelf, None]) for shelf in ("footage", "empty", "other")},
         "has_boxes": bool(waiting.has_role(Role.SCENE).any()),
+        "cameras": workspace.state().desk.cameras,
         "model": facts,
         "undo": last_step(workspace),
     }

@@ -9,7 +9,7 @@ import tck
 from tck.media.images import read_image
 from tck.rendered import tabletop
 from tck.rendered.turntable import film, photograph
-from tests.studio.driving import region
+from tests.studio.driving import Keys, region
 
 
 @pytest.fixture
@@ -59,7 +59,7 @@ def test_test_photos_are_added_twice_moved_and_removed(page, host, folder, tmp_p
     page.press("block-3", "dialog")
     page.until(lambda: page.texts("#figures .name") == ["block-3", "two"])
     page.shows("0% right, of 1 picture", "#figures")
-    page.use(f"{region('Tests of block-3')} .corner", lambda button: button.send_keys("\n"))
+    page.use(f"{region('Tests of block-3')} .corner", lambda button: button.send_keys(Keys.ENTER))
     page.until(lambda: page.texts("#figures .name") == ["two"])
 
 

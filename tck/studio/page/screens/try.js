@@ -1,10 +1,11 @@
+import { boxChooser, costOf, counted, headline, named } from "../answers.js";
 import { openCamera } from "../camera.js";
 import { carry, chooser, dropping } from "../files.js";
 import { askName } from "../names.js";
 import { address, change, get, latestOnly, post } from "../server.js";
 import { cameraSource, clipSource, photoSource } from "../sources.js";
-import { boxOver, boxesAt, placeOf, stage, sureness } from "../stage.js";
-import { bar, button, complain, fill, h, hero, link, needsModel, next, notice, percent, picture } from "../ui.js";
+import { boxOver, boxesAt, placeOf, stage } from "../stage.js";
+import { button, complain, fill, h, hero, link, needsModel, next, notice, picture } from "../ui.js";
 
 const MOST_FILES = 100; // that are answered for at once
 
@@ -176,44 +177,4 @@ export function tryIt(state, { onLeave, onKey, keep }) {
     ),
     next("Happy with it? Put it to work on a camera.", "watch", "Watch"),
   ];
-}
-
-// Shows which box is being corrected. Where several lie under the click, `choice.box` may become another.
-function boxChooser(image, boxes, choice) {
-  const scene = stage();
-  let at = 0;
-  const draw = () => {
-    choice.box = boxes[at].box;
-    scene.show(image, [boxOver(boxes[at], "chosen")]);
-  };
-  const another = () => {
-    at = (at + 1) % boxes.length;
-    draw();
-  };
-  draw();
-  return [scene.element, boxes.length > 1 && h(".row", h("p.soft", `${boxes.length} boxes lie there.`), button("", "The other box", another))];
-}
-
-const headline = (found) => (found.objects ? `${found.objects.length} found` : found.label ?? "Unknown");
-
-// The confidence is the one measure that is shown, since it is the one that the threshold goes by.
-function named(found) {
-  const [best, ...others] = found.ranking.map(([name]) => `“${name}”`);
-  return [
-    h(`h2.answer.${found.label === null ? "soft" : ""}`, headline(found)),
-    bar(found.label === null ? `Nearest is ${best}` : found.label, sureness(found.confidence), found.confidence),
-    others.length > 0 && h("p.soft", `Next nearest: ${others.join(", then ")}.`),
-  ];
-}
-
-function counted(objects) {
-  const groups = Map.groupBy(objects, (thing) => thing.label);
-  return [h("h2.answer", headline({ objects })), [...groups].map(([name, things]) => bar(name ?? "Unknown", `${things.length}`, things.length / objects.length))];
-}
-
-function costOf(threshold, trials) {
-  const rule = `Below ${percent(threshold)} sure.`;
-  if (!trials.length) return `${rule} Higher means fewer wrong answers, and more “unknown”.`;
-  const accepted = trials.filter(([confidence]) => confidence >= threshold);
-  return `${rule} Of ${trials.length} test pictures, ${trials.length - accepted.length} then come out unknown and ${accepted.filter(([, right]) => !right).length} wrong.`;
 }

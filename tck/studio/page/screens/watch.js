@@ -9,7 +9,8 @@ const FRAME_MILLISECONDS = 150;
 const HINTS = { line: "Click the line's two ends. The arrow will show which way is forward.", zone: "Click the zone's corners in order, then Finish." };
 let chosen = null; // a camera's id
 
-export async function watch({ model }, { onLeave, keep }) {
+export async function watch(state, { onLeave, keep }) {
+  const { model } = state;
   if (!model?.classes.length) return needsModel("Then put it to work on a camera: count what crosses a line, and check what lies in a zone.");
   const listed = await get("cameras");
   const { cameras } = listed;
@@ -21,8 +22,10 @@ export async function watch({ model }, { onLeave, keep }) {
   };
   const live = liveView(camera, model);
   onLeave(live.stop);
-  // A clip that tck watch has kept must not interrupt a drawing.
-  keep((now) => live.isDrawing() && now.model?.learned === model.learned);
+  // A clip that tck watch has kept must interrupt neither the picture nor a drawing.
+  const basis = (now) => JSON.stringify([now.cameras, now.model?.learned, chosen]);
+  const drawnFrom = basis(state);
+  keep((now) => basis(now) === drawnFrom);
   const remove = () => change("remove_camera", { camera: camera.id }, `Removed “${camera.name}”.`);
   return [
     h("h1", "Watch"),
@@ -43,8 +46,9 @@ function cameraForm() {
   const where = h("input", { type: "text", id: "camera-address", required: true, autocomplete: "off", "aria-label": "Camera's address", placeholder: "rtsp://user:password@host/stream" });
   const onsubmit = async (event) => {
     event.preventDefault();
-    chosen = null;
     if (!(await change("add_camera", { name: name.value, address: where.value }))) return;
+    chosen = null; // so that the newest shows
+    await refresh();
     for (const field of document.querySelectorAll("#camera-name, #camera-address")) field.value = "";
   };
   const text = "RTSP, or MJPEG over HTTP. Type 0 for this machine's own camera.";
@@ -135,5 +139,5 @@ function liveView(camera, model) {
   })));
   start(null);
   follow();
-  return { picture: scene.element, tools, shapes, events, isDrawing: () => Boolean(drawing), stop: () => (stopped = true) };
+  return { picture: scene.element, tools, shapes, events, stop: () => (stopped = true) };
 }

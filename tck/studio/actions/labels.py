@@ -1,66 +1,21 @@
-"""What the studio changes. Each is one step in the model's history, whether it is of the model, the desk or both."""
+"""Changes to one picture, track or moment."""
 
 import dataclasses
-import re
 from collections.abc import Callable
 
 import numpy as np
 
-import tck
 from tck.api import correct as corrections
 from tck.data.collection import Collection
 from tck.data.marks import Mark, Marks, Role, labels_of
 from tck.errors import TckError
-from tck.formats.names import class_name, near_misses
-from tck.model import history
 from tck.model.desk import Desk, File, files_in, listed
 from tck.model.model import Model
-from tck.studio.inputs import test_table
-from tck.studio.intake import folders, legacy
 from tck.studio.intake.shelves import Box, checked_box, checked_name
-from tck.studio.originals import held_files, is_there, test_files
-from tck.studio.wording import action_words
-from tck.studio.workspace import Values, Workspace
+from tck.studio.originals import held_files, is_there
+from tck.studio.workspace import Workspace
 
 GONE = "That picture is no longer here. It may have been changed in another tab."
-NOT_A_NAME = re.compile(r"(?i)unknown|not (one of )?mine|none of (mine|these)")
-
-
-def check_name(workspace: Workspace, name: str) -> Values:
-    """What a typed name may have been meant as."""
-    name = checked_name(name)
-    classes = workspace.classes()
-    like = [known for _, known in near_misses([name], classes)]
-    return {"name": name, "like": like, "means_unknown": name not in classes and bool(NOT_A_NAME.fullmatch(name))}
-
-
-def new_class(workspace: Workspace, name: str) -> None:
-    name = checked_name(name)
-    if name in workspace.classes():
-        raise TckError(f"There is a “{name}” already.")
-    workspace.change_desk(f"add the name {name}", lambda desk: dataclasses.replace(desk, named=(*desk.named, name)))
-
-
-def rename(workspace: Workspace, old: str, new: str) -> None:
-    """Onto a class that exists, it merges the two."""
-    new = checked_name(new)
-    if _is_learned(workspace, old):
-        tck.rename(workspace.model_folder, old, new)
-    else:
-        workspace.change_desk(f"rename {old} to {new}", lambda desk: desk.renamed(old, new))
-
-
-def remove(workspace: Workspace, name: str) -> None:
-    if _is_learned(workspace, name):
-        tck.remove(workspace.model_folder, name)
-    else:
-        workspace.change_desk(f"remove {name}", lambda desk: desk.without([name]))
-
-
-def _is_learned(workspace: Workspace, name: str) -> bool:
-    if class_name(name) not in workspace.classes():
-        raise TckError(f"There is no “{name}” any more. It may have been changed in another tab.")
-    return name in workspace.state().classes
 
 
 def take_out(workspace: Workspace, track: int, whole_clip: bool = False) -> None:
@@ -108,20 +63,6 @@ def confirm(workspace: Workspace, track: int) -> None:
         corrections.label_track(workspace.model_folder, track, examples.classes[np.bincount(spread).argmax()])
     else:
         corrections.confirm_track(workspace.model_folder, track)
-
-
-def rename_tests(workspace: Workspace, old: str, new: str) -> None:
-    """For test pictures whose class the model lacks, so that nothing else has that name."""
-    new = checked_name(new)
-    if old in workspace.classes():
-        raise TckError(f"“{old}” is a class. Rename it on Gather.")
-
-    def change(state: Model) -> Model:
-        if state.is_trained:
-            state = state.with_contents(state.collection.renamed(old, new), state.gallery, state.head)
-        return state.with_desk(lambda desk: desk.renamed(old, new))
-
-    workspace.change(f"move the tests of {old} to {new}", change)
 
 
 def _test_marks(marks: Marks, name: str) -> Marks:
@@ -209,36 +150,3 @@ def _marking(rows: np.ndarray, marks: Marks) -> Callable[[Model], Model]:
         return old.with_contents(collection, old.gallery, old.head)
 
     return change
-
-
-def set_threshold(workspace: Workspace, threshold: float) -> None:
-    corrections.set_threshold(workspace.trained().folder, threshold)
-
-
-def calibrate(workspace: Workspace) -> None:
-    if not (files := test_files(workspace)):
-        raise TckError("There are no test photos to set the threshold by. Add some first.")
-    tck.calibrate(workspace.trained().folder, test_table(workspace, files))
-
-
-def last_step(workspace: Workspace) -> Values | None:
-    """What `undo` would take back."""
-    if entry := legacy.last_entry(workspace):
-        return {"action": entry["action"], "step": entry["id"]}
-    state = workspace.state()
-    steps = state.manifest.get("history")
-    return {"action": action_words(steps[0]["action"]), "step": state.lineage[-1]} if steps else None
-
-
-def undo(workspace: Workspace, step: str | None = None) -> None:
-    """`step` is the one that the page showed."""
-    last = last_step(workspace)
-    if last is None:
-        raise TckError("There is nothing to undo.")
-    if step not in (None, last["step"]):
-        raise TckError(f"Something else has changed since. Undo now takes back “{last['action']}”.")
-    if entry := legacy.last_entry(workspace):
-        legacy.undo(workspace, entry)
-    else:
-        history.take_back(workspace.model_folder, untrained_too=True)
-    folders.take_in(workspace)

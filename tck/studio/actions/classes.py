@@ -1,0 +1,64 @@
+"""Changes to a whole class."""
+
+import dataclasses
+import re
+
+import tck
+from tck.errors import TckError
+from tck.formats.names import class_name, near_misses
+from tck.model.model import Model
+from tck.studio.intake.shelves import checked_name
+from tck.studio.workspace import Values, Workspace
+
+NOT_A_NAME = re.compile(r"(?i)unknown|not (one of )?mine|none of (mine|these)")
+
+
+def check_name(workspace: Workspace, name: str) -> Values:
+    """What a typed name may have been meant as."""
+    name = checked_name(name)
+    classes = workspace.classes()
+    like = [known for _, known in near_misses([name], classes)]
+    return {"name": name, "like": like, "means_unknown": name not in classes and bool(NOT_A_NAME.fullmatch(name))}
+
+
+def new_class(workspace: Workspace, name: str) -> None:
+    name = checked_name(name)
+    if name in workspace.classes():
+        raise TckError(f"There is a “{name}” already.")
+    workspace.change_desk(f"add the name {name}", lambda desk: dataclasses.replace(desk, named=(*desk.named, name)))
+
+
+def rename(workspace: Workspace, old: str, new: str) -> None:
+    """Onto a class that exists, it merges the two."""
+    new = checked_name(new)
+    if _is_learned(workspace, old):
+        tck.rename(workspace.model_folder, old, new)
+    else:
+        workspace.change_desk(f"rename {old} to {new}", lambda desk: desk.renamed(old, new))
+
+
+def remove(workspace: Workspace, name: str) -> None:
+    if _is_learned(workspace, name):
+        tck.remove(workspace.model_folder, name)
+    else:
+        workspace.change_desk(f"remove {name}", lambda desk: desk.without([name]))
+
+
+def _is_learned(workspace: Workspace, name: str) -> bool:
+    if class_name(name) not in workspace.classes():
+        raise TckError(f"There is no “{name}” any more. It may have been changed in another tab.")
+    return name in workspace.state().classes
+
+
+def rename_tests(workspace: Workspace, old: str, new: str) -> None:
+    """For test pictures whose class the model lacks, so that nothing else has that name."""
+    new = checked_name(new)
+    if old in workspace.classes():
+        raise TckError(f"“{old}” is a class. Rename it on Gather.")
+
+    def change(state: Model) -> Model:
+        if state.is_trained:
+            state = state.with_contents(state.collection.renamed(old, new), state.gallery, state.head)
+        return state.with_desk(lambda desk: desk.renamed(old, new))
+
+    workspace.change(f"move the tests of {old} to {new}", change)

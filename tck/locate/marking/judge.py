@@ -13,6 +13,7 @@ from tck.locate.marking.sightings import Sightings
 
 FIT = 20.0  # scikit-learn's C, for unit vectors
 ROUNDS = 3  # in which the judge learns from its own surest verdicts, and so learns the place of use
+FIRST_OPINION = 0.25  # the power at which the first round still counts, or the judge would come to believe its errors
 COLOUR = 0.7  # how much colours count, beside what the teacher sees
 SURE = 0.85  # a score from which a box is marked as its class
 LIKELY = 0.75  # from which the judge itself learns from it
@@ -37,13 +38,17 @@ def judged(known: np.ndarray, labels: np.ndarray, looks: np.ndarray, sightings: 
     known, looks = (np.hstack([unit(each[:, SEEN] - centre), COLOUR * each[:, COLOURS]]) for each in (known, looks))
     taken = np.zeros(0, np.int64)
     taken_as = np.zeros(0, np.int64)
+    first_chances = None
     for _ in range(ROUNDS + 1):
         weights = np.concatenate([np.ones(len(known)), np.where(taken_as < 0, DISMISSED_WEIGHT, 1)])
         classifier = LogisticRegression(C=FIT, max_iter=500)
         classifier.fit(np.vstack([known, looks[taken]]), np.concatenate([labels, taken_as]), weights)
-        chances = classifier.predict_proba(looks)[:, 1:] * np.sqrt(sightings.presence)[:, None]
+        chances = classifier.predict_proba(looks)[:, 1:]
+        first_chances = chances if first_chances is None else first_chances
+        chances = chances * np.sqrt(sightings.presence)[:, None]
         best = classifier.classes_[1:][chances.argmax(axis=1)]
-        verdicts = Verdicts(best, _one_of_each_nest(chances.max(axis=1), best, sightings), chances.sum(axis=1))
+        score = (chances * first_chances**FIRST_OPINION).max(axis=1)
+        verdicts = Verdicts(best, _one_of_each_nest(score, best, sightings), chances.sum(axis=1))
         taken = np.flatnonzero((verdicts.score > LIKELY) | (verdicts.any_score < DISMISSED))
         taken_as = np.where(verdicts.score > LIKELY, best, -1)[taken]
     return verdicts

@@ -17,6 +17,7 @@ from tck.locate.marking.judge import DISMISSED, SURE, Verdicts, judged
 from tck.locate.marking.looks import InPicture, looks_of
 from tck.locate.marking.marked import NOTHING, UNSURE, Marked
 from tck.locate.marking.sightings import Sightings, sightings_in
+from tck.locate.marking.snapping import snapped
 from tck.locate.paste.painting import filmed
 from tck.locate.paste.sprite import Sprite
 from tck.locate.paste.stage import Stage
@@ -30,6 +31,7 @@ MOST_SHOWN = 600  # boxes of known things that the judge learns from
 SHOWN_A_CLASS = (8, 48)  # the fewest and the most
 FALSE_SHOWN = 150  # false finds that it learns from
 OTHERS_SHOWN = 96  # and pictures of things that are not the user's
+PROMISING = 0.6  # the score from which a box is fitted to its outline, and judged again
 SHOWN_SIZE = 128  # pixels
 STAGE = "Marking the unlabelled scenes"
 
@@ -56,8 +58,9 @@ class Marker:
         false += self._others(proposer)
         known = np.vstack([looks, looks_of(false, self.teacher)])
         labels = np.concatenate([labels, np.full(len(false), -1)])
-        verdicts = judged(known, labels, self._looks(sightings.take(asked)), sightings.take(asked))
-        return by_track(sightings, asked, verdicts)
+        rough = self._judged(known, labels, sightings.take(asked))
+        sightings = snapped(sightings, asked[rough.score > PROMISING], self.collection, self.teacher, self.progress)
+        return by_track(sightings, asked, self._judged(known, labels, sightings.take(asked)))
 
     @cached_property
     def _known(self) -> tuple[np.ndarray, np.ndarray]:
@@ -85,10 +88,11 @@ class Marker:
         for image in self.collection.images(evenly(self.collection.rows_of(Role.OTHER).tolist(), OTHERS_SHOWN)):
             yield image, without_room(proposer.likeliest(image, 1).boxes[0])
 
-    def _looks(self, sightings: Sightings) -> np.ndarray:
+    def _judged(self, known: np.ndarray, labels: np.ndarray, sightings: Sightings) -> Verdicts:
         image_of = lru_cache(1)(lambda row: self.collection.picture[row].image())
         boxes = ((image_of(row), box) for row, box in zip(sightings.row.tolist(), sightings.box, strict=True))
-        return looks_of(counted(boxes, len(sightings.row), STAGE, self.progress), self.teacher)
+        looks = looks_of(counted(boxes, len(sightings.row), STAGE, self.progress), self.teacher)
+        return judged(known, labels, looks, sightings)
 
 
 def _worth_judging(sightings: Sightings) -> np.ndarray:

@@ -7,7 +7,7 @@ from tck.config import Config
 from tck.data.collection import Collection
 from tck.data.examples import Examples
 from tck.data.marks import Role
-from tck.data.pictures import Picture
+from tck.data.runs import runs
 from tck.locate.copies import with_copies
 from tck.locate.locator import Learned
 from tck.locate.material import cut_outs_by_class, material_of, others_in, teacher_for
@@ -21,15 +21,13 @@ def examples_for(collection: Collection, rows: np.ndarray, learned: Learned, pro
     teacher = teacher_for(config) if needs_cutting else None
     material = material_of(collection, rows, teacher, progress)
     tracks = [*material.tracks, *others_in(collection, rows, Proposer(learned.read(ONNX_FILE)), teacher, progress)]
-    groups = [*cut_outs_by_class(tracks, collection).values(), *_cut_outs_in(learned.examples)]
+    held = learned.examples
+    has_mask = np.array([picture.mask_length > 0 for picture in held.picture], bool)
+    cut = np.flatnonzero(has_mask & (held.given[:, 0] >= 0))
+    by_class = [list(held.picture[cut[held.given[cut, 0] == number]]) for number in np.unique(held.given[cut, 0])]
+    groups = [*cut_outs_by_class(tracks, collection).values(), *by_class]
     if needs_cutting and groups:
-        assert config.size is not None
         stage = Stage(groups, material.scenes, config.finder.side)
-        tracks = with_copies(tracks, collection, stage, config.size, config.seed, progress)
+        earlier = [held.names[cut[track[0]]][0] for track in runs(held.track[cut])]
+        tracks = with_copies(tracks, collection, stage, config, progress, earlier)
     return Examples.made(collection, tracks)
-
-
-def _cut_outs_in(examples: Examples) -> list[list[Picture]]:
-    is_cut_out = np.array([picture.mask_length > 0 for picture in examples.picture], bool)
-    groups = [examples.picture[is_cut_out & (examples.given[:, 0] == at)] for at in range(len(examples.classes))]
-    return [list(group) for group in groups if len(group)]

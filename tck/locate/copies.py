@@ -5,12 +5,13 @@ So the embedder learns, as it would from video, what a crowd or another room lea
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from tck.base.progress import Progress, counted
+from tck.config import Config
 from tck.data.collection import Collection
 from tck.data.examples import Made
 from tck.data.pictures import Picture
@@ -27,10 +28,19 @@ REFILMED = 3  # copies of each track that keep its own surroundings
 
 
 def with_copies(
-    tracks: Sequence[Track], collection: Collection, stage: Stage, size: int, seed: int, progress: Progress
+    tracks: Sequence[Track],
+    collection: Collection,
+    stage: Stage,
+    config: Config,
+    progress: Progress,
+    earlier: Iterable[str] = (),
 ) -> list[Track]:
-    rng = np.random.default_rng(seed)
+    """`earlier` has the label of each track that was cut out before, with which these share their class's copies."""
+    size = config.size
+    assert size is not None
+    rng = np.random.default_rng(config.seed)
     cut = Counter(label_of(track[0], collection) for track in tracks if track[0].picture.mask_length)
+    cut.update(earlier)
     a_class = min(PASTED_A_CLASS, MOST_PASTED // max(len(cut), 1))
     longer = []
     for track in counted(tracks, len(tracks), "Pasting into scenes", progress):

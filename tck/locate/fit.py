@@ -58,7 +58,7 @@ def fit(lesson: LocatorLesson) -> tuple[dict[str, bytes], Examples]:
     else:  # things are still followed through any video, and the embedder spreads labels to them
         marked = Marked.unjudged(sightings_in(collection, proposer, progress))
     shown = [*material.tracks, *others_in(collection, every_row, proposer, teacher, progress)]
-    tracks = with_copies(shown, collection, stage, size, config.seed, progress)
+    tracks = with_copies(shown, collection, stage, config, progress)
     backdrop = as_tracks(false, [track[0].origin for track in material.tracks], size)
     return files, Examples.made(collection, [*tracks, *marked.tracks(collection, size), *backdrop])
 

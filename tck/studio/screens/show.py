@@ -22,7 +22,7 @@ def outlines(workspace: Workspace, name: str) -> Values:
     files = outlining.files_to_outline(workspace)
     note = workspace.note(outlining.NOTE, {"basis": None, "frames": []})
     own = [file for file in files if name in file.labels]
-    tracks = _tracks(workspace)
+    tracks = _tracks(workspace) if note["frames"] else {}
     frames = []
     for frame in note["frames"]:
         if said := [file for file in own if file.source == frame["source"]]:

@@ -178,18 +178,18 @@ def cost() -> None:
         model = replace(model, teacher=Teacher())
         views = labelled("boards")[0]
         for title in ("cutting out", "the same, again"):
-            start = time.perf_counter()
+            start = time.process_time()
             cut_out(views, [], model.teacher, silent)
-            rows.append([f"{title}, {len(views)} photos", f"{time.perf_counter() - start:.2f}"])
+            rows.append([f"{title}, {len(views)} photos", f"{time.process_time() - start:.2f}"])
         for title, with_sam in (("a frame, DINOv2-S", False), ("a frame, with SAM", True)):
             seconds = []
             for _ in range(TIMED_FRAMES):
                 frame = next(frames)
-                start = time.perf_counter()
+                start = time.process_time()
                 model.find(frame, with_sam)
-                seconds.append(time.perf_counter() - start)
+                seconds.append(time.process_time() - start)
             rows.append([title, f"{np.median(seconds):.2f}"])
-    print_table(["", "seconds"], rows)
+    print_table(["", "core-seconds"], rows)
     click.echo(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**10:.0f} MB")
 
 

@@ -118,6 +118,12 @@ def test_the_users_word_picks_one_of_two_things(word, taught, request):
         assert overlap(cut_out([view], [EMPTY], teacher, silent)[0].mask, truth) > 0.7
 
 
+def test_a_point_wins_in_a_lone_photo_with_nothing_to_contrast_it_with(teacher):
+    image, truth = drawn((1, 0, 40, 90), (2, 0, 270, 90))
+    (cut,) = cut_out([View(Picture.of(image), "thing", 0, (0.204, 0.49))], [], teacher, silent)
+    assert overlap(cut.mask, truth) > 0.7
+
+
 def test_an_outline_unlike_its_classes_others_is_doubted():
     shown = [drawn((number, 20, 30 + 50 * at, 60)) for at, number in enumerate([1, 1, 1, 4, 1, 1])]
     cuts = cut_out(photos(shown, "aaaaaa"), [EMPTY], None, silent)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from tck.locate.boxes import box_of, centres, longer_sides, overlaps, window, without_holes
+from tck.locate.boxes import areas, box_of, centres, longer_sides, overlaps, window, without_holes
 from tck.locate.cut.plain import snapped
 from tck.locate.cut.views import Point, cell_at
 from tck.teacher import OFFER_SIDE, Prompt, Teacher
@@ -19,6 +19,8 @@ FIRM = 1.0  # logits either side of 0, within which SAM has not made up its mind
 SPILT = 0.5  # of a side of what SAM is shown; an offer that runs along so much of its rim is likely the surface
 SETTLED = 0.7  # the stability below which SAM is asked again
 NARROWER = (0.75, 0.5)  # of the guessed box, for asking again
+WIDESPREAD = 0.4  # of the picture; a guess with a larger box may be the surface, and says less than a user's point
+SURFACE = 0.8  # of the picture; an outline with a larger box is the surface
 SPANS_BOX = 0.5  # the overlap of an outline's box with a drawn one, below which it outlines only a part
 
 
@@ -37,6 +39,8 @@ def outline_of(
 
     With a `point`, in shares of the picture, only outlines that hold it are considered, if there are any.
     """
+    if point is not None and areas(box_of(chance >= chance.max() / 2)) > WIDESPREAD * chance.size:
+        chance = _pointed_at(image, point, teacher, otherwise=chance)
     part = _window_around(box_of(chance >= chance.max() / 2), image.shape)
     guess = cv2.resize(chance[part], (OFFER_SIDE, OFFER_SIDE), interpolation=cv2.INTER_AREA)
     inside = guess >= guess.max() / 2
@@ -56,6 +60,15 @@ def outline_of(
         narrower = _best_offer(teacher.outlines(image[part], prompts), guess, rim, pointed_at)
         best = max(best, narrower, key=lambda offer: offer.merit)
     return _placed(best.logits, part, image.shape), best.agreement
+
+
+def _pointed_at(image: np.ndarray, point: Point, teacher: Teacher, otherwise: np.ndarray) -> np.ndarray:
+    """The largest thing that SAM sees at the point by itself, short of the surface that it lies on."""
+    logits, _ = teacher.outlines(image, [Prompt((_in_shares(np.array(point)),))])
+    whole = (slice(0, image.shape[0]), slice(0, image.shape[1]))
+    offers = [_placed(each, whole, image.shape) for each in logits]
+    things = [offer for offer in offers if 0 < areas(box_of(offer)) < SURFACE * offer.size]
+    return max(things, key=np.count_nonzero).astype(np.float32) if things else otherwise
 
 
 def _best_offer(

@@ -1,4 +1,4 @@
-"""After the walk: taking in footage from a new person, place or light, and letting all tracks agree on their labels."""
+"""After the walk: taking in footage from a new person, place or light, by letting all tracks agree on their labels."""
 
 import numpy as np
 from scipy import sparse
@@ -36,7 +36,7 @@ def settled(views: Views, examples: Examples, recipe: Recipe, space: Whitened, g
         points = visit.taken_out_of(points)
         visit_of[visit.members] = number
         is_ours[visit.members] = is_open[visit.members] & np.isin(visit.members, visit.ours)
-    if not is_ours.any():
+    if not visit_of.any() or not is_ours.any():  # at home the walk, which sees single frames, errs less
         return examples
 
     used = is_ours | ~is_open

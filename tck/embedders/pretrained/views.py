@@ -15,7 +15,6 @@ PLAIN = ""
 COPIES = 600  # for each kind of change, and twice as many for geometry, which has the most ways to vary
 COPIES_A_PICTURE = 24
 COPIES_A_LOOSE_PHOTO = 2
-SHORT_TRACK = 5  # frames; a shorter one gets copies in proportion
 AXES_FITTED_ON = 3000  # views
 BATCH_PIXELS = 2**19
 
@@ -67,24 +66,19 @@ def views_of(lesson: Lesson, features: Features, changes: Sequence[str]) -> View
 
 
 def _to_copy(lesson: Lesson, count: int, rng: np.random.Generator) -> np.ndarray:
-    """Photos get a third of the copies at least, since no footage shows how they vary, and each track an equal part
-    of the rest. Unlabelled photos get copies of their own, and so take none from the labelled."""
+    """Photos get a third of the copies at least, since no footage shows how they vary.
+
+    Unlabelled photos get copies of their own, and so take none from the labelled.
+    """
     examples = lesson.examples
     is_loose = ~examples.is_frame & examples.is_open & bool(examples.classes)
     photos = np.flatnonzero(~examples.is_frame & ~is_loose)
     frames = np.flatnonzero(examples.is_frame)
+    loose = np.flatnonzero(is_loose)
     of_photos = round(count * max(1 / 3, len(photos) / (len(photos) + len(frames)))) * bool(len(photos))
-    of_loose = min(count // 2, COPIES_A_LOOSE_PHOTO * int(is_loose.sum()))
-    chosen = [
-        np.resize(rng.permutation(photos), of_photos),
-        np.resize(rng.permutation(np.flatnonzero(is_loose)), of_loose),
-    ]
-    if len(frames):
-        _, track, lengths = np.unique(examples.track[frames], return_inverse=True, return_counts=True)
-        ends = np.cumsum(1 / np.maximum(lengths[track], SHORT_TRACK))
-        places = (np.arange(count - of_photos) + rng.random()) * ends[-1] / max(count - of_photos, 1)
-        chosen.append(rng.permutation(frames[np.searchsorted(ends, places)]))
-    return np.concatenate(chosen)
+    of_loose = min(count // 2, COPIES_A_LOOSE_PHOTO * len(loose))
+    shares = ((photos, of_photos), (frames, count - of_photos), (loose, of_loose))
+    return np.concatenate([np.resize(rng.permutation(rows), share) for rows, share in shares])
 
 
 def _main_axes(

@@ -18,7 +18,7 @@ from tck.data.cache import trimming
 from tck.data.collection import Collection
 from tck.data.inputs import Inputs, class_names
 from tck.data.marks import Role
-from tck.data.runs import bounded_sample, runs
+from tck.data.runs import bounded_sample, evenly, runs
 from tck.errors import TckError
 from tck.labels.questions import tracks_to_ask
 from tck.model import history
@@ -59,7 +59,9 @@ def improve(
 
 def improve_on(old: Model, inputs: Inputs, *, force: bool = False, progress: Progress = silent) -> dict[str, Any]:
     """`improve`, for inputs that are resolved already."""
-    inputs = dataclasses.replace(inputs, unlabelled=_evenly(list(inputs.unlabelled), MOST_PHOTOS))
+    if len(inputs.unlabelled) > MOST_PHOTOS:
+        log.warning("Learning from %d of the %d photos, chosen evenly.", MOST_PHOTOS, len(inputs.unlabelled))
+    inputs = dataclasses.replace(inputs, unlabelled=evenly(inputs.unlabelled, MOST_PHOTOS))
     run = relearning(old, inputs, progress=progress)
     with trimming():
         given = _thinned(run.read())
@@ -97,17 +99,13 @@ def _share_recognised(model: Model, given: Collection) -> float:
     return float(np.mean(model.examples.labels[is_new, 0] >= 0)) if is_new.any() else 0.0
 
 
-def _evenly(items: list[Any], most: int) -> list[Any]:
-    count = min(len(items), most)
-    return [items[at * len(items) // count] for at in range(count)]
-
-
 def _thinned(given: Collection) -> Collection:
     is_footage = given.is_frame & given.has_role(Role.UNLABELLED)
     frames = np.flatnonzero(is_footage)
     if len(frames) <= MOST_FRAMES:
         return given
-    frames = frames[np.concatenate(_evenly(runs(given.track[frames]), MOST_TRACKS))]
+    log.warning("Learning from about %d of the %d frames, chosen evenly.", MOST_FRAMES, len(frames))
+    frames = frames[np.concatenate(evenly(runs(given.track[frames]), MOST_TRACKS))]
     frames = frames[bounded_sample(given.track[frames], given.is_frame[frames], MOST_FRAMES)]
     return given.take(np.union1d(np.flatnonzero(~is_footage), frames))
 

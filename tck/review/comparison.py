@@ -130,6 +130,9 @@ class Comparison:
         if self._moved(before.strangers_accepted, after.strangers_accepted, old["strangers"]) > 0:
             rise = f"{old['strangers_accepted']} to {new['strangers_accepted']} of {old['strangers']}"
             faults.append(f"strangers accepted rose from {rise}")
+        misnamed = [side.accepted & side.known & ~side.right for side in (before, after)]
+        if self.exam.is_fair and self._moved(misnamed[0], misnamed[1], old["count"]) > 0:
+            faults.append(f"wrong names given rose from {misnamed[0].sum()} to {misnamed[1].sum()} of {old['count']}")
         if self._moved(before.false_finds, after.false_finds, old["count"]) > 0:
             faults.append(f"false finds rose from {old['false_finds']} to {new['false_finds']}")
         return faults

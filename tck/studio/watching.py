@@ -24,6 +24,7 @@ from tck.live.status import camera_view
 from tck.media.inputs import source_of
 from tck.studio.workspace import Values, Workspace
 
+SECRET_SETTING = re.compile(r"(\w*(?:pas|pw|token|key|secret|auth)\w*)=[^&;#]+", re.IGNORECASE)
 ADDRESSES = "addresses.json"  # among the notes and not on the desk, since a model is passed on and these hold passwords
 IDLE_SECONDS = 10.0  # without a page asking, after which a camera is let go
 RECENT = 50  # events
@@ -58,6 +59,18 @@ class Trial:
         """Waits, since a camera on this machine can be open only once."""
         self.stopping.set()
         self._watcher.join()
+
+
+def with_variables(address: str, camera: str) -> str:
+    """With a variable of the environment in place of its password, and of each setting that is named like one."""
+
+    def variable(meaning: str) -> str:
+        name = re.sub(r"[^A-Z0-9]+", "_", f"TCK_{camera}_{meaning}".upper())
+        return f"${{{name}}}"
+
+    if password := urlsplit(address).password:
+        address = address.replace(f":{password}@", f":{variable('password')}@", 1)
+    return SECRET_SETTING.sub(lambda found: f"{found[1]}={variable(found[1])}", address)
 
 
 class Watching:
@@ -130,11 +143,7 @@ class Watching:
         return Response(text, media_type="application/toml", headers=headers)
 
     def _as_written(self, camera: Camera) -> str:
-        """Its address, with a variable of the environment in place of the password."""
-        address = self._address(camera["id"])
-        password = urlsplit(address).password
-        variable = re.sub(r"[^A-Z0-9]+", "_", f"TCK_{camera['name'].upper()}_PASSWORD")
-        return address.replace(f":{password}@", f":${{{variable}}}@", 1) if password else address
+        return with_variables(self._address(camera["id"]), camera["name"])
 
     def _camera(self, number: str) -> Camera:
         for camera in self.workspace.state().desk.cameras:

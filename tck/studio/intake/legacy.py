@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from tck.model import history
+from tck.model.desk import Desk
 from tck.studio.workspace import Values, Workspace
 
 JOURNAL = "journal.json"
@@ -51,5 +52,7 @@ def undo(workspace: Workspace, entry: Values) -> None:
             source.replace(target)
             with suppress(OSError):  # it holds other files
                 source.parent.rmdir()
-    history.amend_desk(workspace.model_folder, lambda _: None)
+    # Before training, a desk is all that makes the folder a model's.
+    emptied = None if workspace.state().is_trained else Desk().to_bytes()
+    history.amend_desk(workspace.model_folder, lambda _: emptied)
     workspace.write_note(JOURNAL, [each for each in workspace.note(JOURNAL, []) if each != entry])

@@ -48,11 +48,11 @@ def report(
     if footage := as_paths(video):
         with trimming():
             shown, vectors = survey(loaded, resolve_inputs(None, footage), device, progress)
-            rows = np.flatnonzero(~shown.is_frame | (shown.given[:, 0] < 0))
+            rows = np.flatnonzero((~shown.is_frame | shown.is_open) & ~shown.is_other)
             layout = map_section(shown, vectors, rows)
         assessment = assess(trial, shown.take(rows))
     else:
-        layout = map_section(gallery.examples, gallery.vectors, np.arange(len(gallery.examples)))
+        layout = map_section(gallery.examples, gallery.vectors, np.flatnonzero(~gallery.examples.is_other))
         assessment = assess(trial)
 
     doubts = doubted_labels(gallery, assessment.doubts, trial.scored, assessment.doubted_tests)

@@ -15,6 +15,7 @@ from tck.studio.work import LOCK, NOTE
 from tck.studio.workspace import Values, Workspace
 
 Kind = Literal["name", "find", "improve", "outline"]  # the first two train a model of that kind
+LOADING = 30.0  # seconds that a job may take to import its libraries
 # Windows' flags for a new process, which `subprocess` names only there.
 CREATE_NEW_PROCESS_GROUP = 0x00000200
 CREATE_NO_WINDOW = 0x08000000
@@ -46,9 +47,13 @@ class Jobs:
         except Timeout:
             return True
 
+    def _is_still_loading(self, note: Values) -> bool:
+        """A job that an earlier server started a moment ago has not taken its lock yet."""
+        return self.process is None and "pid" not in note and time.time() - note.get("started", 0) < LOADING
+
     def state(self) -> Values:
         note = self.workspace.note(NOTE, {"state": "none"})
-        if note["state"] != "running" or self._is_alive():
+        if note["state"] != "running" or self._is_alive() or self._is_still_loading(note):
             return dict(note)
         note = self.workspace.note(NOTE, note)  # it may have ended well in between
         died = {"state": "failed", "error": "It stopped unexpectedly, perhaps for want of memory. Try again."}

@@ -149,10 +149,10 @@ def check_edits(original, photos, runs, steps, retrains=False):
             assert len(facts["history"]) == len(self.past) + self.older_changes
             model = load_model(self.model)
             collection = model.collection
-            for origin, mark, names in zip(
-                model.examples.origin, model.examples.mark, model.examples.names, strict=True
-            ):
-                assert names == (collection.names[origin] if mark < 0 else (collection.marks[origin][mark].label,))
+            examples = model.examples
+            for row, (origin, mark) in enumerate(zip(examples.origin, examples.mark, strict=True)):
+                given = collection.names[origin] if mark < 0 else (collection.marks[origin][mark].label,)
+                assert examples.names[row] == (() if examples.is_other[row] else given)
             file = Path(tck.export(self.model)["path"])  # which is compared with the model as it is written
             if not finds:
                 batch = next(model.embedder().inputs(map(read_image, photos)))
@@ -219,7 +219,7 @@ def test_a_followed_thing_or_a_box_can_be_labelled_or_taken_out(finding, tmp_pat
     model = shutil.copytree(finding / "model", tmp_path / "model")
     tck.add(model, finding / "scenes/boxes.csv")
     examples = load_model(model).examples
-    followed = examples.track[examples.given[:, 0] < 0][0]
+    followed = examples.track[examples.is_open][0]
     box, other_box = list(dict.fromkeys(examples.track[examples.mark >= 0].tolist()))[:2]
 
     labelled = correct.label_track(model, followed, "new")

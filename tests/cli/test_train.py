@@ -101,7 +101,9 @@ def test_two_workers_train_one_model(small, files, run, tmp_path):
 
 def test_a_full_disk_is_one_line_and_leaves_the_cache_usable(small, files, run, tmp_path, monkeypatch):
     monkeypatch.setenv("TCK_CACHE", str(tmp_path / "cache"))
-    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))"
+    # Python would leave cut-off .pyc files, which break later tests.
+    limit = "import resource, sys; sys.dont_write_bytecode = True\n"
+    limit += "resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))"
     process = run.process(*small, "-o", tmp_path / "m", before=limit)
     (line,) = process.communicate()[1].splitlines()
     assert "cannot write" in line

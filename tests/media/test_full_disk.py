@@ -10,6 +10,7 @@ import pathlib, resource, sys
 import numpy as np
 from tck.errors import WriteError
 from tck.media.encode import writing_video
+sys.dont_write_bytecode = True  # or Python leaves cut-off .pyc files, which break later tests
 resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 try:
     with writing_video(pathlib.Path(sys.argv[1])) as writer:

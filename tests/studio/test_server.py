@@ -110,7 +110,10 @@ def test_a_message_names_buttons_and_files_as_they_were_dropped(tmp_path):
 
 def test_a_large_file_a_full_disk_and_a_busy_port_get_plain_messages(serve, run, tmp_path):
     limits = (
-        "import resource, tck.studio.intake.uploads as u; u.MOST_BYTES = 2**21; resource.setrlimit(1, (50_000, 50_000))"
+        "import resource, sys, tck.studio.intake.uploads as uploads\n"
+        "uploads.MOST_BYTES = 2**21\n"
+        "sys.dont_write_bytecode = True\n"  # or Python leaves cut-off .pyc files, which break later tests
+        "resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))"
     )
     studio = serve(tmp_path, before=limits)
     status, content = studio.raw("api/upload", b"", {"Content-Length": str(2**22)}, batch="1", path="a.mp4")

@@ -7,10 +7,10 @@ import numpy as np
 
 from tck.base.progress import Progress, counted
 from tck.data.collection import Collection, of_pictures
-from tck.data.inputs import Boxed, Item, read_stills
+from tck.data.inputs import Boxed, Item, marks_of, read_stills
 from tck.data.marks import Mark, Marks, Role
 from tck.data.pictures import Picture, photo_key
-from tck.media.images import read_image, shrink
+from tck.media.images import read_image
 from tck.media.video import sampled_frames
 
 CLIP_RATE = 2.0  # frames a second of a labelled clip; nearer ones would test the same
@@ -25,7 +25,7 @@ def held_out_rows(items: Sequence[Item], scenes: Sequence[Boxed], side: int, pro
     marks = []
     shown = counted(_labelled(items, scenes), len(items) + len(scenes), "Reading test pictures", progress)
     for source, image, own in shown:
-        pictures.append(Picture.of(shrink(image, side) if max(image.shape[:2]) > side else image))
+        pictures.append(Picture.at_most(image, side))
         keys.append(photo_key(image))
         sources.append(source)
         marks.append(own)
@@ -41,5 +41,4 @@ def _labelled(items: Sequence[Item], scenes: Sequence[Boxed]) -> Iterator[tuple[
             yield Item(clip.path, (), frame.time).name, frame.pixels(), tuple(map(Mark, clip.labels))
     for scene in scenes:
         image = read_image(scene.path)
-        things = [*zip(scene.labels, scene.boxes, strict=True), *((None, crowd) for crowd in scene.crowds)]
-        yield str(scene.path), image, tuple(Mark.in_pixels(image.shape, label, box) for label, box in things)
+        yield str(scene.path), image, marks_of(scene, image.shape)

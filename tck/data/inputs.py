@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from tck.data.marks import Mark, Marks
 from tck.media.images import read_image
 from tck.media.paths import is_video, natural_key
 
@@ -61,6 +62,12 @@ class Inputs:
     @property
     def classes(self) -> list[str]:
         return class_names([*self.items, *self.boxes])
+
+
+def marks_of(scene: Boxed, shape: Sequence[int]) -> Marks:
+    """For its picture of this `shape`. A crowd is a mark with no label."""
+    things = [*zip(scene.labels, scene.boxes, strict=True), *((None, crowd) for crowd in scene.crowds)]
+    return tuple(Mark.in_pixels(shape, label, box) for label, box in things)
 
 
 def class_names(items: Iterable[Item | Boxed]) -> list[str]:

@@ -30,6 +30,11 @@ class Picture:
         png = b"" if mask is None or mask.min() == 255 else cv2.imencode(".png", mask)[1].tobytes()
         return cls(jpeg + png, 0, len(jpeg), len(png))
 
+    @classmethod
+    def at_most(cls, image: np.ndarray, side: int) -> "Picture":
+        """Shrunk to this longer side if it is larger, but never enlarged."""
+        return cls.of(shrink(image, side) if max(image.shape[:2]) > side else image)
+
     def packed(self) -> bytes:
         size = self.length + self.mask_length
         if isinstance(self.pack, bytes):
@@ -69,7 +74,7 @@ class Picture:
 
 def kept_photo(image: np.ndarray, size: int) -> Picture:
     side = max(size, min(2 * size, PHOTO_SIDE))
-    return Picture.of(shrink(image, side) if max(image.shape[:2]) > side else image)
+    return Picture.at_most(image, side)
 
 
 def content_key(content: bytes) -> int:

@@ -9,11 +9,11 @@ import numpy as np
 from tck.base.progress import Progress, counted
 from tck.data.collection import Collection, of_pictures
 from tck.data.gather import footage_of, photos_of, unlabelled_items
-from tck.data.inputs import Boxed, Inputs, Item
+from tck.data.inputs import Boxed, Inputs, Item, marks_of
 from tck.data.marks import Mark, Role
 from tck.data.pictures import Picture, content_key, photo_key
 from tck.data.runs import evenly, runs
-from tck.media.images import read_image, shrink
+from tck.media.images import read_image
 from tck.media.paths import existing, media_under
 from tck.media.video import Reader, sampled_frames
 
@@ -62,7 +62,7 @@ def with_bounded_footage(collection: Collection) -> Collection:
 
 
 def _kept(image: np.ndarray) -> Picture:
-    return Picture.of(shrink(image, PHOTO_SIDE) if max(image.shape[:2]) > PHOTO_SIDE else image)
+    return Picture.at_most(image, PHOTO_SIDE)
 
 
 def _media_in(path: Path) -> list[Path]:
@@ -105,7 +105,7 @@ def _spaced_frames(clip: Item, most: int, **columns: Any) -> Collection:
 
 
 def _scenes(drawn: Sequence[Boxed], progress: Progress) -> Collection:
-    """A picture that has no box is an empty scene. A crowd is a mark with no label."""
+    """A picture that has no box is an empty scene."""
     pictures = []
     keys = []
     marks = []
@@ -113,8 +113,7 @@ def _scenes(drawn: Sequence[Boxed], progress: Progress) -> Collection:
         image = read_image(scene.path)
         pictures.append(_kept(image))
         keys.append(photo_key(image))
-        things = [*zip(scene.labels, scene.boxes, strict=True), *((None, crowd) for crowd in scene.crowds)]
-        marks.append(tuple(Mark.in_pixels(image.shape, label, box) for label, box in things))
+        marks.append(marks_of(scene, image.shape))
     roles = [Role.SCENE if own else Role.EMPTY for own in marks]
     sources = [str(scene.path) for scene in drawn]
     return of_pictures(pictures, keys, [()] * len(drawn), role=roles, marks=marks, source=sources)

@@ -26,6 +26,7 @@ class NetworkConfig(Section):
     embedding: Annotated[int, Field(ge=2, le=4096)] = 128
     detail: bool = True
     layout: Literal["coarse", "fine"] = "coarse"
+    deep: bool = True
 
     @model_validator(mode="before")
     @classmethod

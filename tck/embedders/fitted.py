@@ -22,6 +22,7 @@ from tck.heads.head import Calibration
 from tck.media.images import Framing, shrink
 from tck.training.curves import curve_files
 from tck.training.lesson import Lesson
+from tck.training.teach import run_in_batches
 
 PROBES = 2000
 REFERENCE_IMAGES = 12
@@ -75,6 +76,16 @@ class Fitted:
 def probe_rows(count: int, rng: np.random.Generator) -> np.ndarray:
     """Some of `count` rows, shuffled; if they are few, each comes several times over."""
     return np.resize(rng.permutation(count), min(PROBES, 8 * count))
+
+
+def probes_of(network: keras.Model, lesson: Lesson, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The embeddings of changed copies of some of these rows, and their keys."""
+    examples = lesson.examples
+    rng = np.random.default_rng(lesson.config.seed)
+    probed = rows[probe_rows(len(rows), rng)]
+    # A frame is judged with its neighbours hidden, which makes it a new view; a photo has only the changes.
+    probes = run_in_batches(network, lambda at: lesson.varied(at, rng, mild=examples.is_frame[at]), probed)
+    return probes, examples.key[probed]
 
 
 def example_pictures(examples: Examples, size: int) -> list[np.ndarray]:

@@ -24,6 +24,7 @@ class MobileNet:
         self.fixed = fixed
         self.norm = FusedBatchNormalization if for_training else layers.BatchNormalization
         self.maps: list[keras.KerasTensor] = []  # the last activation of each block so far
+        self.convolutions: list[layers.Conv2D] = []  # so far; those that mix channels
 
     def stem(self, standardised: keras.KerasTensor) -> keras.KerasTensor:
         self.maps.append(self._convolve(standardised, "conv_stem", "bn1", stride=2))
@@ -65,6 +66,7 @@ class MobileNet:
         else:
             layer = layers.Conv2D(len(kernel), side, stride, **options)
             kernel = kernel.transpose(2, 3, 1, 0)
+            self.convolutions.append(layer)
         x = layer(x)
         layer.set_weights([kernel, beta - mean * scale] if self.fixed else [kernel])
         if not self.fixed:

@@ -4,8 +4,6 @@ from abc import abstractmethod
 from functools import partial
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from tck.embedders.embedder import Embedder
 
 if TYPE_CHECKING:
@@ -30,7 +28,7 @@ class Network(Embedder):
 
     @classmethod
     def fit(cls, lesson: "Lesson") -> "Fitted":
-        from tck.embedders.fitted import Fitted, example_pictures, probe_rows
+        from tck.embedders.fitted import Fitted, example_pictures, probes_of
         from tck.heads.gallery import Gallery
         from tck.training.teach import run_in_batches, teach
         from tck.training.trainer import default_steps
@@ -45,10 +43,5 @@ class Network(Embedder):
         encoder.set_weights(taught.encoder.get_weights())
         network = cls.finish(encoder, taught, lesson)
         vectors = taught.vectors if network is encoder else run_in_batches(network, lesson.plain, rows)
-
-        rng = np.random.default_rng(config.seed)
-        probed = rows[probe_rows(len(rows), rng)]
-        # A frame is judged with its neighbours hidden, which makes it a new view; a photo has only the changes.
-        probes = run_in_batches(network, lambda at: lesson.varied(at, rng, mild=examples.is_frame[at]), probed)
-        gallery = Gallery.enrol(taught.examples, vectors, config.gallery.per_class, probes, examples.key[probed])
+        gallery = Gallery.enrol(taught.examples, vectors, config.gallery.per_class, *probes_of(network, lesson, rows))
         return Fitted(network, gallery, example_pictures(examples, lesson.size), taught.classifier, taught.curves)

@@ -11,11 +11,12 @@ from scipy.special import softmax
 
 from tck.base.neighbours import unit
 
-RIDGE = 0.3  # for unit vectors
-RIDGE_A_PICTURE = 0.1  # more, over a track's pictures: the mean of few is less sure
-STEPS = 40
+RIDGE = 0.15  # for unit vectors
+RIDGE_A_PICTURE = 0.05  # more, over a track's pictures: the mean of few is less sure
+GIVEN_WORTH = 3.0  # a label of the user's, in guessed ones
+STEPS = 80
 STEP_SIZE = 0.25  # all labels move at once, and with whole steps two tracks would swap theirs for ever
-TEMPERATURES = (0.4, 0.18)  # at the start and the end, in typical best scores
+TEMPERATURES = (0.5, 0.1)  # at the start and the end, in typical best scores
 EVENNESS = 2.0  # a class with twice its share of the tracks has its odds quartered; none is owed any
 SAME_CLIP = 0.5  # the share of its score that a track takes from the rest of its clip, across a doubtful cut
 
@@ -36,7 +37,8 @@ def agreed_chances(
     rest of its clip.
     """
     count, classes = leanings.shape
-    predict = LeftOut(unit(points), RIDGE + RIDGE_A_PICTURE / sizes)
+    worth = np.repeat([GIVEN_WORTH, 1], [len(given), count])
+    predict = LeftOut(unit(points), (RIDGE + RIDGE_A_PICTURE / sizes) / worth)
     targets = np.vstack([given - given.mean(axis=1, keepdims=True), np.zeros_like(leanings)])
     heard = sparse.diags(1 - SAME_CLIP * clips.sum(axis=1)) + SAME_CLIP * clips
     bias = np.zeros(classes)

@@ -16,8 +16,12 @@ TO_JOIN = (0.25, 0.35)  # between a track and the shift: at first, while that is
 SHARED = 0.45  # and between the members and the shift, on average
 POINTED = 0.22  # between most of a visit's tracks and their nearest class; other things reach about half of it
 FAINT = 0.1  # and below which one track of a visit is some other thing
+STRAGGLING = 0.08  # between the shift and a track without a label, which may still join a visit that has been found
+POINTED_STRAGGLER = 0.15  # if it has this with its nearest class
 
-AT_HOME_TOO = 0.8  # of a visit's labelled tracks, whose classes it must share; else it is a family of like classes
+KINDRED = 0.3  # a class that leans this far towards a group, beside its members, explains why its own tracks do
+MOSTLY = 0.5  # of a group, that neither their class explains nor the user has labelled
+NEWS = 0.4  # of its tracks, that must point to a class which they do not have yet; else the shift did no harm
 FEWEST_TRACKS = 6  # of a visit, that the user has not labelled; fewer cannot show what they share
 FEWEST_CLASSES = 4  # that they point towards, if there are as many; one or two other things can do so by chance
 RUN = 10  # tracks in a row, whose mean is tried as a shift
@@ -42,21 +46,45 @@ def visits_among(points: np.ndarray, labels: np.ndarray, is_open: np.ndarray) ->
     """`points` are a vector for each photo or track, and `labels` their classes so far, or -1."""
     is_free = np.ones(len(points), bool)
     for direction in _likely_shifts(points, labels, is_open):
-        members = _sharing(direction, points, (labels >= 0) & is_free, is_free)
-        at_home = np.setdiff1d(np.flatnonzero((labels >= 0) & is_free), members)
+        is_labelled = (labels >= 0) & is_free
+        sharing = _sharing(direction, points, is_labelled, is_free)
+        if not len(sharing):
+            continue
+        leans = _leans(points, sharing, np.setdiff1d(np.flatnonzero(is_labelled), sharing))
+        members = sharing[~_is_kin(sharing, np.where(is_free, labels, -1), leans)]
+        at_home = np.setdiff1d(np.flatnonzero(is_labelled), members)
         classes = np.unique(labels[at_home])
-        shown = labels[members][labels[members] >= 0]
-        is_family = np.isin(shown, classes).sum() < AT_HOME_TOO * len(shown)
-        if is_open[members].sum() < max(FEWEST_TRACKS, len(members) / 2) or len(classes) < 2 or is_family:
+        if is_open[members].sum() < max(FEWEST_TRACKS, MOSTLY * len(sharing)) or len(classes) < 2:
             continue
         level = unit(Visit(members, at_home, members).taken_out_of(points))
         centres = unit(np.stack([level[at_home[labels[at_home] == own]].mean(axis=0) for own in classes]))
-        likeness = level[members] @ centres.T
+        likeness = level @ centres.T
         pointing = likeness.max(axis=1)
-        pointed_at = np.unique(likeness[pointing >= POINTED].argmax(axis=1))
-        if np.median(pointing) >= POINTED and len(pointed_at) >= min(FEWEST_CLASSES, len(classes)):
+        pointed_at = classes[likeness.argmax(axis=1)]
+        is_varied = len(set(pointed_at[members[pointing[members] >= POINTED]])) >= min(FEWEST_CLASSES, len(classes))
+        is_news = np.mean((pointed_at != labels)[members[is_open[members]]]) >= NEWS
+        if np.median(pointing[members]) >= POINTED and is_varied and is_news:
+            is_near = (_leans(points, members, at_home) > STRAGGLING) & (pointing > POINTED_STRAGGLER)
+            members = np.union1d(members, np.flatnonzero(is_near & is_free & is_open & (labels < 0)))
             is_free[members] = False
-            yield Visit(members, at_home, members[pointing >= FAINT])
+            yield Visit(members, at_home, members[pointing[members] >= FAINT])
+
+
+def _leans(points: np.ndarray, members: np.ndarray, at_home: np.ndarray) -> np.ndarray:
+    """Each point's cosine with the way from those at home to the members."""
+    directions = unit(points - points[at_home].mean(axis=0))
+    return np.asarray(directions @ unit(directions[members].mean(axis=0)))
+
+
+def _is_kin(members: np.ndarray, labels: np.ndarray, leans: np.ndarray) -> np.ndarray:
+    """Which members lie where they do because of their class: the rest of it leans that way too, or there is none.
+
+    Classes that are alike, such as all the juices among cartons, share a direction just as a visit does.
+    """
+    is_outside = ~np.isin(np.arange(len(labels)), members)
+    fellows = [leans[is_outside & (labels == own)] for own in labels[members]]
+    is_shared = np.array([not len(rest) or rest.mean() > KINDRED * leans[members].mean() for rest in fellows])
+    return np.asarray(is_shared & (labels[members] >= 0))
 
 
 def _likely_shifts(points: np.ndarray, labels: np.ndarray, is_open: np.ndarray) -> Iterator[np.ndarray]:

@@ -39,7 +39,7 @@ class Finder(Locator):
     @classmethod
     def defaults(cls) -> dict[str, Any]:
         pasted = ("geometry", "backdrop", "exposure", "colour", "blur")  # the copies have had these changes already
-        network = {"layout": "fine", "embedding": 64}
+        network = {"layout": "fine", "embedding": 64, "deep": False}
         return {"network": network, "augment": dict.fromkeys(pasted, False), "gallery": {"per_class": 48}}
 
     @classmethod

@@ -20,10 +20,13 @@ class Pretrained(Embedder):
 
     @classmethod
     def defaults(cls, config: "Config") -> dict[str, Any]:
+        training = {"learning_rate": 7e-3, "labelled": 12, "pairs": 10} if config.network.deep else {}
         return {
             "size": 128,
             "framing": "middle",
-            "training": {"optimizer": "adamw", "learning_rate": 5e-4, "weight_decay": 0},
+            "training": {"optimizer": "adamw", "learning_rate": 5e-4, "weight_decay": 0, **training},
+            # The closed form has its pictures right already, so only a softer loss still has something to teach.
+            "loss": {"temperature": 0.2} if config.network.deep else {},
             # Enough neighbours that a rival class is among them, so that the best score says how close the vote was.
             "gallery": {"per_class": 32, "discount": 0.6, "neighbours": 64, "temperature": 0.12},
         }

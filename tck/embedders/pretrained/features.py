@@ -8,6 +8,8 @@ import numpy as np
 from keras import layers, ops
 
 from tck.embedders.mobilenet import BLOCKS, MobileNet, standardised
+from tck.embedders.pretrained.closing_in import closed_in
+from tck.embedders.pretrained.fixed import linear
 
 Window = tuple[float, float, float]  # a Gaussian's row, column and deviation, in sides of the picture from its middle
 
@@ -25,6 +27,7 @@ class Layout:
     axes: int  # that are kept of each part
     weights: tuple[float, float, float]  # of look, layout and colour, unless the data asks for others
     levelling: float  # from 0 to 0.5: how far the few coarse directions are scaled down, to tell look-alikes apart
+    closes_in: bool  # on a thing that stands before a plain backdrop
 
     @property
     def windows(self) -> list[Window]:
@@ -33,9 +36,9 @@ class Layout:
 
 
 LAYOUTS = {
-    "coarse": Layout((2, 3, 4, 5, 7, 10), (11, 14, 17), (0, 0, 0.2), 2, 0.28, 0.12, 512, (1.0, 0.5, 0.4), 0.25),
+    "coarse": Layout((2, 3, 4, 5, 7, 10), (11, 14, 17), (0, 0, 0.2), 2, 0.28, 0.12, 512, (1.0, 0.5, 0.4), 0.25, True),
     # For things that a finder has framed alike, and that may differ in one small part.
-    "fine": Layout((3, 5, 7), (10, 11, 14), (0, 0, 0.25), 5, 0.16, 0.065, 1200, (1.0, 1.0, 0.3), 0.5),
+    "fine": Layout((3, 5, 7), (10, 11, 14), (0, 0, 0.25), 5, 0.16, 0.065, 1200, (1.0, 1.0, 0.3), 0.5, False),
 }
 COLOURS = 128
 COLOUR_SIDE = 32  # pixels, before the rim is cropped
@@ -43,16 +46,6 @@ FAINTEST = 60.0  # the log of the ratio between a colour's strongest and weakest
 DARK = 12.0  # grey levels added before the logarithm, so that noise in shadows has no colour
 # From log RGB to red against green, yellow against blue, and lightness, which counts for less.
 OPPONENT = np.array([[0.707, 0.408, 0.117], [-0.707, 0.408, 0.117], [0, -0.816, 0.117]], np.float32)
-
-
-def linear(inputs: keras.KerasTensor, matrix: np.ndarray, bias: np.ndarray | None = None) -> keras.KerasTensor:
-    """Along the last axis. A map takes a convolution, which runtimes fuse with what follows."""
-    width = matrix.shape[1]
-    is_map = len(inputs.shape) == 4
-    layer = layers.Conv2D(width, 1, trainable=False) if is_map else layers.Dense(width, trainable=False)
-    outputs = layer(inputs)
-    layer.set_weights([matrix[None, None] if is_map else matrix, np.zeros(width) if bias is None else bias])
-    return outputs
 
 
 @dataclass(frozen=True)
@@ -67,19 +60,22 @@ class Features:
     network: keras.Model  # from RGB of 0 to 255 to the pooled maps, and the colours
     parts: list[Part]  # the look, the layout and the colours
     axes: int  # that are worth keeping of each
+    convolutions: list[layers.Conv2D]  # of the ImageNet network, as far as it is used
 
 
 def features_for(weights: Mapping[str, np.ndarray], layout: Layout, examples: np.ndarray, seed: int) -> Features:
     """The colours that it counts are those of the `examples`."""
     image = layers.Input(examples.shape[1:], name="pixels")
+    thing = closed_in(image)[0] if layout.closes_in else image
     network = MobileNet(weights, fixed=True)
-    x = network.stem(standardised(image))
+    x = network.stem(standardised(thing))
     for number in range(len(BLOCKS)):
         x = network.stage(x, number)
     early, late = ([network.maps[tap] for tap in taps] for taps in (layout.early_taps, layout.late_taps))
     pooled = [*(_pooled(x, layout.windows) for x in early), *(_pooled(x, [layout.middle]) for x in late)]
+    colours = _colours(image, thing, layout, examples, seed)
     # The root keeps a few strong responses from drowning the rest; the offset keeps it smooth at zero.
-    outputs = [ops.sqrt(x + 1e-4) for x in (ops.concatenate(pooled, axis=1), _colours(image, layout, examples, seed))]
+    outputs = [ops.sqrt(x + 1e-4) for x in (ops.concatenate(pooled, axis=1), colours)]
     columns = np.arange(outputs[0].shape[1])
     widths = [x.shape[-1] for x in early + late]
     count = len(layout.windows)
@@ -89,7 +85,8 @@ def features_for(weights: Mapping[str, np.ndarray], layout: Layout, examples: np
         Part(0, columns[in_grid], [(count - 1) * width for width in widths[: len(early)]]),
         Part(1, np.arange(COLOURS), [COLOURS]),
     ]
-    return Features(keras.Model(image, outputs), parts, layout.axes)
+    model = keras.Model(image, outputs)
+    return Features(model, parts, layout.axes, [layer for layer in network.convolutions if layer in model.layers])
 
 
 def _shares(side: int, windows: list[Window], span: float = 1.0) -> np.ndarray:
@@ -107,12 +104,14 @@ def _pooled(x: keras.KerasTensor, windows: list[Window]) -> keras.KerasTensor:
     return ops.reshape(ops.matmul(planes, _shares(side, windows)[None]), (-1, channels * len(windows)))
 
 
-def _colours(image: keras.KerasTensor, layout: Layout, examples: np.ndarray, seed: int) -> keras.KerasTensor:
+def _colours(
+    image: keras.KerasTensor, thing: keras.KerasTensor, layout: Layout, examples: np.ndarray, seed: int
+) -> keras.KerasTensor:
     """A soft histogram. Ratios of channels, and lightness beside the picture's mean, do not move with exposure."""
     from sklearn.cluster import MiniBatchKMeans
 
     size = image.shape[1]
-    small = layers.AveragePooling2D(max(1, size // COLOUR_SIDE))(layers.Cropping2D(size // 8)(image))
+    small = layers.AveragePooling2D(max(1, size // COLOUR_SIDE))(layers.Cropping2D(size // 8)(thing))
     logs = ops.log(small + DARK)
     colours = linear(logs - ops.mean(logs, axis=(1, 2, 3), keepdims=True), OPPONENT)
 

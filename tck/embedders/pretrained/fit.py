@@ -1,21 +1,22 @@
-"""From a lesson to the finished network: look once, spread, project, refine, and try on held-out pictures."""
+"""From a lesson to the finished network: look once, spread, project, train on, and try on held-out pictures."""
 
 import dataclasses
 from collections.abc import Mapping
 
 import keras
 import numpy as np
-from keras import layers
 
 from tck.base.neighbours import unit
-from tck.embedders.fitted import Fitted, example_pictures
+from tck.embedders.fitted import Fitted, example_pictures, probes_of
 from tck.embedders.pretrained.choice import HARMS, best_recipe
 from tck.embedders.pretrained.confusing import without_confusing_changes
-from tck.embedders.pretrained.discriminant import Linear, Recipe, Whitened, standing_of, things_of
-from tck.embedders.pretrained.features import LAYOUTS, Features, features_for, linear
+from tck.embedders.pretrained.discriminant import Linear, Whitened, standing_of, things_of
+from tck.embedders.pretrained.features import LAYOUTS, features_for
 from tck.embedders.pretrained.held_out import held_out_trials
 from tck.embedders.pretrained.rounds import spread_in_rounds, spreading_vectors
-from tck.embedders.pretrained.views import Views, views_of
+from tck.embedders.pretrained.solution import Solution
+from tck.embedders.pretrained.tuning import train_last_layer, tune_convolutions
+from tck.embedders.pretrained.views import embedded, views_of
 from tck.heads.calibration import from_trials
 from tck.heads.gallery import Gallery
 from tck.heads.head import HeadSettings
@@ -23,7 +24,6 @@ from tck.labels.doubts import suspicion
 from tck.training.lesson import Lesson
 from tck.training.trainer import Trainer
 
-STEPS = 200
 COLOUR_EXAMPLES = 200
 
 
@@ -51,21 +51,19 @@ def fit(whole: Lesson, weights: Mapping[str, np.ndarray]) -> Fitted:
     projection = space.projection(recipe.weights, config.network.embedding, standing_of(sample), layout.levelling)
     lesson.progress("Spreading labels", 2, 2, "")
 
-    projected = projection(space.joined(recipe.weights))
-    trainer = refined(lesson, sample.labels[:, 0], projected[space.used], views.row[space.used])
-    (turn,) = trainer.model.encoder.get_weights()
-    vectors = unit(projected @ turn).astype(np.float32)
+    lesson = dataclasses.replace(lesson, examples=sample)
+    solution = Solution(features, views, space, recipe, projection)
+    network, vectors, trainer = (_tuned if config.network.deep else _turned)(solution, lesson)
 
     settings = HeadSettings.of(config.gallery.model_dump())
     trials = held_out_trials(
         views, sample, recipe, config.network.embedding, layout.levelling, settings, lesson.progress
     )
     # A cascade makes another space, of which the trials say nothing; changed copies must serve there.
-    copies = space.used[views.plain.stop :] if config.scale else space.used[:0]
-    probes = vectors[copies], sample.key[views.row[copies]]
+    probes = probes_of(network, lesson, np.arange(len(sample))) if config.scale else ()
     return Fitted(
-        _network(features, views, space, recipe, Linear(projection.centre, projection.matrix @ turn)),
-        Gallery.enrol(sample, vectors[views.plain], settings.per_class, *probes),
+        network,
+        Gallery.enrol(sample, vectors, settings.per_class, *probes),
         example_pictures(sample, lesson.size),
         trainer.model.classifier(),
         trainer.state.curves,
@@ -74,46 +72,21 @@ def fit(whole: Lesson, weights: Mapping[str, np.ndarray]) -> Fitted:
     )
 
 
-def refined(lesson: Lesson, labels: np.ndarray, projected: np.ndarray, rows: np.ndarray) -> Trainer:
-    """Siamese training of one square layer, from no change. `rows` says whose view each of `projected` is."""
-    order = np.argsort(rows, kind="stable")
-    width = projected.shape[1]
-    first, count = np.unique(rows[order], return_index=True, return_counts=True)[1:]
-
-    def load(wanted: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        return projected[order[first[wanted] + rng.integers(count[wanted])]].astype(np.float32)
-
-    def build() -> keras.Model:
-        inputs = layers.Input((width,))
-        turned = layers.Dense(width, use_bias=False, kernel_initializer="identity")(inputs)
-        return keras.Model(inputs, layers.UnitNormalization()(turned))
-
-    trainer = Trainer(build, lesson, load, lesson.config.steps or STEPS, labels=labels)
-    # A classifier that started at random would drag the layer towards itself.
-    if classes := range(len(lesson.examples.classes)):
-        members = lesson.examples.with_reach(labels).labels[rows]
-        centres = np.stack([projected[(members == number).any(axis=1)].mean(axis=0) for number in classes])
-        trainer.model.class_kernel.assign(unit(centres).T)
-    trainer.run()
-    return trainer
+def _tuned(solution: Solution, lesson: Lesson) -> tuple[keras.Model, np.ndarray, Trainer]:
+    """The network with its convolutions trained, its embeddings of the examples, and what trained it."""
+    vectors = unit(solution.projected(solution.views.plain))
+    # Colour alone would name most copies, and leave the convolutions nothing to learn.
+    colourless = solution.network(with_colour=False)
+    trainer = tune_convolutions(colourless, solution.features.convolutions, lesson, vectors, solution.recipe.changes)
+    network = solution.network()
+    return network, embedded(network, lesson), trainer
 
 
-def _network(features: Features, views: Views, space: Whitened, recipe: Recipe, projection: Linear) -> keras.Model:
-    """All the linear maps after the pooling become one, but for the colours', which are normalised on the way."""
-    pooled, colours = features.network.outputs
-    matrix = np.zeros((pooled.shape[1], projection.matrix.shape[1]))
-    bias = -projection.centre @ projection.matrix
-    terms = []
-    start = 0
-    for at, white in enumerate(space.maps):
-        inner = views.axes[at] @ white.matrix
-        offset = -views.centres[at] @ inner - white.centre @ white.matrix
-        onward = recipe.weights[at] * projection.matrix[start : start + len(white.matrix)]
-        start += len(white.matrix)
-        if features.parts[at].output:
-            terms.append(linear(layers.UnitNormalization()(linear(colours, inner, offset)), onward))
-        else:
-            matrix[features.parts[at].columns] = inner @ onward
-            bias = bias + offset @ onward
-    embedding = layers.UnitNormalization()(sum(terms, linear(pooled, matrix, bias)))
-    return keras.Model(features.network.input, embedding, name="encoder")
+def _turned(solution: Solution, lesson: Lesson) -> tuple[keras.Model, np.ndarray, Trainer]:
+    """As `_tuned`, with one more layer trained instead."""
+    used = solution.space.used
+    trainer = train_last_layer(lesson, solution.projected(used), solution.views.row[used])
+    (turn,) = trainer.model.encoder.get_weights()
+    projection = solution.projection
+    solution = dataclasses.replace(solution, projection=Linear(projection.centre, projection.matrix @ turn))
+    return solution.network(), unit(solution.projected(solution.views.plain)).astype(np.float32), trainer

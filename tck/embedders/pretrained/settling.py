@@ -1,4 +1,4 @@
-"""After the walk: taking in footage from a new person, place or light, by letting all tracks agree on their labels."""
+"""After the walk: letting all tracks agree on their labels, those from a new person, place or light among them."""
 
 import numpy as np
 from scipy import sparse
@@ -13,7 +13,7 @@ from tck.labels.walk import Graph
 # The chance from which a track at home takes its likeliest class. A visit's track always does: a class that was left
 # without any would lose that person's or place's pictures to the others.
 LIKELY = 0.3
-MATCHED = 1.0  # in typical best scores: what the walk's label is worth where a photo plainly matches a frame
+MATCHED = 2.5  # in typical best scores: the most that the walk's label is worth where a photo plainly matches a frame
 
 
 def settled(views: Views, examples: Examples, recipe: Recipe, space: Whitened, graph: Graph) -> Examples:
@@ -35,8 +35,8 @@ def settled(views: Views, examples: Examples, recipe: Recipe, space: Whitened, g
     for number, visit in enumerate(visits_among(shapes, labels, is_open), 1):
         points = visit.taken_out_of(points)
         visit_of[visit.members] = number
-        is_ours[visit.members] = is_open[visit.members] & np.isin(visit.members, visit.ours)
-    if not visit_of.any() or not is_ours.any():  # at home the walk, which sees single frames, errs less
+        is_ours[visit.ours] = is_open[visit.ours]
+    if not is_ours.any():
         return examples
 
     used = is_ours | ~is_open
@@ -61,7 +61,7 @@ def settled(views: Views, examples: Examples, recipe: Recipe, space: Whitened, g
 def _worth_of_walk(is_matched: np.ndarray, visit_of: np.ndarray) -> np.ndarray:
     """The walk sees single frames, which a mean has lost. It errs where few tracks match a photo from home."""
     directness = np.bincount(visit_of, is_matched)[visit_of] / np.bincount(visit_of)[visit_of]
-    return MATCHED * np.where(is_matched, 1, directness**2)
+    return np.where(is_matched, MATCHED * directness, directness**2)
 
 
 def _averaging(group_of_view: np.ndarray, used: np.ndarray) -> sparse.csr_array:

@@ -1,8 +1,9 @@
-"""The features of a lesson's pictures, and of copies that each had one kind of change. The network runs once."""
+"""The features of a lesson's pictures, and of copies that each had one kind of change."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+import keras
 import numpy as np
 import tensorflow as tf
 from sklearn.decomposition import PCA
@@ -12,7 +13,7 @@ from tck.training.changes import changed_by
 from tck.training.lesson import Lesson
 
 PLAIN = ""
-COPIES = 600  # for each kind of change, and twice as many for geometry, which has the most ways to vary
+COPIES = 450  # for each kind of change, and twice as many for geometry, which has the most ways to vary
 COPIES_A_PICTURE = 24
 COPIES_A_LOOSE_PHOTO = 2
 AXES_FITTED_ON = 3000  # views
@@ -43,11 +44,10 @@ def views_of(lesson: Lesson, features: Features, changes: Sequence[str]) -> View
     row = np.concatenate(list(wanted.values()))
     network = features.network
     found = [np.empty((len(row), len(part.columns)), np.float16) for part in features.parts]
-    run = tf.function(network, input_signature=[tf.TensorSpec(network.input_shape)], autograph=False)
+    run = _compiled(network)
     done = 0
-    size = max(1, BATCH_PIXELS // lesson.size**2)
     for change, rows in wanted.items():
-        for batch in (rows[start : start + size] for start in range(0, len(rows), size)):
+        for batch in _batches(rows, lesson.size):
             images = lesson.plain(batch) if change == PLAIN else changed_by(change, lesson, batch, rng)
             outputs = [output.numpy() for output in run(images.astype(np.float32))]
             for store, part in zip(found, features.parts, strict=True):
@@ -63,6 +63,26 @@ def views_of(lesson: Lesson, features: Features, changes: Sequence[str]) -> View
     ]
     names = np.repeat(list(wanted), [*map(len, wanted.values())])
     return Views(parts, row, names, [centre for centre, _ in fitted], [axes for _, axes in fitted])
+
+
+def embedded(network: keras.Model, lesson: Lesson) -> np.ndarray:
+    """What `network` gives for each of the lesson's pictures."""
+    run = _compiled(network)
+    count = len(lesson.examples)
+    found = []
+    for batch in _batches(np.arange(count), lesson.size):
+        found.append(run(lesson.plain(batch).astype(np.float32)).numpy())
+        lesson.progress("Embedding", int(batch[-1]) + 1, count, "")
+    return np.concatenate(found)
+
+
+def _compiled(network: keras.Model) -> Callable:
+    return tf.function(network, input_signature=[tf.TensorSpec(network.input_shape)], autograph=False)
+
+
+def _batches(rows: np.ndarray, size: int) -> Iterator[np.ndarray]:
+    count = max(1, BATCH_PIXELS // size**2)
+    return (rows[start : start + count] for start in range(0, len(rows), count))
 
 
 def _to_copy(lesson: Lesson, count: int, rng: np.random.Generator) -> np.ndarray:

@@ -54,7 +54,7 @@ def info(model: str, as_json: bool) -> None:
     say(f"{model}: {gallery_line(facts)}")
     say(f"Embedder:   {facts['embedder']} at {facts['size']} px, {facts['embedding']} values")
     say(f"Training:   {facts['steps']} steps, seed {facts['config']['seed']}, {facts['scale_layers']} SCaLE layers")
-    if facts["steps"]:
+    if facts["steps"] or facts["embedder"] == "pretrained":
         kept = [name for name, on in facts["config"]["augment"].items() if on and name not in facts["dropped_changes"]]
         say(f"Unmoved by: {', '.join(kept) or 'no change'}")
     for name, reason in facts["dropped_changes"].items():

@@ -74,6 +74,7 @@ class GalleryConfig(Section):
     neighbours: Count = 8
     temperature: Positive = 0.05
     discount: Annotated[float, Field(gt=0, le=1)] | None = None
+    lone_weight: Annotated[float, Field(ge=1, le=4)] = 1.0
     search: Search = "auto"
     reject: Annotated[float, Field(ge=0, lt=1)] = 0.05
 

@@ -20,6 +20,7 @@ USUAL_WORTH = 10.0  # how hard it pulls, in trials
 MOST_TRIALS = 200  # photos of one sitting say only so much about another
 HELD_OUT_STRANGERS = 0.15  # their weight, beside the known things'
 REFUSED = 0.75  # of held-out strangers
+RIGHT = 0.95  # of the answers that are accepted, as far as their confidence can tell
 EVEN = 0.5  # no answer is accepted that is likelier wrong than right
 
 
@@ -46,7 +47,7 @@ class Trials:
 def from_trials(trials: Trials, reject: float | None) -> Calibration:
     """Moves the usual calibration as far as the trials warrant.
 
-    The threshold refuses most held-out strangers, unless the user has said what share of known things to `reject`.
+    The threshold refuses most held-out strangers and doubtful answers, unless the user has said what share to `reject`.
     """
     total = float(trials.weight.sum())
     worth = min(total, MOST_TRIALS)
@@ -61,9 +62,17 @@ def from_trials(trials: Trials, reject: float | None) -> Calibration:
     if reject is not None and trials.right.any():
         return with_threshold(fitted, trials.known[trials.right], reject)
     refusing = np.quantile(fitted.confidence(trials.strangers), REFUSED) if len(trials.strangers) else 0
+    refusing = max(refusing, _sure_enough(fitted.confidence(trials.known)))
     # Where strangers cannot be told from known things, refusing them would refuse everything.
     ceiling = np.median(fitted.confidence(trials.known[trials.right])) if trials.right.any() else 1
     return dataclasses.replace(fitted, threshold=0.0 if reject == 0 else float(max(min(refusing, ceiling), EVEN)))
+
+
+def _sure_enough(confidence: np.ndarray) -> float:
+    """The lowest threshold at which those that are accepted have a mean confidence of RIGHT; 0 if all of them do."""
+    ranked = np.sort(confidence)[::-1]
+    too_many = np.cumsum(ranked) / np.arange(1, len(ranked) + 1) < RIGHT
+    return float(ranked[too_many][0]) if too_many.any() else 0.0
 
 
 def neighbours_in_time(examples: Examples, rows: np.ndarray, entries: np.ndarray) -> np.ndarray:

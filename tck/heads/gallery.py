@@ -1,6 +1,6 @@
 """The gallery: the examples with a vector for each, and which of them vote."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -65,6 +65,12 @@ class Gallery:
         if (known < 0).any():
             vectors[known < 0] = embed(examples.images(np.flatnonzero(known < 0)))
         return vectors
+
+    def without(self, keys: Sequence[int], per_class: int | None) -> "Gallery":
+        rows = np.flatnonzero(~np.isin(self.examples.key, keys))
+        return Gallery.enrol(
+            self.examples.take(rows), self.vectors[rows], per_class, self.probes, self.probe_keys, self
+        )
 
     def mapped(self, mapping: Callable[[np.ndarray], np.ndarray], per_class: int | None) -> "Gallery":
         vectors, probes = (mapping(points).astype(np.float32) for points in (self.vectors, self.probes))

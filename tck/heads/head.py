@@ -32,10 +32,11 @@ class HeadSettings:
     discount: float = 1.0
     search: Search = "auto"
     reject: float = 0.05
+    lone_weight: float = 1.0
 
     @classmethod
     def of(cls, gallery: Mapping[str, Any]) -> "HeadSettings":
-        return cls(**{key.name: gallery[key.name] for key in dataclasses.fields(cls)})
+        return cls(**{key.name: gallery.get(key.name, key.default) for key in dataclasses.fields(cls)})
 
 
 @dataclass(frozen=True)
@@ -152,7 +153,7 @@ class Head(ABC):
     @cached_property
     def crowding(self) -> np.ndarray:
         """The log of what each entry's vote is divided by: how many of its class lie near any one view."""
-        crowds = np.clip(self._class_sizes / VIEWS, 1, self.neighbours)
+        crowds = np.clip(self._class_sizes / VIEWS, 1 / self.settings.lone_weight, self.neighbours)
         return np.log(np.where(self.pinned, 1 / VIEWS, crowds)).astype(np.float32)  # a correction matches a whole class
 
     @cached_property

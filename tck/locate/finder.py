@@ -11,7 +11,7 @@ from tck.base.arrays import arrays_from
 from tck.base.devices import Device
 from tck.base.progress import Progress
 from tck.errors import TckError
-from tck.locate.locator import Crop, Learned, Locator, Regions
+from tck.locate.locator import Crop, Learned, Locator, Prepared, Regions
 from tck.locate.student.proposer import ONNX_FILE, REFERENCE_FILE, Proposer
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ class Finder(Locator):
         return with_bounded_footage(collection)
 
     @classmethod
-    def fit(cls, lesson: "LocatorLesson") -> tuple[dict[str, bytes], "Examples"]:
+    def fit(cls, lesson: "LocatorLesson") -> Prepared:
         from tck.locate.fit import fit
 
         return fit(lesson)

@@ -10,7 +10,9 @@ from tck.data.marks import Role
 from tck.embedders.weights import imagenet_weights
 from tck.errors import TckError
 from tck.locate.copies import with_copies
+from tck.locate.decoys import decoys
 from tck.locate.false_finds import as_tracks, false_finds, lone_shadows
+from tck.locate.locator import Prepared
 from tck.locate.marking.marked import Marked
 from tck.locate.marking.marker import Marker
 from tck.locate.marking.sightings import sightings_in
@@ -28,7 +30,7 @@ FALSE_FINDS = 500  # of the labelled and made-up scenes; and as many of the unla
 REFERENCE_SIDE = 256  # pixels
 
 
-def fit(lesson: LocatorLesson) -> tuple[dict[str, bytes], Examples]:
+def fit(lesson: LocatorLesson) -> Prepared:
     collection = lesson.collection
     config = lesson.config
     progress = lesson.progress
@@ -60,7 +62,9 @@ def fit(lesson: LocatorLesson) -> tuple[dict[str, bytes], Examples]:
     shown = [*material.tracks, *others_in(collection, every_row, proposer, teacher, progress)]
     tracks = with_copies(shown, collection, stage, config, progress)
     backdrop = as_tracks(false, [track[0].origin for track in material.tracks], size)
-    return files, Examples.made(collection, [*tracks, *marked.tracks(collection, size), *backdrop])
+    made_up = decoys(stage, material.tracks[0][0].origin, size, rng) if is_pretrained(config) else []
+    examples = Examples.made(collection, [*tracks, *marked.tracks(collection, size), *backdrop, *made_up])
+    return Prepared(files, examples, examples.key[len(examples) - sum(map(len, made_up)) :].tolist())
 
 
 def _trained(lesson: LocatorLesson, stage: Stage, marker: Marker | None) -> dict[str, bytes]:

@@ -3,7 +3,7 @@
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -36,6 +36,15 @@ class Learned:
     config: Mapping[str, Any]
     read: Callable[[str], bytes]  # a file of the model
     examples: "Examples"  # those that it has already, with their origins in the new collection
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """What training a locator gives."""
+
+    files: dict[str, bytes]  # its own
+    examples: "Examples"  # what the embedder is to see
+    decoys: Sequence[int] = ()  # the keys of those that only train it, since a real thing may look just so
 
 
 @dataclass(frozen=True)
@@ -75,11 +84,10 @@ class Locator(ABC):
         return collection
 
     @classmethod
-    def fit(cls, lesson: "LocatorLesson") -> tuple[dict[str, bytes], "Examples"]:
-        """Its own files, and what the embedder is to see."""
+    def fit(cls, lesson: "LocatorLesson") -> Prepared:
         from tck.data.examples import Examples
 
-        return {}, Examples.whole(lesson.collection)
+        return Prepared({}, Examples.whole(lesson.collection))
 
     @classmethod
     def examples_for(

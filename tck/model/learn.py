@@ -82,7 +82,8 @@ class Run:
         if not self.resume and distribute.is_chief():
             self.abandon()  # or this run's finder could be resumed beside an older run's embedder
         locator_lesson = LocatorLesson(collection, self.config, self.progress, self.locator_checkpoint, self.resume)
-        locator_files, examples = self.locator.fit(locator_lesson)
+        prepared = self.locator.fit(locator_lesson)
+        examples = prepared.examples
         require_examples(collection, examples)
         # Labels that a locator gave the footage had a teacher's help, so spreading must not replace them.
         is_marked = (examples.reached >= 0).any()
@@ -107,9 +108,9 @@ class Run:
             "versions": _versions(),
             "files": {},
         }
-        files = {**locator_files, **fitted.files(lesson.size, self.config.framing)}
+        files = {**prepared.files, **fitted.files(lesson.size, self.config.framing)}
         model = Model(self.target, manifest).with_files(files)
-        kept, gallery = _sampled(collection, fitted.gallery)
+        kept, gallery = _sampled(collection, fitted.gallery.without(prepared.decoys, self.config.gallery.per_class))
         kind = HEADS[head_kind(self.config.gallery.classifier, self.config.multi_label)]
         points = gallery.vectors[gallery.entries]
         labels = gallery.examples.labels[gallery.entries]

@@ -1,4 +1,4 @@
-"""The `augment.*` keys' kinds of change: one at a time, so that each can be judged alone, or all that passed at once."""
+"""The `augment.*` keys' kinds of change: one at a time, so that each can be judged alone, or all at once."""
 
 from collections.abc import Collection
 
@@ -45,7 +45,7 @@ def changed_by(change: str, lesson: Lesson, rows: np.ndarray, rng: np.random.Gen
 
 
 def changed_by_all(changes: Collection[str], lesson: Lesson, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Every one of these kinds at once, and seen at a slant. Milder copies are named rightly already, and teach little."""
+    """All these kinds at once, and seen at a slant. Milder copies are named rightly already, and teach little."""
     frames = lesson.store.read(rows)
     count = len(rows)
     if "backdrop" in changes:

@@ -1,4 +1,4 @@
-"""The default: a fixed ImageNet network and a colour histogram, projected onto what parts the user's things."""
+"""The default: an ImageNet network and a colour histogram, projected onto what parts the user's things, and tuned."""
 
 import logging
 from typing import TYPE_CHECKING, Any
@@ -20,15 +20,15 @@ class Pretrained(Embedder):
 
     @classmethod
     def defaults(cls, config: "Config") -> dict[str, Any]:
-        training = {"learning_rate": 7e-3, "labelled": 12, "pairs": 10} if config.network.deep else {}
+        # Enough neighbours that a rival class is among them, so that the best score says how close the vote was.
+        gallery = {"per_class": 32, "discount": 0.6, "lone_weight": 2.0, "neighbours": 64, "temperature": 0.12}
         return {
             "size": 128,
             "framing": "middle",
-            "training": {"optimizer": "adamw", "learning_rate": 5e-4, "weight_decay": 0, **training},
+            "training": {"optimizer": "adamw", "learning_rate": 7e-3, "weight_decay": 0, "labelled": 12, "pairs": 10},
             # The closed form has its pictures right already, so only a softer loss still has something to teach.
-            "loss": {"temperature": 0.2} if config.network.deep else {},
-            # Enough neighbours that a rival class is among them, so that the best score says how close the vote was.
-            "gallery": {"per_class": 32, "discount": 0.6, "neighbours": 64, "temperature": 0.12},
+            "loss": {"temperature": 0.2},
+            "gallery": gallery,
         }
 
     @classmethod

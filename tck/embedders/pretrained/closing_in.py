@@ -60,7 +60,9 @@ def _resampling(middle: keras.KerasTensor, share: keras.KerasTensor, size: int) 
     pixels = np.arange(size, dtype=np.float32)
     centre = (size - 1) / 2
     places = linear(
-        ops.concatenate([middle, share], axis=1), np.stack([np.full(size, size), pixels - centre]), np.full(size, centre)
+        ops.concatenate([middle, share], axis=1),
+        np.stack([np.full(size, size), pixels - centre]),
+        np.full(size, centre),
     )
     places = ops.reshape(ops.clip(places, 0.0, size - 1.0), (-1, 1, size))
     return layers.ReLU()(1 - ops.abs(places - pixels[None, :, None]))

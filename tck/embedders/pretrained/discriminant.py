@@ -11,11 +11,11 @@ from scipy import linalg, sparse
 
 from tck.base.neighbours import unit
 from tck.data.examples import Examples
+from tck.embedders.pretrained.layouts import Balance
 from tck.embedders.pretrained.views import PLAIN, Views
 
 SHRINKAGE = 0.05  # of the mean variance, so that a direction which never varied is not blown up
 JOINT_SHRINKAGE = 2.0  # the parts are white already; this only tempers what they share
-SPARE = 0.02  # variance granted to a direction that parts no known things, since it may part later ones
 OTHERS = 2.0  # the most that things which are not the user's count in the projection, all together, beside the classes
 
 
@@ -94,7 +94,7 @@ class Whitened:
     def joined(self, weights: tuple[float, ...], rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         return np.hstack([weight * part[rows] for weight, part in zip(weights, self.parts, strict=True)])
 
-    def projection(self, weights: tuple[float, ...], width: int, standing: np.ndarray, levelling: float) -> Linear:
+    def projection(self, weights: tuple[float, ...], width: int, standing: np.ndarray, balance: Balance) -> Linear:
         """From `joined` to the `width` directions that best part the things, as far as each has `standing`."""
         values = self.joined(weights, self.used)
         white, means = whitening(values, self.things, JOINT_SHRINKAGE)
@@ -106,9 +106,9 @@ class Whitened:
         overall = white(values[spaced])
         if (is_unlabelled := standing[self.things[spaced]] == 0).any():
             overall[is_unlabelled] -= overall[is_unlabelled].mean(axis=0)  # what they share may be only a new light
-        scatter = between.T @ between + SPARE * overall.T @ overall / len(overall)
+        scatter = between.T @ between + balance.spare * overall.T @ overall / len(overall)
         variances, axes = linalg.eigh(scatter, subset_by_index=(max(0, len(scatter) - width), len(scatter) - 1))
-        variances = np.maximum(variances[::-1], 0) + SPARE
+        variances = np.maximum(variances[::-1], 0) + balance.spare
         axes = axes[:, ::-1]
-        matrix = white.matrix @ (axes * np.sqrt(variances / (variances + 1)) / (variances + 1) ** levelling)
+        matrix = white.matrix @ (axes * np.sqrt(variances / (variances + 1)) / (variances + 1) ** balance.levelling)
         return Linear(white.centre, np.pad(matrix, ((0, 0), (0, width - matrix.shape[1]))))

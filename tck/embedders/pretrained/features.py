@@ -10,36 +10,8 @@ from keras import layers, ops
 from tck.embedders.mobilenet import BLOCKS, MobileNet, standardised
 from tck.embedders.pretrained.closing_in import closed_in
 from tck.embedders.pretrained.fixed import linear
+from tck.embedders.pretrained.layouts import Layout, Window
 
-Window = tuple[float, float, float]  # a Gaussian's row, column and deviation, in sides of the picture from its middle
-
-
-@dataclass(frozen=True)
-class Layout:
-    """Where in the picture the maps are pooled."""
-
-    early_taps: tuple[int, ...]  # among the network's maps; these know print, and where it is
-    late_taps: tuple[int, ...]  # these know shape
-    middle: Window
-    cells: int  # a side, of the grid of further windows on the early maps
-    step: float
-    deviation: float
-    axes: int  # that are kept of each part
-    weights: tuple[float, float, float]  # of look, layout and colour, unless the data asks for others
-    levelling: float  # from 0 to 0.5: how far the few coarse directions are scaled down, to tell look-alikes apart
-    closes_in: bool  # on a thing that stands before a plain backdrop
-
-    @property
-    def windows(self) -> list[Window]:
-        places = (np.arange(self.cells) - (self.cells - 1) / 2) * self.step
-        return [self.middle, *((row, column, self.deviation) for row in places for column in places)]
-
-
-LAYOUTS = {
-    "coarse": Layout((2, 3, 4, 5, 7, 10), (11, 14, 17), (0, 0, 0.2), 2, 0.28, 0.12, 512, (1.0, 0.5, 0.4), 0.25, True),
-    # For things that a finder has framed alike, and that may differ in one small part.
-    "fine": Layout((3, 5, 7), (10, 11, 14), (0, 0, 0.25), 5, 0.16, 0.065, 1200, (1.0, 1.0, 0.3), 0.5, False),
-}
 COLOURS = 128
 COLOUR_SIDE = 32  # pixels, before the rim is cropped
 FAINTEST = 60.0  # the log of the ratio between a colour's strongest and weakest share

@@ -7,22 +7,23 @@ import keras
 import numpy as np
 
 from tck.base.neighbours import unit
+from tck.data.examples import Examples
 from tck.embedders.fitted import Fitted, example_pictures, probes_of
 from tck.embedders.pretrained.choice import HARMS, best_recipe
 from tck.embedders.pretrained.confusing import without_confusing_changes
-from tck.embedders.pretrained.discriminant import Linear, Whitened, standing_of, things_of
-from tck.embedders.pretrained.features import LAYOUTS, features_for
+from tck.embedders.pretrained.discriminant import Whitened, standing_of, things_of
+from tck.embedders.pretrained.features import features_for
 from tck.embedders.pretrained.held_out import held_out_trials
+from tck.embedders.pretrained.layouts import LAYOUTS
 from tck.embedders.pretrained.rounds import spread_in_rounds, spreading_vectors
 from tck.embedders.pretrained.solution import Solution
-from tck.embedders.pretrained.tuning import train_last_layer, tune_convolutions
+from tck.embedders.pretrained.tuning import tune_convolutions
 from tck.embedders.pretrained.views import embedded, views_of
 from tck.heads.calibration import from_trials
 from tck.heads.gallery import Gallery
 from tck.heads.head import HeadSettings
 from tck.labels.doubts import suspicion
 from tck.training.lesson import Lesson
-from tck.training.trainer import Trainer
 
 COLOUR_EXAMPLES = 200
 
@@ -48,45 +49,48 @@ def fit(whole: Lesson, weights: Mapping[str, np.ndarray]) -> Fitted:
     sample = dataclasses.replace(sample, suspicion=suspicion(sample, unfitted))
     sample = spread_in_rounds(views, sample, recipe, by_track) if config.gallery.spread else sample
     space = Whitened.fit(views, things_of(sample), recipe.changes)
-    projection = space.projection(recipe.weights, config.network.embedding, standing_of(sample), layout.levelling)
+    projection = space.projection(recipe.weights, config.network.embedding, standing_of(sample), layout.balance)
     lesson.progress("Spreading labels", 2, 2, "")
 
     lesson = dataclasses.replace(lesson, examples=sample)
     solution = Solution(features, views, space, recipe, projection)
-    network, vectors, trainer = (_tuned if config.network.deep else _turned)(solution, lesson)
+    fitted = (_tuned if config.network.deep else _as_solved)(solution, lesson)
 
     settings = HeadSettings.of(config.gallery.model_dump())
-    trials = held_out_trials(
-        views, sample, recipe, config.network.embedding, layout.levelling, settings, lesson.progress
-    )
-    # A cascade makes another space, of which the trials say nothing; changed copies must serve there.
-    probes = probes_of(network, lesson, np.arange(len(sample))) if config.scale else ()
-    return Fitted(
-        network,
-        Gallery.enrol(sample, vectors, settings.per_class, *probes),
-        example_pictures(sample, lesson.size),
-        trainer.model.classifier(),
-        trainer.state.curves,
+    trials = held_out_trials(views, sample, recipe, config.network.embedding, layout.balance, settings, lesson.progress)
+    return dataclasses.replace(
+        fitted,
         facts={"dropped_changes": dropped, "estimate": trials.estimate, "stranger_distance": trials.stranger_distance},
         calibration=from_trials(trials, config.gallery.model_dump(exclude_unset=True).get("reject")),
     )
 
 
-def _tuned(solution: Solution, lesson: Lesson) -> tuple[keras.Model, np.ndarray, Trainer]:
-    """The network with its convolutions trained, its embeddings of the examples, and what trained it."""
-    vectors = unit(solution.projected(solution.views.plain))
+def _tuned(solution: Solution, lesson: Lesson) -> Fitted:
+    """With the network's convolutions trained."""
+    centres = _centres(lesson.examples, unit(solution.projected(solution.views.plain)))
     # Colour alone would name most copies, and leave the convolutions nothing to learn.
     colourless = solution.network(with_colour=False)
-    trainer = tune_convolutions(colourless, solution.features.convolutions, lesson, vectors, solution.recipe.changes)
+    trainer = tune_convolutions(colourless, solution.features.convolutions, lesson, centres, solution.recipe.changes)
     network = solution.network()
-    return network, embedded(network, lesson), trainer
+    fitted = _enrolled(network, embedded(network, lesson), lesson)
+    return dataclasses.replace(fitted, curves=trainer.state.curves)
 
 
-def _turned(solution: Solution, lesson: Lesson) -> tuple[keras.Model, np.ndarray, Trainer]:
-    """As `_tuned`, with one more layer trained instead."""
-    used = solution.space.used
-    trainer = train_last_layer(lesson, solution.projected(used), solution.views.row[used])
-    (turn,) = trainer.model.encoder.get_weights()
-    projection = solution.projection
-    solution = dataclasses.replace(solution, projection=Linear(projection.centre, projection.matrix @ turn))
-    return solution.network(), unit(solution.projected(solution.views.plain)).astype(np.float32), trainer
+def _as_solved(solution: Solution, lesson: Lesson) -> Fitted:
+    return _enrolled(solution.network(), unit(solution.projected(solution.views.plain)).astype(np.float32), lesson)
+
+
+def _enrolled(network: keras.Model, vectors: np.ndarray, lesson: Lesson) -> Fitted:
+    config = lesson.config
+    examples = lesson.examples
+    # A cascade makes another space, of which the trials say nothing; changed copies must serve there.
+    probes = probes_of(network, lesson, np.arange(len(examples))) if config.scale else ()
+    gallery = Gallery.enrol(examples, vectors, config.gallery.per_class, *probes)
+    without_bias = np.pad(_centres(examples, vectors) / config.loss.temperature, ((0, 1), (0, 0)))
+    return Fitted(network, gallery, example_pictures(examples, lesson.size), without_bias)
+
+
+def _centres(examples: Examples, vectors: np.ndarray) -> np.ndarray:
+    """[embedding, classes], of unit length."""
+    is_of_class = (examples.labels[:, :, None] == np.arange(len(examples.classes))).any(axis=1)
+    return unit(is_of_class.T @ vectors).T.astype(np.float32)

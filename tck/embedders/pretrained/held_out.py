@@ -7,6 +7,7 @@ from tck.base.progress import Progress, counted
 from tck.data.examples import Examples
 from tck.data.runs import runs
 from tck.embedders.pretrained.discriminant import Recipe, Whitened, standing_of, things_of
+from tck.embedders.pretrained.layouts import Balance
 from tck.embedders.pretrained.views import Views
 from tck.heads.calibration import Trials
 from tck.heads.gallery import Gallery
@@ -23,7 +24,7 @@ def held_out_trials(
     examples: Examples,
     recipe: Recipe,
     width: int,
-    levelling: float,
+    balance: Balance,
     settings: HeadSettings,
     progress: Progress,
 ) -> Trials:
@@ -38,7 +39,7 @@ def held_out_trials(
 
     def tried(hidden: np.ndarray) -> tuple[np.ndarray, Votes]:
         space = Whitened.fit(views, np.where(hidden, -1, things), recipe.changes)
-        projection = space.projection(recipe.weights, width, standing, levelling)
+        projection = space.projection(recipe.weights, width, standing, balance)
         vectors = unit(projection(space.joined(recipe.weights, views.plain)))
         seen = np.flatnonzero(~hidden & (labels[:, 0] >= 0))
         entries = seen[Gallery.enrol(examples.take(seen), vectors[seen], settings.per_class).entries]

@@ -1,4 +1,4 @@
-"""Siamese training from the closed-form solution: of the network's convolutions, or of one more layer after it.
+"""Siamese training from the closed-form solution, of the network's convolutions.
 
 Fitting the last layer first, and only then moving the others a little, keeps what they knew (Kumar et al., 2022).
 """
@@ -11,8 +11,6 @@ import numpy as np
 import tensorflow as tf
 from keras import layers, ops
 
-from tck.base.neighbours import unit
-from tck.data.examples import Examples
 from tck.training.changes import changed_by_all
 from tck.training.lesson import Lesson
 from tck.training.trainer import Trainer
@@ -20,7 +18,6 @@ from tck.training.trainer import Trainer
 STEPS_A_CLASS = 5
 STEPS = (40, 125)  # the fewest and the most, which take about as long as all the rest of training
 MOST_STEPS = 2000  # that a time limit can buy
-LAST_LAYER_STEPS = 200
 
 
 class Nudged(layers.Layer):
@@ -51,10 +48,10 @@ def tune_convolutions(
     network: keras.Model,
     convolutions: Sequence[layers.Conv2D],
     lesson: Lesson,
-    vectors: np.ndarray,
+    centres: np.ndarray,
     changes: Collection[str],
 ) -> Trainer:
-    """Changes these layers of `network` in place. `vectors` are its embeddings of the lesson's examples."""
+    """Changes these layers of `network` in place. `centres` are [embedding, classes], where each class lies in it."""
     config = lesson.config
     examples = lesson.examples
     # A track that no label reached may show a class after all, and must not be pushed away from it.
@@ -72,36 +69,9 @@ def tune_convolutions(
     usual = int(np.clip(STEPS_A_CLASS * len(examples.classes), *STEPS))
     steps = config.steps or (MOST_STEPS if config.time_limit else usual)
     trainer = Trainer(build, taught, load, steps, labels=taught.examples.labels[:, 0])
-    _run_from_centres(trainer, examples, np.arange(len(examples)), vectors)
+    if examples.classes:  # a classifier that started at random would drag the layers towards itself
+        trainer.model.class_kernel.assign(centres)
+    trainer.run()
     for layer in convolutions:
         layer.set_weights([ops.convert_to_numpy(weight) for weight in twins[layer.name].moved()])
     return trainer
-
-
-def train_last_layer(lesson: Lesson, projected: np.ndarray, rows: np.ndarray) -> Trainer:
-    """Its encoder is one square matrix, which starts as no change. `rows` says whose view each of `projected` is."""
-    order = np.argsort(rows, kind="stable")
-    width = projected.shape[1]
-    first, count = np.unique(rows[order], return_index=True, return_counts=True)[1:]
-
-    def load(wanted: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        return projected[order[first[wanted] + rng.integers(count[wanted])]].astype(np.float32)
-
-    def build() -> keras.Model:
-        inputs = layers.Input((width,))
-        turned = layers.Dense(width, use_bias=False, kernel_initializer="identity")(inputs)
-        return keras.Model(inputs, layers.UnitNormalization()(turned))
-
-    examples = lesson.examples
-    trainer = Trainer(build, lesson, load, lesson.config.steps or LAST_LAYER_STEPS, labels=examples.labels[:, 0])
-    _run_from_centres(trainer, examples, rows, projected)
-    return trainer
-
-
-def _run_from_centres(trainer: Trainer, examples: Examples, rows: np.ndarray, vectors: np.ndarray) -> None:
-    """A classifier that started at random would drag the layers towards itself."""
-    if classes := range(len(examples.classes)):
-        members = examples.labels[rows]
-        centres = np.stack([vectors[(members == number).any(axis=1)].mean(axis=0) for number in classes])
-        trainer.model.class_kernel.assign(unit(centres).T)
-    trainer.run()

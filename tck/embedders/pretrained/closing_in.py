@@ -1,4 +1,4 @@
-"""Closing in on a thing that stands before a plain backdrop, so that its place and size in the picture do not matter.
+"""Closing in on a thing that stands before a plain backdrop, so that it looks the same wherever it stands.
 
 The picture's edges say where the thing is, and how far it reaches. A picture with edges all over stays as it is.
 """
@@ -19,18 +19,19 @@ CLOSEST = 0.5  # the least share of the side that is kept
 OVERHANG = 2.0  # times as far off the middle as would keep the view inside the picture, for a thing at its rim
 
 
-def closed_in(image: keras.KerasTensor) -> tuple[keras.KerasTensor, keras.KerasTensor]:
-    """The picture at the same size, and [batch, 1]: the share of its side that is shown."""
+def closed_in(image: keras.KerasTensor) -> keras.KerasTensor:
+    """The picture at the same size."""
     size = image.shape[1]
     row, column, spread = _edge_moments(image)
-    share = ops.clip(spread / FILLING, CLOSEST, 1.0)
+    # The root goes only half the way, since two things may differ in nothing but size.
+    share = ops.clip(ops.sqrt(spread / FILLING), CLOSEST, 1.0)
     room = OVERHANG * (1 - share) / 2
     planes = ops.transpose(image, (0, 3, 1, 2))
     for middle in (column, row):  # each pass resamples the last axis, and then swaps the two
         matrix = _resampling(ops.minimum(ops.maximum(middle, -room), room), share, size)
         lines = ops.matmul(ops.reshape(planes, (-1, 3 * size, size)), matrix)
         planes = ops.transpose(ops.reshape(lines, (-1, 3, size, size)), (0, 1, 3, 2))
-    return ops.transpose(planes, (0, 2, 3, 1)), share
+    return ops.transpose(planes, (0, 2, 3, 1))
 
 
 def _edge_moments(image: keras.KerasTensor) -> tuple[keras.KerasTensor, keras.KerasTensor, keras.KerasTensor]:

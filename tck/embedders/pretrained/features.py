@@ -38,7 +38,7 @@ class Features:
 def features_for(weights: Mapping[str, np.ndarray], layout: Layout, examples: np.ndarray, seed: int) -> Features:
     """The colours that it counts are those of the `examples`."""
     image = layers.Input(examples.shape[1:], name="pixels")
-    thing = closed_in(image)[0] if layout.closes_in else image
+    thing = closed_in(image) if layout.closes_in else image
     network = MobileNet(weights, fixed=True)
     x = network.stem(standardised(thing))
     for number in range(len(BLOCKS)):

@@ -16,7 +16,7 @@ from tck.training.lesson import Lesson
 from tck.training.trainer import Trainer
 
 STEPS_A_CLASS = 5
-STEPS = (40, 125)  # the fewest and the most, which take about as long as all the rest of training
+STEPS = (40, 100)  # the fewest and the most, which take about as long as all the rest of training
 MOST_STEPS = 2000  # that a time limit can buy
 
 

@@ -71,7 +71,7 @@ def improve_on(old: Model, inputs: Inputs, *, force: bool = False, progress: Pro
             raise TckError("tck improve runs on one machine. Unset TF_CONFIG.")
         comparison = Comparison.of(old, candidate, "auto", progress)
         assert comparison is not None
-        comparison = comparison.with_threshold_carried()
+        comparison = comparison.with_threshold_carried().with_strictness_kept()
         recognised = _share_recognised(candidate, given)
         # Labelled pictures can show no gain, and with nothing recognised there is no other reason to expect one.
         is_idle = not comparison.exam.is_fair and not candidate.finds and recognised < FEW

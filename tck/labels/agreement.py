@@ -13,11 +13,15 @@ from tck.base.neighbours import unit
 
 RIDGE = 0.15  # for unit vectors
 RIDGE_A_PICTURE = 0.05  # more, over a track's pictures: the mean of few is less sure
-GIVEN_WORTH = 3.0  # a label of the user's, in guessed ones
+# What a label counts for in the regression, at home and in a visit. There all tracks are alike, so that one
+# whose label is hard from the start would draw the rest to its class.
+GIVEN_WORTH = (3.0, 0.15)
+GUESSED_WORTH = (1.0, 0.5)
 STEPS = 80
 STEP_SIZE = 0.25  # all labels move at once, and with whole steps two tracks would swap theirs for ever
 TEMPERATURES = (0.5, 0.1)  # at the start and the end, in typical best scores
 EVENNESS = 2.0  # a class with twice its share of the tracks has its odds quartered; none is owed any
+FELLOW = 0.08  # a track that is this much of the rest of a clip may be of the same take, and so cannot vouch
 SAME_CLIP = 0.5  # the share of its score that a track takes from the rest of its clip, across a doubtful cut
 
 
@@ -26,45 +30,59 @@ def agreed_chances(
     sizes: np.ndarray,
     given: np.ndarray,
     leanings: np.ndarray,
-    crowds: np.ndarray,
+    visits: np.ndarray,
     clips: sparse.csr_array,
 ) -> np.ndarray:
     """[tracks, classes], for the tracks that come after the labelled ones among `points`.
 
-    `sizes` count each point's pictures. `given` is [labelled, classes], and `leanings` are like the result: what
-    other evidence says, in typical best scores. Those are taken within `crowds`, a number for each track, since
-    footage from elsewhere scores lower throughout. `clips` is [tracks, tracks]: the shares in which each hears the
-    rest of its clip.
+    `sizes` count each point's pictures, and `visits` say which it belongs to, with 0 for home. `given` is [labelled,
+    classes], and `leanings` are like the result: what other evidence says, in typical best scores. Those are taken
+    within each visit, since footage from elsewhere scores lower throughout. `clips` is [tracks, tracks]: the shares
+    in which each hears the rest of its clip.
     """
-    count, classes = leanings.shape
-    worth = np.repeat([GIVEN_WORTH, 1], [len(given), count])
-    predict = LeftOut(unit(points), (RIDGE + RIDGE_A_PICTURE / sizes) / worth)
+    labelled, classes = given.shape
+    is_away = np.minimum(visits, 1)
+    worth = np.concatenate([np.take(GIVEN_WORTH, is_away[:labelled]), np.take(GUESSED_WORTH, is_away[labelled:])])
+    fellows = sparse.block_diag([sparse.csr_array((labelled, labelled)), clips > FELLOW], "csr")
+    predict = LeftOut(unit(points), (RIDGE + RIDGE_A_PICTURE / sizes) / worth, fellows)
     targets = np.vstack([given - given.mean(axis=1, keepdims=True), np.zeros_like(leanings)])
     heard = sparse.diags(1 - SAME_CLIP * clips.sum(axis=1)) + SAME_CLIP * clips
+    crowds = visits[labelled:]
+    shares = 1 / (1 + (clips > FELLOW).sum(axis=1))  # the pieces of one take count as one
+    answered = is_away[:labelled] @ given
     bias = np.zeros(classes)
     chances = leanings
     for temperature in np.interp(np.arange(STEPS), [0, 0.8 * STEPS], TEMPERATURES):
-        scores = heard @ predict(targets)[len(given) :]
+        scores = heard @ predict(targets)[labelled:]
         typical = np.bincount(crowds, scores.max(axis=1))[crowds] / np.bincount(crowds)[crowds]
         logits = (scores / np.maximum(typical, 1e-9)[:, None] + leanings) / temperature
         for _ in range(3):
-            crowding = (softmax(logits + bias, axis=1).sum(axis=0) + 0.1) / (count / classes + 0.1)
-            bias -= (EVENNESS * np.log(crowding) + bias) / (1 + EVENNESS)
+            taken = shares @ softmax(logits + bias, axis=1) + answered + 0.1
+            bias -= (EVENNESS * np.log(taken / taken.mean()) + bias) / (1 + EVENNESS)
         chances = softmax(logits + bias, axis=1)
-        targets[len(given) :] += STEP_SIZE * (chances - 1 / classes - targets[len(given) :])
+        targets[labelled:] += STEP_SIZE * (chances - 1 / classes - targets[labelled:])
     return chances
 
 
 class LeftOut:
-    """For each point: the prediction of a ridge regression, with an intercept, that is fitted to all the others."""
+    """For each point: the prediction of a ridge regression, with an intercept, that is fitted to all the others.
 
-    def __init__(self, points: np.ndarray, noise: np.ndarray) -> None:
+    A point's `fellows`, which are the true columns of its row, are left out with it.
+    """
+
+    def __init__(self, points: np.ndarray, noise: np.ndarray, fellows: sparse.csr_array) -> None:
         self._scale = noise[:, None] ** -0.5
         weighted = np.pad(points, ((0, 0), (0, 1)), constant_values=1) * self._scale
         axes, lengths, _ = np.linalg.svd(weighted, full_matrices=False)
         self._root = axes * lengths / np.sqrt(lengths**2 + 1)  # times its transpose, the hat matrix
-        self._leverage = np.sum(self._root**2, axis=1, keepdims=True)
+        # From the residuals of the whole fit to those that each point has when it is left out.
+        widening = sparse.lil_array(fellows.shape)
+        for at, others in enumerate(sparse.lil_array(fellows).rows):
+            out = [at, *others]
+            widening[at, out] = np.linalg.inv(np.eye(len(out)) - self._root[out] @ self._root[out].T)[0]
+        self._widening = widening.tocsr()
 
     def __call__(self, targets: np.ndarray) -> np.ndarray:
-        fitted = self._root @ (self._root.T @ (targets * self._scale)) / self._scale
-        return np.asarray((fitted - self._leverage * targets) / (1 - self._leverage))
+        weighted = targets * self._scale
+        residuals = weighted - self._root @ (self._root.T @ weighted)
+        return np.asarray(targets - self._widening @ residuals / self._scale)

@@ -10,6 +10,7 @@ from tck.data.runs import runs
 
 FULL_LENGTH = 12  # frames; a longer track teaches little more than one of a second
 ALIKE = 0.25  # in 1 - cosine: an answer about one track also settles this share, 1/e, of the doubt about one so far off
+SOON = 3.0  # seconds; likewise, for a track so much later in the same clip, since the cut between may be none
 
 
 def tracks_to_ask(examples: Examples, vectors: np.ndarray, rows: np.ndarray) -> Iterator[int]:
@@ -20,6 +21,10 @@ def tracks_to_ask(examples: Examples, vectors: np.ndarray, rows: np.ndarray) -> 
     points = unit(vectors)
     centres = unit(np.stack([points[track].mean(axis=0) for track in tracks]))
     settles = np.exp((centres @ centres.T - 1) / ALIKE)
+    middles = np.array([track[len(track) // 2] for track in tracks])
+    clips, times = examples.clip[middles], np.nan_to_num(examples.time[middles])
+    is_of_same_clip = (clips[:, None] == clips) & (clips >= 0)
+    settles = np.maximum(settles, is_of_same_clip * np.exp(-np.abs(times[:, None] - times) / SOON))
     doubt = np.array([(1 - examples.sureness[track].mean()) * min(len(track), FULL_LENGTH) for track in tracks])
     is_asked = np.zeros(len(tracks), bool)
     for _ in tracks:

@@ -6,6 +6,7 @@ user's things then differ from each other as the classes do, and so each points 
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -42,32 +43,52 @@ class Visit:
         return np.asarray(centred - np.outer(centred @ shift, shift))
 
 
-def visits_among(points: np.ndarray, labels: np.ndarray, is_open: np.ndarray) -> Iterator[Visit]:
-    """`points` are a vector for each photo or track, and `labels` their classes so far, or -1."""
+def visits_among(points: np.ndarray, labels: np.ndarray, is_open: np.ndarray, folders: np.ndarray) -> Iterator[Visit]:
+    """For each photo or track: a vector, its class so far or -1, and a number for the folder that it came from."""
     is_free = np.ones(len(points), bool)
-    for direction in _likely_shifts(points, labels, is_open):
-        is_labelled = (labels >= 0) & is_free
-        sharing = _sharing(direction, points, is_labelled, is_free)
-        if not len(sharing):
-            continue
-        leans = _leans(points, sharing, np.setdiff1d(np.flatnonzero(is_labelled), sharing))
-        members = sharing[~_is_kin(sharing, np.where(is_free, labels, -1), leans)]
-        at_home = np.setdiff1d(np.flatnonzero(is_labelled), members)
-        classes = np.unique(labels[at_home])
-        if is_open[members].sum() < max(FEWEST_TRACKS, MOSTLY * len(sharing)) or len(classes) < 2:
-            continue
-        level = unit(Visit(members, at_home, members).taken_out_of(points))
-        centres = unit(np.stack([level[at_home[labels[at_home] == own]].mean(axis=0) for own in classes]))
-        likeness = level @ centres.T
-        pointing = likeness.max(axis=1)
-        pointed_at = classes[likeness.argmax(axis=1)]
-        is_varied = len(set(pointed_at[members[pointing[members] >= POINTED]])) >= min(FEWEST_CLASSES, len(classes))
-        is_news = np.mean((pointed_at != labels)[members[is_open[members]]]) >= NEWS
-        if np.median(pointing[members]) >= POINTED and is_varied and is_news:
-            is_near = (_leans(points, members, at_home) > STRAGGLING) & (pointing > POINTED_STRAGGLER)
-            members = np.union1d(members, np.flatnonzero(is_near & is_free & is_open & (labels < 0)))
-            is_free[members] = False
-            yield Visit(members, at_home, members[pointing[members] >= FAINT])
+    shifts = list(_likely_shifts(points, labels, is_open))
+    # The largest comes first, since one part of a visit also shares a shift, and would leave the rest at home.
+    along = partial(_visit_along, points=points, labels=labels, is_open=is_open, folders=folders, is_free=is_free)
+    while found := [*filter(None, map(along, shifts))]:
+        visit = max(found, key=lambda visit: len(visit.members))
+        is_free[visit.members] = False
+        yield visit
+
+
+def _visit_along(
+    shift: np.ndarray,
+    points: np.ndarray,
+    labels: np.ndarray,
+    is_open: np.ndarray,
+    folders: np.ndarray,
+    is_free: np.ndarray,
+) -> Visit | None:
+    is_labelled = (labels >= 0) & is_free
+    sharing = _sharing(shift, points, is_labelled, is_free)
+    if not len(sharing):
+        return None
+    leans = _leans(points, sharing, np.setdiff1d(np.flatnonzero(is_labelled), sharing))
+    members = sharing[~_is_kin(sharing, np.where(is_free, labels, -1), leans)]
+    at_home = np.setdiff1d(np.flatnonzero(is_labelled), members)
+    classes = np.unique(labels[at_home])
+    if is_open[members].sum() < max(FEWEST_TRACKS, MOSTLY * len(sharing)) or len(classes) < 2:
+        return None
+
+    level = unit(Visit(members, at_home, members).taken_out_of(points))
+    centres = unit(np.stack([level[at_home[labels[at_home] == own]].mean(axis=0) for own in classes]))
+    likeness = level @ centres.T
+    pointing = likeness.max(axis=1)
+    pointed_at = classes[likeness.argmax(axis=1)]
+    is_varied = len(set(pointed_at[members[pointing[members] >= POINTED]])) >= min(FEWEST_CLASSES, len(classes))
+    is_news = np.mean((pointed_at != labels)[members[is_open[members]]]) >= NEWS
+    if np.median(pointing[members]) < POINTED or not is_varied or not is_news:
+        return None
+    leans = _leans(points, members, at_home)
+    is_straggler = is_open & (labels < 0) & (leans > STRAGGLING) & (pointing > POINTED_STRAGGLER)
+    # One that has a label may have it from the rest of the visit, or be at home. The company that it came in tells.
+    is_among = np.bincount(folders[members], minlength=folders.max() + 1) > MOSTLY * np.bincount(folders)
+    members = np.union1d(members, np.flatnonzero(is_free & (is_straggler | (is_among[folders] & (leans > 0)))))
+    return Visit(members, np.setdiff1d(at_home, members), members[pointing[members] >= FAINT])
 
 
 def _leans(points: np.ndarray, members: np.ndarray, at_home: np.ndarray) -> np.ndarray:
@@ -97,8 +118,9 @@ def _likely_shifts(points: np.ndarray, labels: np.ndarray, is_open: np.ndarray) 
             typical = left[np.argmax(left @ left.mean(axis=0))]
             yield typical
             left = left[left @ typical < TO_JOIN[1]]
-    count = int(np.clip(is_open.sum() // RUN, 1, MOST_TRIES))
-    yield from (run.mean(axis=0) for run in np.array_split(directions[is_open][::-1], count))
+    most = int(np.clip(is_open.sum() // RUN, 1, MOST_TRIES))
+    for count in sorted({most, max(most // 2, 1), max(most // 4, 1)}):
+        yield from (run.mean(axis=0) for run in np.array_split(directions[is_open], count))
 
 
 def _sharing(shift: np.ndarray, points: np.ndarray, is_labelled: np.ndarray, is_free: np.ndarray) -> np.ndarray:

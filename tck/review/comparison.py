@@ -108,6 +108,20 @@ class Comparison:
         carried = dataclasses.replace(model.head.calibration, threshold=threshold, reject=old.reject, from_service=True)
         return dataclasses.replace(self, after=dataclasses.replace(self.after, model=model.with_calibration(carried)))
 
+    def with_strictness_kept(self) -> "Comparison":
+        """Raises a threshold that training set, until no more strangers are accepted than before.
+
+        Test pictures are to judge the model, and so choose nothing.
+        """
+        model = self.after.model
+        allowed = int(self.before.strangers_accepted.sum())
+        if self.exam.is_fair or model.head.calibration.from_service or self.after.strangers_accepted.sum() <= allowed:
+            return self
+        strangers = self.after.results.confidence[self.after.results.is_stranger]
+        threshold = threshold_refusing(strangers, len(strangers) - allowed, model.head.calibration.threshold)
+        stricter = model.head.with_threshold(min(threshold, model.locator_kind.highest_threshold)).calibration
+        return dataclasses.replace(self, after=dataclasses.replace(self.after, model=model.with_calibration(stricter)))
+
     @cached_property
     def worse(self) -> list[str]:
         """Each way in which the new model is worse. On test pictures, any fall in accuracy is one."""

@@ -111,3 +111,13 @@ def test_a_carried_threshold_refuses_as_many_and_moves_no_more_than_it_must(seed
     for count in (1, 7, 30):
         assert (confidence < threshold_refusing(confidence, count, rng.random())).sum() == count
     assert threshold_refusing(np.array([0.2, 0.9]), 1, 0.6) == 0.6
+
+
+def test_without_test_pictures_a_lax_threshold_is_raised_until_no_more_strangers_get_in(model):
+    old = load_model(model)
+    lax = old.with_calibration(old.head.with_threshold(0).calibration)
+    comparison = Comparison.of(old, lax, "cpu", silent)
+    assert any("strangers accepted rose" in fault for fault in comparison.worse)
+    stricter = comparison.with_strictness_kept()
+    assert stricter.after.strangers_accepted.sum() == stricter.before.strangers_accepted.sum()
+    assert not stricter.worse

@@ -1,5 +1,7 @@
 """The default embedder: its download, the changes that it drops, and what it says of itself."""
 
+import itertools
+
 import cv2
 import numpy as np
 import pytest
@@ -45,10 +47,22 @@ def test_confidence_follows_held_out_trials():
         assert (calibration.confidence(strangers) >= calibration.threshold).mean() < 0.3
 
 
+def test_the_threshold_rises_until_what_it_accepts_is_sure_but_keeps_half_of_the_right_answers():
+    rng = np.random.default_rng(0)
+    for farthest, is_halved in ((-1.0, False), (0.5, True)):
+        known = np.column_stack([rng.uniform(-3 + 2 * is_halved, farthest, 400), rng.uniform(0.6, 1, 400)])
+        calibration = from_trials(Trials(known, np.ones(400, bool), np.zeros(400), np.zeros((0, 2))), None)
+        confidence = calibration.confidence(known)
+        accepted = confidence[confidence >= calibration.threshold]
+        assert (len(accepted) == 200) == is_halved
+        assert is_halved or accepted.mean() == pytest.approx(0.95, abs=0.001)
+
+
 def test_the_default_carries_one_photo_through_video_and_admits_to_no_estimate(trained, files, run):
     facts = tck.info(model := trained("pretrained"))
     assert (facts["embedder"], facts["labelled_frames"], facts["unfilmed"]) == ("pretrained", 144, [])
     assert tck.evaluate(model, files / "test")["accuracy"] > 0.95
+    assert facts["steps"] > 0
     assert "no estimate of accuracy" in run("info", model).stdout
 
 
@@ -69,3 +83,16 @@ def test_mirroring_is_dropped_where_it_swaps_two_classes_unless_the_user_insists
     assert "exposure" not in dropped
     assert "not mirror" in run("info", tmp_path / "m").stdout
     assert tck.evaluate(tmp_path / "m", tmp_path / "1")["accuracy"] == 1
+
+
+def test_the_closed_form_alone_takes_no_step_and_tells_sizes_of_one_part_apart(weights, tmp_path):
+    rng = np.random.default_rng(0)
+    for folder, radius, number in itertools.product(("photos", "test"), (24, 31, 40), range(5)):
+        image = np.full((128, 128, 3), rng.integers(180, 220), np.uint8)
+        middle = rng.integers(54, 74, 2).tolist()
+        cv2.circle(image, middle, radius * 3 // 4, (90, 90, 100), radius // 2, cv2.LINE_AA)
+        (tmp_path / folder / str(radius)).mkdir(parents=True, exist_ok=True)
+        Image.fromarray(image).save(tmp_path / folder / str(radius) / f"{number}.png")
+    config = tck.Config.load(size=64, network={"deep": False}, gallery={"classifier": "softmax"})
+    assert tck.train(tmp_path / "photos", output=tmp_path / "m", config=config)["steps"] == 0
+    assert tck.evaluate(tmp_path / "m", tmp_path / "test")["accuracy"] == 1

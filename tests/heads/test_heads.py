@@ -124,3 +124,12 @@ def test_average_precision_matches_its_definition(seed):
     points = [(truth[scores >= t].sum() / truth.sum(), truth[scores >= t].mean()) for t in set(scores)]
     plain = np.mean([max(p for recall, p in points if recall >= level / 10 - 1e-12) for level in range(11)])
     assert average_precision(scores, truth) == pytest.approx(plain)
+
+
+def test_a_lone_weight_strengthens_the_vote_of_a_class_with_one_entry():
+    points = np.repeat(AXES[:2], [8, 1], axis=0)
+    labels = np.repeat([0, 1], [8, 1])[:, None]
+    for weight, odds in ((1, 1 / 4), (2, 2 / 4)):
+        settings = HeadSettings(neighbours=9, lone_weight=weight)
+        ((filmed, lone),) = Vote(("filmed", "lone"), points, labels, settings).vote(AXES[2:3]).scores
+        assert lone / filmed == pytest.approx(odds, rel=1e-3)

@@ -13,6 +13,7 @@ from tck.labels.visits import visits_among
 
 CLASSES = 12
 WIDTH = 600
+ONE_FOLDER = np.zeros(5 * CLASSES, int)
 
 
 def directions(rng, count):
@@ -34,10 +35,28 @@ def home_and_away(seed, taught):
 def test_a_visit_is_found_even_if_it_has_wrong_labels_and_other_things_make_none(seed):
     points, truth, is_away = home_and_away(seed, taught=True)
     for away_labels in (-1, 0):
-        (visit,) = visits_among(points, np.where(is_away, away_labels, truth), is_away)
+        (visit,) = visits_among(points, np.where(is_away, away_labels, truth), is_away, ONE_FOLDER)
         assert visit.ours.tolist() == np.flatnonzero(is_away).tolist()
     points, truth, is_away = home_and_away(seed, taught=False)
-    assert not list(visits_among(points, np.where(is_away, -1, truth), is_away))
+    assert not list(visits_among(points, np.where(is_away, -1, truth), is_away, ONE_FOLDER))
+
+
+def test_a_faintly_shifted_track_with_a_label_joins_a_visit_only_if_it_came_in_the_same_folder():
+    points, truth, is_away = home_and_away(0, taught=True)
+    points[-1] = points[CLASSES - 1] + 0.15 * points[is_away].mean(axis=0)
+    labels = np.where(is_away, -1, truth)
+    labels[-1] = truth[-1]
+    for folders, joins in ((is_away.astype(int), True), (ONE_FOLDER, False)):
+        (visit,) = visits_among(points, labels, is_away, folders)
+        assert (len(points) - 1 in visit.members) == joins
+
+
+def test_classes_that_are_alike_make_no_visit():
+    rng = np.random.default_rng(0)
+    centres = directions(rng, CLASSES) + 1.2 * directions(rng, 1) * (np.arange(CLASSES) < 5)[:, None]
+    truth = np.arange(5 * CLASSES) % CLASSES
+    points = centres[truth] + 0.5 * directions(rng, len(truth))
+    assert not list(visits_among(points, truth, np.arange(len(truth)) >= CLASSES, ONE_FOLDER))
 
 
 @pytest.mark.parametrize("shown", [CLASSES, 4])
@@ -46,20 +65,21 @@ def test_tracks_agree_on_their_classes_even_if_most_classes_are_absent(shown):
     points -= points[is_away].mean(axis=0) * is_away[:, None]
     used = ~is_away | (truth < shown)
     count = (is_away & used).sum()
-    nothing = (np.zeros((count, CLASSES)), np.zeros(count, int), sparse.csr_array((count, count)))
+    nothing = (np.zeros((count, CLASSES)), np.zeros(used.sum(), int), sparse.csr_array((count, count)))
     chances = agreed_chances(points[used], np.ones(used.sum()), np.eye(CLASSES)[truth[~is_away]], *nothing)
     assert chances.argmax(axis=1).tolist() == truth[is_away & used].tolist()
 
 
 @pytest.mark.parametrize("width", [3, 20])
-def test_left_out_predictions_are_those_of_a_ridge_fitted_without_the_point(width):
+def test_left_out_predictions_are_those_of_a_ridge_fitted_without_the_point_and_its_fellows(width):
     rng = np.random.default_rng(0)
     points = rng.normal(size=(9, width))
     targets = rng.normal(size=(9, 2))
     noise = rng.uniform(0.1, 1, 9)
     design = np.column_stack([points, np.ones(9)])
-    for at, predicted in enumerate(LeftOut(points, noise)(targets)):
-        rest = np.arange(9) != at
+    fellows = (rng.random((9, 9)) < 0.15) & ~np.eye(9, dtype=bool)
+    for at, predicted in enumerate(LeftOut(points, noise, sparse.csr_array(fellows))(targets)):
+        rest = (np.arange(9) != at) & ~fellows[at]
         ridge = Ridge(1.0, fit_intercept=False).fit(design[rest], targets[rest], 1 / noise[rest])
         assert predicted == pytest.approx(ridge.predict(design[[at]])[0])
 
@@ -71,8 +91,15 @@ def test_an_unlabelled_track_is_not_parted_from_the_classes_unless_there_are_non
 
 
 def test_questions_go_to_doubtful_tracks_and_not_twice_to_one_thing(examples_of):
-    examples = examples_of(["a"], [4, 4, 4, 4])
+    examples = examples_of(["a"], [4, 4, 4, 4], clips=[0, 1, 2, 3])
     examples = examples.with_reach(np.zeros(17, int), np.repeat([1, 0.95, 0.2, 0.2, 0.4], [1, 4, 4, 4, 4]))
     vectors = np.eye(3)[np.repeat([0, 0, 1, 1, 2], [1, 4, 4, 4, 4])]
     asked = tracks_to_ask(examples, vectors, np.arange(1, 17))
     assert [(row - 1) // 4 for row in asked] == [1, 3, 0, 2]
+
+
+def test_two_pieces_of_a_short_clip_are_not_both_asked_about_first(examples_of):
+    examples = examples_of(["a"], [4, 4, 4], clips=[0, 0, 1])
+    examples = examples.with_reach(np.zeros(13, int), np.repeat([1, 0.1, 0.2, 0.6], [1, 4, 4, 4]))
+    asked = tracks_to_ask(examples, np.eye(3)[np.repeat([0, 0, 1, 2], [1, 4, 4, 4])], np.arange(1, 13))
+    assert [(row - 1) // 4 for row in asked] == [0, 2, 1]

@@ -1,5 +1,7 @@
 """After the walk: letting all tracks agree on their labels, those from a new person, place or light among them."""
 
+from pathlib import Path
+
 import numpy as np
 from scipy import sparse
 
@@ -30,9 +32,10 @@ def settled(views: Views, examples: Examples, recipe: Recipe, space: Whitened, g
     # Colour is no evidence here: a new light changes it, and quite other things may share it.
     shapes = means @ space.joined((*recipe.weights[:-1], 0))
 
+    folders = np.unique([str(Path(source).parent) for source in examples.source[firsts]], return_inverse=True)[1]
     is_ours = is_open & (labels >= 0)
     visit_of = np.zeros(len(groups), np.int64)  # 0 for home
-    for number, visit in enumerate(visits_among(shapes, labels, is_open), 1):
+    for number, visit in enumerate(visits_among(shapes, labels, is_open, folders), 1):
         points = visit.taken_out_of(points)
         visit_of[visit.members] = number
         is_ours[visit.ours] = is_open[visit.ours]
@@ -50,7 +53,7 @@ def settled(views: Views, examples: Examples, recipe: Recipe, space: Whitened, g
         np.bincount(group_of_row)[used],
         is_of_class[~is_open],
         is_of_class[is_ours] * worth[:, None],
-        visit_of[is_ours],
+        visit_of[used],
         graph.within_clips()[is_ours[is_open]][:, is_ours[is_open]],
     )
     is_sure = is_ours & ((chances.max(axis=1) >= LIKELY) | (visit_of > 0))

@@ -30,7 +30,7 @@ ABLATIONS = {
     "convnet": "network.kind = 'convnet'",
     "finetuned": "network.kind = 'finetuned'",
     "no-augment": "\n".join(f"augment.{kind} = false" for kind in AugmentConfig.model_fields),
-    "closed-form": "steps = 1\ntraining.learning_rate = 1e-12",
+    "closed-form": "network.deep = false",
     "no-spread": "gallery.spread = false",
     "paper-hidden": "loss.layer = 'embedding'",
 }

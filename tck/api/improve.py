@@ -3,6 +3,7 @@
 import dataclasses
 import logging
 from collections.abc import Iterable
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ import numpy as np
 
 from tck.api.given import inputs_for
 from tck.api.suggest_scenes import scene_suggestions
-from tck.api.train import relearning
+from tck.api.train import relearning, with_threshold_set_meanwhile
 from tck.base.files import PathLike, as_paths
 from tck.base.progress import Progress, silent
 from tck.data.cache import trimming
@@ -78,7 +79,7 @@ def improve_on(old: Model, inputs: Inputs, *, force: bool = False, progress: Pro
         kept = force or not (comparison.worse or is_idle)
         questions = _questions(comparison.after.model, inputs, given, kept, progress)
         if kept:
-            run.save(comparison.after.model, "improve")
+            run.save(comparison.after.model, "improve", partial(with_threshold_set_meanwhile, old))
         else:
             run.abandon()
             _keep_tests(old.folder, given.take(given.rows_of(Role.TEST)))

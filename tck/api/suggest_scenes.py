@@ -30,6 +30,7 @@ Record = dict[str, Any]
 TABLE_NAME = "boxes.csv"
 MARKED = "marked"  # the folder of copies with the boxes drawn on them
 RATE = 2.0  # frames a second that are looked at; nearer ones would teach the same
+MOST_SEEN = 1200  # pictures; of more, an even share is looked at, which bounds time and memory
 FAINT = 0.25  # things are looked for as if the threshold were no higher than this
 
 
@@ -42,7 +43,14 @@ class Seen:
 def scene_suggestions(model: Model, inputs: Inputs, n: int, device: Device, progress: Progress) -> list[Record]:
     """Each has the `path`, `time` and `objects` of a picture, and as its `guess` the name of its most doubtful one."""
     recogniser = Recogniser.of(model, device)
-    seen = [_seen(recogniser, *picture) for picture in _pictures(inputs, progress)]
+    seen: list[Seen] = []
+    stride = 1
+    for number, picture in enumerate(_pictures(inputs, progress)):
+        if number % stride == 0:
+            seen.append(_seen(recogniser, *picture))
+        if len(seen) == MOST_SEEN:
+            seen = seen[::2]
+            stride *= 2
     answered = model.collection.images(model.collection.rows_of(Role.THING, Role.SCENE, Role.EMPTY))
     chosen = scenes_to_label([each.glimpse for each in seen], [look_of(image) for image in answered])
     return [seen[at].record for at in islice(chosen, n)]

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -105,9 +106,17 @@ def retrain_on(
         if comparison := Comparison.of(old, model, "auto", progress):
             comparison = comparison.with_threshold_carried()
             model = comparison.after.model
-        run.save(model, "retrain")
+        run.save(model, "retrain", partial(with_threshold_set_meanwhile, old))
     warn_if_worse(comparison)
     return info(old.folder)
+
+
+def with_threshold_set_meanwhile(old: Model, now: Model, new: Model) -> Model:
+    """The user may have calibrated `old` while `new` was training."""
+    if now.manifest.get("calibration") == old.manifest.get("calibration"):
+        return new
+    comparison = Comparison.of(now, new, "auto", silent)
+    return comparison.with_threshold_carried().after.model if comparison else new
 
 
 def relearning(

@@ -71,8 +71,8 @@ def from_trials(trials: Trials, reject: float | None) -> Calibration:
 def _sure_enough(confidence: np.ndarray) -> float:
     """The lowest threshold at which those that are accepted have a mean confidence of RIGHT; 0 if all of them do."""
     ranked = np.sort(confidence)[::-1]
-    too_many = np.cumsum(ranked) / np.arange(1, len(ranked) + 1) < RIGHT
-    return float(ranked[too_many][0]) if too_many.any() else 0.0
+    accepted = int(np.sum(np.cumsum(ranked) / np.arange(1, len(ranked) + 1) >= RIGHT))
+    return float(ranked[max(accepted - 1, 0)]) if accepted < len(ranked) else 0.0
 
 
 def neighbours_in_time(examples: Examples, rows: np.ndarray, entries: np.ndarray) -> np.ndarray:

@@ -21,6 +21,7 @@ STEPS = 80
 STEP_SIZE = 0.25  # all labels move at once, and with whole steps two tracks would swap theirs for ever
 TEMPERATURES = (0.5, 0.1)  # at the start and the end, in typical best scores
 EVENNESS = 2.0  # a class with twice its share of the tracks has its odds quartered; none is owed any
+MOST_BIAS = 1.5  # in log odds, so that evenness settles only close calls
 FELLOW = 0.08  # a track that is this much of the rest of a clip may be of the same take, and so cannot vouch
 SAME_CLIP = 0.5  # the share of its score that a track takes from the rest of its clip, across a doubtful cut
 
@@ -43,9 +44,9 @@ def agreed_chances(
     labelled, classes = given.shape
     is_away = np.minimum(visits, 1)
     worth = np.concatenate([np.take(GIVEN_WORTH, is_away[:labelled]), np.take(GUESSED_WORTH, is_away[labelled:])])
-    fellows = sparse.block_diag([sparse.csr_array((labelled, labelled)), clips > FELLOW], "csr")
-    predict = LeftOut(unit(points), (RIDGE + RIDGE_A_PICTURE / sizes) / worth, fellows)
-    targets = np.vstack([given - given.mean(axis=1, keepdims=True), np.zeros_like(leanings)])
+    noise = (RIDGE + RIDGE_A_PICTURE / sizes) / worth
+    predict = LeftOut(unit(points), noise, given - given.mean(axis=1, keepdims=True), clips > FELLOW)
+    targets = np.zeros_like(leanings)
     heard = sparse.diags(1 - SAME_CLIP * clips.sum(axis=1)) + SAME_CLIP * clips
     crowds = visits[labelled:]
     shares = 1 / (1 + (clips > FELLOW).sum(axis=1))  # the pieces of one take count as one
@@ -53,29 +54,33 @@ def agreed_chances(
     bias = np.zeros(classes)
     chances = leanings
     for temperature in np.interp(np.arange(STEPS), [0, 0.8 * STEPS], TEMPERATURES):
-        scores = heard @ predict(targets)[labelled:]
+        scores = heard @ predict(targets)
         typical = np.bincount(crowds, scores.max(axis=1))[crowds] / np.bincount(crowds)[crowds]
         logits = (scores / np.maximum(typical, 1e-9)[:, None] + leanings) / temperature
         for _ in range(3):
             taken = shares @ softmax(logits + bias, axis=1) + answered + 0.1
             bias -= (EVENNESS * np.log(taken / taken.mean()) + bias) / (1 + EVENNESS)
+            bias = np.clip(bias, -MOST_BIAS, MOST_BIAS)
         chances = softmax(logits + bias, axis=1)
-        targets[labelled:] += STEP_SIZE * (chances - 1 / classes - targets[labelled:])
+        targets += STEP_SIZE * (chances - 1 / classes - targets)
     return chances
 
 
 class LeftOut:
-    """For each point: the prediction of a ridge regression, with an intercept, that is fitted to all the others.
+    """For each track: the prediction of a ridge regression, with an intercept, that is fitted to all other points.
 
-    A point's `fellows`, which are the true columns of its row, are left out with it.
+    The points begin with those whose targets are `fixed`. A track's `fellows`, which are the true columns of its
+    row, are left out with it.
     """
 
-    def __init__(self, points: np.ndarray, noise: np.ndarray, fellows: sparse.csr_array) -> None:
-        self._scale = noise[:, None] ** -0.5
-        weighted = np.pad(points, ((0, 0), (0, 1)), constant_values=1) * self._scale
+    def __init__(self, points: np.ndarray, noise: np.ndarray, fixed: np.ndarray, fellows: sparse.csr_array) -> None:
+        fixed_scale, self._scale = np.split(noise[:, None] ** -0.5, [len(fixed)])
+        weighted = np.pad(points, ((0, 0), (0, 1)), constant_values=1) * noise[:, None] ** -0.5
         axes, lengths, _ = np.linalg.svd(weighted, full_matrices=False)
-        self._root = axes * lengths / np.sqrt(lengths**2 + 1)  # times its transpose, the hat matrix
-        # From the residuals of the whole fit to those that each point has when it is left out.
+        root = axes * lengths / np.sqrt(lengths**2 + 1)  # times its transpose, the hat matrix
+        self._root = root[len(fixed) :]
+        self._from_fixed = root[: len(fixed)].T @ (fixed * fixed_scale)
+        # From the residuals of the whole fit to those that each track has when it is left out.
         widening = sparse.lil_array(fellows.shape)
         for at, others in enumerate(sparse.lil_array(fellows).rows):
             out = [at, *others]
@@ -83,6 +88,7 @@ class LeftOut:
         self._widening = widening.tocsr()
 
     def __call__(self, targets: np.ndarray) -> np.ndarray:
+        """From the tracks' own."""
         weighted = targets * self._scale
-        residuals = weighted - self._root @ (self._root.T @ weighted)
+        residuals = weighted - self._root @ (self._from_fixed + self._root.T @ weighted)
         return np.asarray(targets - self._widening @ residuals / self._scale)

@@ -16,14 +16,14 @@ from tck.base.neighbours import unit
 TO_JOIN = (0.25, 0.35)  # between a track and the shift: at first, while that is only a guess, and in the end
 SHARED = 0.45  # and between the members and the shift, on average
 POINTED = 0.22  # between most of a visit's tracks and their nearest class; other things reach about half of it
-FAINT = 0.1  # and below which one track of a visit is some other thing
+FAINT = 0.1  # and below which one track of a visit is some other thing, and gets no label from it
 STRAGGLING = 0.08  # between the shift and a track without a label, which may still join a visit that has been found
 POINTED_STRAGGLER = 0.15  # if it has this with its nearest class
 
 KINDRED = 0.3  # a class that leans this far towards a group, beside its members, explains why its own tracks do
 MOSTLY = 0.5  # of a group, that neither their class explains nor the user has labelled
 NEWS = 0.4  # of its tracks, that must point to a class which they do not have yet; else the shift did no harm
-FEWEST_TRACKS = 6  # of a visit, that the user has not labelled; fewer cannot show what they share
+FEWEST_TRACKS = 6  # of a visit, that have no label of their own; fewer cannot show what they share
 FEWEST_CLASSES = 4  # that they point towards, if there are as many; one or two other things can do so by chance
 RUN = 10  # tracks in a row, whose mean is tried as a shift
 MOST_TRIES = 8  # of each way of looking for a shift
@@ -71,7 +71,9 @@ def _visit_along(
     members = sharing[~_is_kin(sharing, np.where(is_free, labels, -1), leans)]
     at_home = np.setdiff1d(np.flatnonzero(is_labelled), members)
     classes = np.unique(labels[at_home])
-    if is_open[members].sum() < max(FEWEST_TRACKS, MOSTLY * len(sharing)) or len(classes) < 2:
+    # A track that has been given a class of its own, among them all, was not lost.
+    is_lost = is_open[members] & ((labels[members] < 0) | (np.bincount(labels[members] + 1)[labels[members] + 1] > 1))
+    if is_lost.sum() < FEWEST_TRACKS or is_open[members].sum() < MOSTLY * len(sharing) or len(classes) < 2:
         return None
 
     level = unit(Visit(members, at_home, members).taken_out_of(points))

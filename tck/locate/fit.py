@@ -50,7 +50,7 @@ def fit(lesson: LocatorLesson) -> Prepared:
     elif (collection.has_role(Role.UNLABELLED) & ~collection.is_frame).any():
         log.warning("The unlabelled photos are kept, but only training with the teacher learns from them.")
 
-    files = _trained(lesson, stage, marker)
+    files, steps = _trained(lesson, stage, marker)
     proposer = Proposer(files[ONNX_FILE])
     false = false_finds(stage, proposer, FALSE_FINDS, rng) + lone_shadows(stage, rng)
     if marker:
@@ -64,10 +64,10 @@ def fit(lesson: LocatorLesson) -> Prepared:
     backdrop = as_tracks(false, [track[0].origin for track in material.tracks], size)
     made_up = decoys(stage, material.tracks[0][0].origin, size, rng) if is_pretrained(config) else []
     examples = Examples.made(collection, [*tracks, *marked.tracks(collection, size), *backdrop, *made_up])
-    return Prepared(files, examples, examples.key[len(examples) - sum(map(len, made_up)) :].tolist())
+    return Prepared(files, examples, examples.key[len(examples) - sum(map(len, made_up)) :].tolist(), steps)
 
 
-def _trained(lesson: LocatorLesson, stage: Stage, marker: Marker | None) -> dict[str, bytes]:
+def _trained(lesson: LocatorLesson, stage: Stage, marker: Marker | None) -> tuple[dict[str, bytes], int]:
     """At each pause the unlabelled scenes are marked afresh, and join those that the finder learns from."""
     config = lesson.config
     side = config.finder.side
@@ -84,7 +84,7 @@ def _trained(lesson: LocatorLesson, stage: Stage, marker: Marker | None) -> dict
 
     loop.run(batch_maker, mark)
     scene = stage.reference(REFERENCE_SIDE, np.random.default_rng(config.seed))
-    return finder_files(train.network_of(loop, weights), side, _size(config), scene)
+    return finder_files(train.network_of(loop, weights), side, _size(config), scene), loop.state.step
 
 
 def _size(config: Config) -> int:

@@ -45,6 +45,7 @@ class Prepared:
     files: dict[str, bytes]  # its own
     examples: "Examples"  # what the embedder is to see
     decoys: Sequence[int] = ()  # the keys of those that only train it, since a real thing may look just so
+    steps: int = 0  # that it was trained for
 
 
 @dataclass(frozen=True)

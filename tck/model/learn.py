@@ -2,7 +2,7 @@
 
 import dataclasses
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
@@ -101,7 +101,7 @@ class Run:
             "seed": self.config.seed,
             "settings": stated(self.settings),
             "config": self.config.model_dump(mode="json"),
-            "steps": int(fitted.curves[-1][0]) if fitted.curves else 0,
+            "steps": int(fitted.curves[-1][0]) if fitted.curves else prepared.steps,
             "scale_layers": 0,
             **fitted.facts,
             **notes,
@@ -130,13 +130,14 @@ class Run:
                 "The footage has no two distinct frames in one shot, and there are no labels. Film things moving."
             )
 
-    def save(self, model: Model, action: str) -> None:
+    def save(self, model: Model, action: str, adjusted: Callable[[Model, Model], Model] = lambda _, new: new) -> None:
+        """`adjusted` is given the model that is replaced, as it is by now, and the new one."""
         if _collection_at(self.target) is None:
             if self.target.exists() and not is_model(self.target) and any(self.target.iterdir()):
                 raise TckError(f"{self.target}: now holds other files. Move them, and run again with --resume.")
             history.create(model)
         else:
-            history.edit(self.target, action, lambda current: self._with_edits(model, current.collection))
+            history.edit(self.target, action, lambda now: adjusted(now, self._with_edits(model, now.collection)))
         self.abandon()
         self.progress("Saving", 1, 1, "")
 

@@ -113,13 +113,19 @@ class Comparison:
 
         Test pictures are to judge the model, and so choose nothing.
         """
-        model = self.after.model
+        after = self.after
+        model = after.model
+        calibration = model.head.calibration
+        is_the_users = calibration.from_service or "reject" in model.manifest["settings"].get("gallery", {})
         allowed = int(self.before.strangers_accepted.sum())
-        if self.exam.is_fair or model.head.calibration.from_service or self.after.strangers_accepted.sum() <= allowed:
+        if self.exam.is_fair or is_the_users or after.strangers_accepted.sum() <= allowed or not after.right.any():
             return self
-        strangers = self.after.results.confidence[self.after.results.is_stranger]
-        threshold = threshold_refusing(strangers, len(strangers) - allowed, model.head.calibration.threshold)
-        stricter = model.head.with_threshold(min(threshold, model.locator_kind.highest_threshold)).calibration
+        confidence = after.results.confidence
+        strangers = confidence[after.results.is_stranger]
+        wanted = threshold_refusing(strangers, len(strangers) - allowed, calibration.threshold)
+        # One stranger that looks just like a class must not cost the right answers.
+        highest = min(float(np.quantile(confidence[after.right], TRADE)), model.locator_kind.highest_threshold)
+        stricter = model.head.with_threshold(max(calibration.threshold, min(wanted, highest))).calibration
         return dataclasses.replace(self, after=dataclasses.replace(self.after, model=model.with_calibration(stricter)))
 
     @cached_property

@@ -9,7 +9,7 @@ from tck.config import AugmentConfig
 from tck.training.augment import augment
 from tck.training.lesson import Lesson
 
-CLOSER = 1.2  # times the usual greatest zoom: without steps to pay for, a wider range costs nothing
+CLOSER = 1.2  # times the usual greatest zoom: a network that sees well already can learn a wider range
 SURROUND = (0.3, 0.5)  # sides from the middle, beyond which a picture with no mask is taken to be backdrop
 LOG_GAMMA = 0.6
 LOG_GAIN = (-0.8, 0.7)

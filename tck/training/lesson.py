@@ -54,6 +54,7 @@ class Lesson:
     progress: Progress = silent
     checkpoint_file: Path | None = None
     resume: bool = False
+    chosen_from: Examples | None = None  # if the examples are only some of those that the run depends on
 
     @property
     def size(self) -> int:
@@ -66,7 +67,7 @@ class Lesson:
 
     @cached_property
     def checkpoint(self) -> Checkpoint | None:
-        return _checkpoint(self.checkpoint_file, self.resume, self.examples, self.config)
+        return _checkpoint(self.checkpoint_file, self.resume, self.chosen_from or self.examples, self.config)
 
     def plain(self, rows: np.ndarray) -> np.ndarray:
         return self.store.read(rows)[..., :3]

@@ -121,3 +121,12 @@ def test_without_test_pictures_a_lax_threshold_is_raised_until_no_more_strangers
     stricter = comparison.with_strictness_kept()
     assert stricter.after.strangers_accepted.sum() == stricter.before.strangers_accepted.sum()
     assert not stricter.worse
+
+
+def test_a_threshold_that_is_set_during_training_survives_it(own_model):
+    def progress(stage, done, *_):
+        if (stage, done) == ("Saving", 0):
+            set_threshold(own_model, 0.123)
+
+    tck.retrain(own_model, steps=2, progress=progress)
+    assert load_model(own_model).head.calibration.from_service

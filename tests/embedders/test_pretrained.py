@@ -95,4 +95,6 @@ def test_the_closed_form_alone_takes_no_step_and_tells_sizes_of_one_part_apart(w
         Image.fromarray(image).save(tmp_path / folder / str(radius) / f"{number}.png")
     config = tck.Config.load(size=64, network={"deep": False}, gallery={"classifier": "softmax"})
     assert tck.train(tmp_path / "photos", output=tmp_path / "m", config=config)["steps"] == 0
-    assert tck.evaluate(tmp_path / "m", tmp_path / "test")["accuracy"] == 1
+    result = tck.evaluate(tmp_path / "m", tmp_path / "test")
+    assert result["accuracy"] == 1
+    assert result["coverage"] > 0.5

@@ -70,6 +70,16 @@ def test_tracks_agree_on_their_classes_even_if_most_classes_are_absent(shown):
     assert chances.argmax(axis=1).tolist() == truth[is_away & used].tolist()
 
 
+@pytest.mark.parametrize(("most", "rest"), [(80, 2), (200, 10)])
+def test_a_class_that_is_filmed_far_more_than_the_rest_keeps_its_tracks(most, rest):
+    rng = np.random.default_rng(0)
+    truth = np.repeat(np.arange(CLASSES), [most] + [rest] * (CLASSES - 1))
+    points = directions(rng, CLASSES)[[*range(CLASSES), *truth]] + 0.5 * directions(rng, CLASSES + len(truth))
+    nothing = (np.zeros((len(truth), CLASSES)), np.zeros(len(points), int), sparse.csr_array((len(truth),) * 2))
+    chances = agreed_chances(points - points.mean(axis=0), np.ones(len(points)), np.eye(CLASSES), *nothing)
+    assert chances.argmax(axis=1).tolist() == truth.tolist()
+
+
 @pytest.mark.parametrize("width", [3, 20])
 def test_left_out_predictions_are_those_of_a_ridge_fitted_without_the_point_and_its_fellows(width):
     rng = np.random.default_rng(0)
@@ -78,7 +88,9 @@ def test_left_out_predictions_are_those_of_a_ridge_fitted_without_the_point_and_
     noise = rng.uniform(0.1, 1, 9)
     design = np.column_stack([points, np.ones(9)])
     fellows = (rng.random((9, 9)) < 0.15) & ~np.eye(9, dtype=bool)
-    for at, predicted in enumerate(LeftOut(points, noise, sparse.csr_array(fellows))(targets)):
+    fellows[:, :2] = False
+    predict = LeftOut(points, noise, targets[:2], sparse.csr_array(fellows[2:, 2:]))
+    for at, predicted in enumerate(predict(targets[2:]), 2):
         rest = (np.arange(9) != at) & ~fellows[at]
         ridge = Ridge(1.0, fit_intercept=False).fit(design[rest], targets[rest], 1 / noise[rest])
         assert predicted == pytest.approx(ridge.predict(design[[at]])[0])

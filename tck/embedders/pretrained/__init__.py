@@ -14,18 +14,23 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+SIZE = 128
+FULL_BATCH_SIZE = 256  # larger pictures come in smaller batches, to bound memory
+
 
 class Pretrained(Embedder):
     kind = "pretrained"
 
     @classmethod
     def defaults(cls, config: "Config") -> dict[str, Any]:
+        share = max(min(1, (FULL_BATCH_SIZE / (config.size or SIZE)) ** 2), 1 / 3)
+        batch = {"labelled": round(12 * share), "pairs": round(10 * share)}
         # Enough neighbours that a rival class is among them, so that the best score says how close the vote was.
         gallery = {"per_class": 32, "discount": 0.6, "lone_weight": 2.0, "neighbours": 64, "temperature": 0.12}
         return {
-            "size": 128,
+            "size": SIZE,
             "framing": "middle",
-            "training": {"optimizer": "adamw", "learning_rate": 7e-3, "weight_decay": 0, "labelled": 12, "pairs": 10},
+            "training": {"optimizer": "adamw", "learning_rate": 7e-3, "weight_decay": 0, **batch},
             # The closed form has its pictures right already, so only a softer loss still has something to teach.
             "loss": {"temperature": 0.2},
             "gallery": gallery,

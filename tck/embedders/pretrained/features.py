@@ -1,4 +1,4 @@
-"""What a picture is described by: pooled maps of a fixed ImageNet network, and its colours. Stock layers only."""
+"""What a picture is described by: pooled maps of an ImageNet network, and its colours. Stock layers only."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,6 +14,7 @@ from tck.embedders.pretrained.layouts import Layout, Window
 
 COLOURS = 128
 COLOUR_SIDE = 32  # pixels, before the rim is cropped
+BATCH_VALUES = 10_000_000
 FAINTEST = 60.0  # the log of the ratio between a colour's strongest and weakest share
 DARK = 12.0  # grey levels added before the logarithm, so that noise in shadows has no colour
 # From log RGB to red against green, yellow against blue, and lightness, which counts for less.
@@ -88,7 +89,9 @@ def _colours(
     colours = linear(logs - ops.mean(logs, axis=(1, 2, 3), keepdims=True), OPPONENT)
 
     rng = np.random.default_rng(seed)
-    seen = keras.Model(image, colours)(examples.astype(np.float32)).numpy().reshape(-1, 3)
+    colours_of = keras.Model(image, colours)
+    batches = np.array_split(examples, min(len(examples), 1 + examples.size // BATCH_VALUES))
+    seen = np.concatenate([colours_of(batch.astype(np.float32)).numpy() for batch in batches]).reshape(-1, 3)
     seen = rng.choice(seen, 20_000) + rng.normal(0, 0.003, (20_000, 3))  # flat pictures have too few distinct colours
     clusters = MiniBatchKMeans(COLOURS, n_init=1, max_iter=5, random_state=seed).fit(seen)
     centres = clusters.cluster_centers_

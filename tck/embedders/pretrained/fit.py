@@ -26,6 +26,7 @@ from tck.labels.doubts import suspicion
 from tck.training.lesson import Lesson
 
 COLOUR_EXAMPLES = 200
+SHARPNESS = 12.5  # of the softmax head, at which its scores are about as high as those of the vote
 
 
 def fit(whole: Lesson, weights: Mapping[str, np.ndarray]) -> Fitted:
@@ -34,6 +35,8 @@ def fit(whole: Lesson, weights: Mapping[str, np.ndarray]) -> Fitted:
     lesson = dataclasses.replace(whole, examples=sample)
     rng = np.random.default_rng(config.seed)
     layout = LAYOUTS[config.network.layout]
+    if not config.augment.geometry or config.framing == "whole":  # then a thing's place may be what tells its class
+        layout = dataclasses.replace(layout, closes_in=False)
     features = features_for(weights, layout, lesson.plain(rng.integers(len(sample), size=COLOUR_EXAMPLES)), config.seed)
     views = views_of(lesson, features, [change for change, on in config.augment if on])
 
@@ -86,8 +89,8 @@ def _enrolled(network: keras.Model, vectors: np.ndarray, lesson: Lesson) -> Fitt
     # A cascade makes another space, of which the trials say nothing; changed copies must serve there.
     probes = probes_of(network, lesson, np.arange(len(examples))) if config.scale else ()
     gallery = Gallery.enrol(examples, vectors, config.gallery.per_class, *probes)
-    without_bias = np.pad(_centres(examples, vectors) / config.loss.temperature, ((0, 1), (0, 0)))
-    return Fitted(network, gallery, example_pictures(examples, lesson.size), without_bias)
+    classifier = np.pad(SHARPNESS * _centres(examples, vectors), ((0, 1), (0, 0)))
+    return Fitted(network, gallery, example_pictures(examples, lesson.size), classifier)
 
 
 def _centres(examples: Examples, vectors: np.ndarray) -> np.ndarray:

@@ -16,6 +16,8 @@ from tck.labels.walk import Graph
 # without any would lose that person's or place's pictures to the others.
 LIKELY = 0.3
 MATCHED = 2.5  # in typical best scores: the most that the walk's label is worth where a photo plainly matches a frame
+SURE = 2.0  # and where the walk is certain of it, at home; else a class that is filmed far more would be shared out
+DOUBTFUL = 0.9  # the chance below which the walk errs more often than agreement does
 
 
 def settled(views: Views, examples: Examples, recipe: Recipe, space: Whitened, graph: Graph) -> Examples:
@@ -46,7 +48,7 @@ def settled(views: Views, examples: Examples, recipe: Recipe, space: Whitened, g
     is_of_class = (labels[:, None] == np.arange(len(examples.classes))).astype(float)
     match = graph.matches()[is_ours[is_open]]
     is_matched = (match >= 0) & (labels[match] == labels[is_ours]) & (visit_of[match] == 0)
-    worth = _worth_of_walk(is_matched, visit_of[is_ours])
+    worth = _worth_of_walk(is_matched, examples.sureness[firsts][is_ours], visit_of[is_ours])
     chances = np.zeros_like(is_of_class)
     chances[is_ours] = agreed_chances(
         points[used] - points[used].mean(axis=0),
@@ -61,10 +63,11 @@ def settled(views: Views, examples: Examples, recipe: Recipe, space: Whitened, g
     return examples.with_reach(reached[group_of_row], chances.max(axis=1)[group_of_row])
 
 
-def _worth_of_walk(is_matched: np.ndarray, visit_of: np.ndarray) -> np.ndarray:
+def _worth_of_walk(is_matched: np.ndarray, sureness: np.ndarray, visit_of: np.ndarray) -> np.ndarray:
     """The walk sees single frames, which a mean has lost. It errs where few tracks match a photo from home."""
     directness = np.bincount(visit_of, is_matched)[visit_of] / np.bincount(visit_of)[visit_of]
-    return np.where(is_matched, MATCHED * directness, directness**2)
+    sure = SURE * np.clip((sureness - DOUBTFUL) / (1 - DOUBTFUL), 0, 1) * (visit_of == 0)
+    return np.maximum(np.where(is_matched, MATCHED * directness, directness**2), sure)
 
 
 def _averaging(group_of_view: np.ndarray, used: np.ndarray) -> sparse.csr_array:

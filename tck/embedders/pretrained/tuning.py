@@ -55,8 +55,9 @@ def tune_convolutions(
     config = lesson.config
     examples = lesson.examples
     # A track that no label reached may show a class after all, and must not be pushed away from it.
-    rows = np.flatnonzero((examples.labels[:, 0] >= 0) | examples.is_other | (not examples.classes))
-    taught = dataclasses.replace(lesson, examples=examples.take(rows))
+    has_spread = bool(examples.classes) and config.gallery.spread
+    rows = np.flatnonzero((examples.labels[:, 0] >= 0) | examples.is_other | (not has_spread))
+    taught = dataclasses.replace(lesson, examples=examples.take(rows), chosen_from=examples)
     twins: dict[str, Nudged] = {}
 
     def build() -> keras.Model:

@@ -59,7 +59,7 @@ LAYOUTS = {
         deviation=0.065,
         axes=1200,
         weights=(1.0, 1.0, 0.3),
-        balance=Balance(levelling=0.5, spare=0.3),
+        balance=Balance(levelling=0.5, spare=0.1),
         closes_in=False,
     ),
 }

@@ -18,6 +18,7 @@ from tck.training.trainer import Trainer
 STEPS_A_CLASS = 5
 STEPS = (40, 100)  # the fewest and the most, which take about as long as all the rest of training
 MOST_STEPS = 2000  # that a time limit can buy
+KEPT = 0.6  # of the change: it gains nearly as much, and loses less on unfilmed views (Wortsman et al., 2022)
 
 
 class Nudged(layers.Layer):
@@ -35,9 +36,9 @@ class Nudged(layers.Layer):
         self.kernel_change = self.add_weight(self.start.shape, "zeros", name="kernel_change")
         self.bias_change = self.add_weight(self.start_bias.shape, "zeros", name="bias_change")
 
-    def moved(self) -> list[keras.KerasTensor]:
-        """The kernel and the bias."""
-        return [self.kernel_change * self.sizes + self.start, self.bias_change + self.start_bias]
+    def moved(self, share: float = 1.0) -> list[keras.KerasTensor]:
+        """The kernel and the bias, with this share of their change."""
+        return [self.kernel_change * (share * self.sizes) + self.start, self.bias_change * share + self.start_bias]
 
     def call(self, inputs: keras.KerasTensor) -> keras.KerasTensor:
         kernel, bias = self.moved()
@@ -74,5 +75,5 @@ def tune_convolutions(
         trainer.model.class_kernel.assign(centres)
     trainer.run()
     for layer in convolutions:
-        layer.set_weights([ops.convert_to_numpy(weight) for weight in twins[layer.name].moved()])
+        layer.set_weights([ops.convert_to_numpy(weight) for weight in twins[layer.name].moved(KEPT)])
     return trainer

@@ -86,8 +86,9 @@ def scenes(names: tuple[str, ...], variants: tuple[str, ...], split: str, work: 
     print_table(["", *FIGURES, "training, s", "MB"], rows)
 
 
-def strangers_named(model: Path, boxes: Path) -> float:
-    """The % of untaught things that get a name, at the threshold at which 90% of the taught ones get their own."""
+def strangers_named(model: Path, boxes: Path) -> list[float]:
+    """The % of untaught things that get a name, at the threshold at which 90% of the taught ones get their own;
+    then the % of untaught and of taught ones that do at the model's own threshold."""
     recogniser = tck.load(model, threshold=0)
     taught = []
     untaught = []
@@ -100,7 +101,9 @@ def strangers_named(model: Path, boxes: Path) -> float:
                 taught.append(max((thing.confidence for thing in on_it if thing.label == label), default=0))
             else:
                 untaught.append(max((thing.confidence for thing in on_it), default=0))
-    return 100 * float(np.mean(np.array(untaught) >= np.quantile(taught, 0.1)))
+    own = tck.info(model)["threshold"]
+    trials = ((untaught, np.quantile(taught, 0.1)), (untaught, own), (taught, own))
+    return [100 * float(np.mean(np.array(confidence) >= threshold)) for confidence, threshold in trials]
 
 
 @main.command()
@@ -117,7 +120,8 @@ def alike(split: str, work: Path) -> None:
         return {"named": strangers_named(model, root / split / "boxes.csv")}
 
     named = [remembered(work, f"alike.{split}.{shown}", partial(run, shown))["named"] for shown in (False, True)]
-    print_table(["untaught named, %", "with --other"], [named])
+    headings = ["", "untaught named, %", "at its own threshold", "taught named, there"]
+    print_table(headings, [["default", *named[0]], ["--other", *named[1]]])
 
 
 @main.command()

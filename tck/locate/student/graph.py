@@ -14,6 +14,7 @@ from tck.locate.student.scales import COARSEST, HANDED_ON, LEVELS, STRIDE, UNIT
 PEAKS = 3 * MOST_OBJECTS  # the highest ones, over all levels, that are made into boxes
 GIVING_WAY = 0.1  # logits that a box loses for each pixel that it is below HANDED_ON
 X_Y_X_Y = [1, 0, 1, 0]  # from a height and a width to a value for each edge
+CERTAIN = 0.9  # the presence from which only the name is in doubt, or a plain look-alike would outrank a crowded thing
 
 
 def finder_graph(network: onnx.ModelProto, side: int, size: int) -> onnx.ModelProto:
@@ -53,7 +54,7 @@ def finder_graph(network: onnx.ModelProto, side: int, size: int) -> onnx.ModelPr
     build.expose("regions", regions, np.uint8, ["objects", size, size, 3])
     build.append()
     model = helper.make_model(graph, ir_version=network.ir_version, opset_imports=[helper.make_opsetid("", OPSET)])
-    helper.set_model_props(model, {CERTAIN_KEY: "1"})
+    helper.set_model_props(model, {CERTAIN_KEY: str(CERTAIN)})
     return model
 
 

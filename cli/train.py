@@ -32,7 +32,7 @@ def run_options(command: Any) -> Any:
         click.option("--seed", type=int, help="Seed for everything random.  [default: 0]"),
         click.option("--steps", type=int, help="Training steps.  [default: as the network needs]"),
         click.option(
-            "--time-limit", callback=_seconds, metavar="TIME", help="Fit training into this: 90 (seconds), 10m, 2h."
+            "--time-limit", callback=_seconds, metavar="TIME", help="Time for training's steps: 90 (seconds), 10m."
         ),
         click.option("--resume", is_flag=True, help="Carry on from the last checkpoint of an interrupted run."),
     ]

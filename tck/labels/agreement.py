@@ -48,6 +48,7 @@ def agreed_chances(
     predict = LeftOut(unit(points), noise, given - given.mean(axis=1, keepdims=True), clips > FELLOW)
     targets = np.zeros_like(leanings)
     heard = sparse.diags(1 - SAME_CLIP * clips.sum(axis=1)) + SAME_CLIP * clips
+    leanings = np.maximum(leanings, heard @ leanings)  # a photo that matches one piece of a take speaks for the rest
     crowds = visits[labelled:]
     shares = 1 / (1 + (clips > FELLOW).sum(axis=1))  # the pieces of one take count as one
     answered = is_away[:labelled] @ given

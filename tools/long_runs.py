@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -32,6 +33,13 @@ def ingest_seconds(video: Path) -> float:
     start = time.monotonic()
     read_clips([video], 64, False, silent)
     return time.monotonic() - start
+
+
+def looped(minutes: int, work: Path) -> Path:
+    video = work / f"{minutes}min.mp4"
+    if not video.exists():
+        ffmpeg("-stream_loop", minutes - 1, "-i", lay_out("coil-one", work) / "video" / "all.mp4", "-c", "copy", video)
+    return video
 
 
 def free_ports(count: int) -> list[int]:
@@ -78,9 +86,7 @@ def growth(work: Path) -> None:
     root = lay_out("coil-one", work)
     rows = []
     for minutes in (6, 60):
-        video = work / f"{minutes}min.mp4"
-        if not video.exists():
-            ffmpeg("-stream_loop", minutes - 1, "-i", root / "video" / "all.mp4", "-c", "copy", video)
+        video = looped(minutes, work)
         with tempfile.TemporaryDirectory() as scratch:
             os.environ["TCK_CACHE"] = scratch
             cold = run_tck("inspect", video)
@@ -88,6 +94,21 @@ def growth(work: Path) -> None:
             trained = run_tck("train", root / "labelled", "--video", video, "--steps", 50, "-o", Path(scratch, "model"))
             rows.append([minutes, cold.seconds, warm.seconds, cold.megabytes, trained.megabytes, Cache().size() / 1e6])
     print_table(["minutes", "ingest, s", "from the cache, s", "ingest, MB", "training, MB", "cache, MB"], rows)
+
+
+@main.command()
+@work_option
+def improving(work: Path) -> None:
+    """The memory of `tck improve`, given 10 and 60 minutes of video."""
+    rows = []
+    with tempfile.TemporaryDirectory() as scratch:
+        start = Path(scratch, "start")
+        run_tck("train", lay_out("coil-one", work) / "labelled", "-o", start)
+        for minutes in (10, 60):
+            model = shutil.copytree(start, Path(scratch, str(minutes)))
+            improved = run_tck("improve", model, looped(minutes, work))
+            rows.append([minutes, improved.seconds, improved.megabytes])
+    print_table(["minutes", "s", "MB"], rows)
 
 
 @main.command()

@@ -1,5 +1,6 @@
 """Spreading labels from photos into footage, a whole track at a time."""
 
+import dataclasses
 from itertools import pairwise
 
 import numpy as np
@@ -27,6 +28,23 @@ def spread(examples: Examples, vectors: np.ndarray, likely: float = LIKELY, reac
                 labels[track] = ours.argmax()
                 sureness[track] = ours.max()
     return examples.with_reach(labels, sureness)
+
+
+def spread_in_turn(examples: Examples, vectors: np.ndarray, reach: float) -> Examples:
+    """To the footage, and from there on to loose photos.
+
+    A walk may give up at every step, so many photos to wander among would cost the footage its labels.
+    """
+    is_loose = examples.is_open & ~examples.is_frame
+    if not is_loose.any() or not (examples.is_open & examples.is_frame).any():
+        return spread(examples, vectors, reach=reach)
+    rows = np.flatnonzero(~is_loose)
+    filmed = spread(examples.take(rows), vectors[rows], reach=reach)
+    reached = np.full(len(examples), -1)
+    sureness = np.zeros(len(examples))
+    reached[rows], sureness[rows] = filmed.reached, filmed.sureness
+    rest = spread(dataclasses.replace(examples, given=examples.with_reach(reached).labels), vectors, reach=reach)
+    return examples.with_reach(np.where(reached < 0, rest.reached, reached), np.maximum(sureness, rest.sureness))
 
 
 def spread_further(examples: Examples, vectors: np.ndarray) -> Examples:

@@ -6,7 +6,7 @@ from tck.data.examples import Examples
 from tck.embedders.pretrained.discriminant import Recipe, Whitened, things_of
 from tck.embedders.pretrained.settling import settled
 from tck.embedders.pretrained.views import Views
-from tck.labels.spread import graph_of, spread
+from tck.labels.spread import graph_of, spread_in_turn
 
 ROUNDS = 3
 COLOUR_AT_HOME = 2.0  # times its weight in service: photos and footage tend to share their light
@@ -22,7 +22,7 @@ def walked(views: Views, examples: Examples, recipe: Recipe, space: Whitened, re
     for number in range(ROUNDS):
         space = Whitened.fit(views, things_of(examples), recipe.changes) if number else space
         before = examples
-        examples = spread(examples, spreading_vectors(views, space, recipe), reach=reach)
+        examples = spread_in_turn(examples, spreading_vectors(views, space, recipe), reach)
         if np.array_equal(before.reached, examples.reached):
             break
     return examples

@@ -256,7 +256,7 @@ def trained(request, files, model, tiny_backbone, once):
         "descriptors": lambda: by_hand,
         "backbone": lambda: {**small, "backbone": tiny_backbone("resnet")},
         "paper": lambda: {"preset": "paper", "steps": 30},
-        "pretrained": lambda: request.getfixturevalue("weights") and {"size": 64},
+        "pretrained": lambda: request.getfixturevalue("weights") and {"size": 64, "steps": 10},
         "finetuned": lambda: (
             request.getfixturevalue("weights") and {**small, "steps": 4, "network": {"kind": "finetuned"}}
         ),

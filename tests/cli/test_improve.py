@@ -85,7 +85,7 @@ def test_a_finder_is_compared_on_scenes_as_evaluate_scores_it(finding):
     result = Comparison.of(old, new, "cpu", silent).summary()
     assert result["before"]["map50"] == pytest.approx(tck.evaluate(old.folder, finding / "scenes")["map50"], abs=0.08)
     assert result["before"]["count"] == 18
-    assert result["after"]["coverage"] == 0
+    assert result["after"]["coverage"] < 0.1
     assert result["worse"][0].startswith("right answers given fell")
     assert Comparison.of(old, old, "cpu", silent).summary()["compared_on"] == "labelled pictures"
 

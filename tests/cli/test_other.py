@@ -60,7 +60,7 @@ def test_added_others_come_out_unknown_everywhere_and_undo_takes_them_back(run, 
 def test_training_keeps_others_unlabelled_and_retraining_keeps_them(run, weights, files, lookalikes, tmp_path):
     model = tmp_path / "model"
     sources = (files / "photos", "--video", files / "video.mp4", "--other", lookalikes / "shown")
-    run("train", *sources, "--size", 64, "-o", model)
+    run("train", *sources, "--size", 64, "--steps", 10, "-o", model)
     run("retrain", model, "--other", files / "new")
     examples = load_model(model).examples
     assert examples.is_other.sum() == 12

@@ -9,6 +9,7 @@ from tck.base.neighbours import unit
 from tck.embedders.pretrained.discriminant import standing_of, things_of
 from tck.labels.agreement import LeftOut, agreed_chances
 from tck.labels.questions import tracks_to_ask
+from tck.labels.spread import spread, spread_in_turn
 from tck.labels.visits import visits_among
 
 CLASSES = 12
@@ -115,3 +116,15 @@ def test_two_pieces_of_a_short_clip_are_not_both_asked_about_first(examples_of):
     examples = examples.with_reach(np.zeros(13, int), np.repeat([1, 0.1, 0.2, 0.6], [1, 4, 4, 4]))
     asked = tracks_to_ask(examples, np.eye(3)[np.repeat([0, 0, 1, 2], [1, 4, 4, 4])], np.arange(1, 13))
     assert [(row - 1) // 4 for row in asked] == [0, 2, 1]
+
+
+def test_loose_photos_take_labels_from_the_footage_and_do_not_change_its_own(examples_of):
+    examples = examples_of(["a", "b"], [3, 3] + [1] * 40, clips=[0, 1] + [-1] * 40)
+    truth = np.array([0, 1, 0, 0, 0, 1, 1, 1] + [0, 1] * 20)
+    rng = np.random.default_rng(0)
+    vectors = directions(rng, 2)[truth] + 0.6 * directions(rng, 1) * examples.is_open[:, None]
+    vectors += 0.3 * directions(rng, len(truth))
+    alone = spread(examples.take(np.arange(8)), vectors[:8], reach=0.5)
+    together = spread_in_turn(examples, vectors, 0.5)
+    assert together.labels[:, 0].tolist() == truth.tolist()
+    assert together.sureness[:8] == pytest.approx(alone.sureness)

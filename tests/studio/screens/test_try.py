@@ -130,7 +130,7 @@ def test_the_box_under_a_click_is_shown_before_it_is_corrected(page, finding, tm
     page.slide("Threshold", 0)
     answers(page, f"{len(things)} found")
     assert len(page.all(".box")) == len(things)
-    assert page.find(".box span").value_of_css_property("background-color") == "rgba(0, 0, 0, 0)"
+    page.until(lambda: page.find(".box span").value_of_css_property("background-color") == "rgba(0, 0, 0, 0)")
 
     boxes = np.array([thing["box"] for thing in things]) / [384, 256, 384, 256]
     shared = np.minimum(boxes[:, None, 2:], boxes[:, 2:]) - np.maximum(boxes[:, None, :2], boxes[:, :2])

@@ -32,7 +32,7 @@ class Finder(Locator):
     read: Callable[[str], bytes]
     device: Device = "auto"
 
-    highest_threshold = 0.8  # pasted copies are easier to name than real things
+    highest_threshold = 0.75  # pasted copies are easier to name than real things
     fewest_classes = 1
     takes_boxes = True
 

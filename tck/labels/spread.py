@@ -44,7 +44,7 @@ def spread_in_turn(examples: Examples, vectors: np.ndarray, reach: float) -> Exa
     sureness = np.zeros(len(examples))
     reached[rows], sureness[rows] = filmed.reached, filmed.sureness
     rest = spread(dataclasses.replace(examples, given=examples.with_reach(reached).labels), vectors, reach=reach)
-    return examples.with_reach(np.where(reached < 0, rest.reached, reached), np.maximum(sureness, rest.sureness))
+    return examples.with_reach(np.where(is_loose, rest.reached, reached), np.where(is_loose, rest.sureness, sureness))
 
 
 def spread_further(examples: Examples, vectors: np.ndarray) -> Examples:

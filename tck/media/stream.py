@@ -11,7 +11,7 @@ from av.video.reformatter import VideoReformatter
 from tck.base.addresses import parse_address, without_secrets
 from tck.errors import TckError, first_line
 from tck.media.feed import Feed
-from tck.media.video import MAX_FRAME_PIXELS, Frame, displayed_shape
+from tck.media.video import ANY_TAGS, MAX_FRAME_PIXELS, Frame, displayed_shape
 
 OPEN_SECONDS = 10.0
 STALL_SECONDS = 3.0  # of silence, after which a connection that is still open is taken for dead
@@ -56,7 +56,7 @@ class Stream(Feed):
         pictures = 0
         try:
             with av.open(
-                self._address, options=self._options, timeout=(OPEN_SECONDS, STALL_SECONDS), metadata_errors="ignore"
+                self._address, options=self._options, timeout=(OPEN_SECONDS, STALL_SECONDS), **ANY_TAGS
             ) as container:
                 cause = "stopped sending pictures ({})."
                 for frame in _frames(container):

@@ -28,6 +28,8 @@ MAX_FRAME_PIXELS = 36_000_000  # 8K
 CONTAINERS = "mov,matroska,avi,mpegts,mpeg,asf,flv,mxf,ogg,dv,nut,rm,wtv,ivf,yuv4mpegpipe"
 RAW_STREAMS = "h264,hevc,obu,m4v,mpegvideo,mjpeg,jpeg_pipe"
 LOCAL_ONLY = {"protocol_whitelist": "file", "format_whitelist": f"{CONTAINERS},{RAW_STREAMS}"}
+# PyAV 18, the last for Python 3.11, refuses a file whose tags are not UTF-8 unless told. Later ones take no such word.
+ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
 # As FFmpeg numbers them.
 BT709 = 1
 UNSTATED = 2
@@ -152,7 +154,7 @@ class Reader:
                 f"file:{os.path.abspath(path)}",
                 container_options=LOCAL_ONLY,
                 options={"max_pixels": str(MAX_FRAME_PIXELS)},
-                metadata_errors="ignore",
+                **ANY_TAGS,
             )
         except av.FFmpegError as error:
             raise TckError(f"{path}: is not a readable video ({first_line(error)}). Save it again as MP4.") from error

@@ -143,3 +143,9 @@ def test_the_awkward_samples_look_as_their_plain_twins(data):
     for name, twin in (("hlg.mp4", "sdr.mp4"), ("untagged-hd.mp4", "sdr.mp4"), ("mirrored.mp4", "upright.mp4")):
         assert np.abs(first_frame(folder / name) - first_frame(folder / twin)).mean() < 7, name
     assert np.abs(read_image(folder / "p3.jpg").astype(int) - read_image(folder / "srgb.jpg")).mean() < 2
+
+
+def test_a_video_whose_tags_are_not_utf_8_is_read(files, ffmpeg, tmp_path):
+    ffmpeg("-i", files / "video.mp4", "-c", "copy", "-metadata", "title=cafe!", tmp_path / "tagged.mkv")
+    (tmp_path / "latin.mkv").write_bytes((tmp_path / "tagged.mkv").read_bytes().replace(b"cafe!", b"caf\xe9!"))
+    assert len(list(Reader(tmp_path / "latin.mkv"))) == len(list(Reader(files / "video.mp4")))

@@ -17,13 +17,14 @@ REASONS = {"rate": "above 12 a second", "idle": "unchanged", "fade": "in a fade"
 @click.option("--empty", multiple=True, metavar="PATH", help="For --find: the scene with nothing in it.")
 @click.option("--sheet", metavar="FILE", help="Write a contact sheet, a row a shot or class, as .png or .jpg.")
 @click.option("--size", type=int, metavar="PIXELS", help="The training size.  [default: 128]")
+@click.option("--config", metavar="FILE", help="The settings that training will get, as TOML.")
 @json_option
-def inspect(paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
+def inspect(paths: tuple[str, ...], config: str | None, as_json: bool, **options: Any) -> None:
     """Show what training will see of videos, photos and label tables."""
     if not paths and not options["video"]:
         raise click.UsageError("Give a PATH to inspect.")
     skipped = Skipped()
-    result = tck.inspect(paths, on_error=skipped, progress=progress, **options)
+    result = tck.inspect(paths, config=tck.Config.load(config), on_error=skipped, progress=progress, **options)
     for record in result["files"]:
         if as_json:
             say_json(record)

@@ -15,6 +15,8 @@ from collections.abc import Iterator
 from contextlib import redirect_stdout, suppress
 from itertools import groupby, islice
 
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read as onnxruntime loads
+
 import numpy as np
 import onnxruntime
 from PIL import Image, ImageCms, ImageOps

@@ -4,8 +4,13 @@ The names in `__all__`, and `tck.scale`'s estimators, are the public API. Each l
 that importing tck is instant and only training brings in TensorFlow.
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+# Each library reads its switch as it loads. onnxruntime would write a device id, and queue events to send.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 if TYPE_CHECKING:
     from tck.api.calibrate import calibrate

@@ -28,12 +28,11 @@ class NetworkConfig(Section):
     layout: Literal["coarse", "fine"] = "coarse"
     deep: bool = True
 
-    @model_validator(mode="before")
-    @classmethod
-    def _convnet_if_shaped(cls, values: Any) -> Any:
-        """Only the convnet has a width to set, or detail to leave out."""
-        shaped = isinstance(values, Mapping) and ("width" in values or "detail" in values)
-        return {"kind": "convnet", **values} if shaped else values
+    @model_validator(mode="after")
+    def _kind_is_stated(self) -> Self:
+        if self.model_fields_set & {"width", "detail"} and "kind" not in self.model_fields_set:
+            raise ValueError("the default network has no width or detail to set; add network.kind = 'convnet'")
+        return self
 
 
 class LossConfig(Section):

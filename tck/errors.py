@@ -14,8 +14,12 @@ def first_line(error: BaseException) -> str:
     return text.splitlines()[0][:200].rstrip(".")
 
 
-class WriteError(TckError):
-    """The fault is the disk's, not the input's, so no other file would fare better."""
+class RunError(TckError):
+    """The fault is not one input's, so no other file would fare better."""
+
+
+class WriteError(RunError):
+    """The disk refuses."""
 
 
 class RangeError(TckError, ValueError):
@@ -31,6 +35,6 @@ def skipping(on_error: OnError) -> Iterator[None]:
     try:
         yield
     except TckError as error:
-        if on_error is None or isinstance(error, WriteError):
+        if on_error is None or isinstance(error, RunError):
             raise
         on_error(error)

@@ -129,7 +129,7 @@ def render_files(root):
     for number in (5, 6):
         photograph(root / "new" / f"new-{number}", number, [0, 120, 240])
     film(root / "video.mp4", NAMES)
-    (root / "convnet.toml").write_text("network.width = 16")  # the convnet, the one network that needs no download
+    (root / "convnet.toml").write_text("network = {kind = 'convnet', width = 16}")  # it needs no download
 
 
 @pytest.fixture(scope="session")
@@ -165,7 +165,9 @@ def train_finder(root, run):
                 (number, 3 * frame, 14 * frame - 72 - 100 * at, 90 * (at % 3)) for at, number in enumerate([1, 2, 3, 1])
             ]
             writer.write(tabletop.scene(blocks)[0])
-    (root / "small.toml").write_text("size = 32\nsteps = 130\nnetwork.width = 12\nfinder = {side = 384, rounds = 1}")
+    (root / "small.toml").write_text(
+        "size = 32\nsteps = 130\nnetwork = {kind = 'convnet', width = 12}\nfinder = {side = 384, rounds = 1}"
+    )
     sources = (root / "photos", "--empty", root / "empty.png", "--video", root / "belt.mp4")
     run("train", *sources, "--find", "--config", root / "small.toml", "-o", root / "model")
 
@@ -260,7 +262,7 @@ def trained(request, files, model, tiny_backbone, once):
         "finetuned": lambda: (
             request.getfixturevalue("weights") and {**small, "steps": 4, "network": {"kind": "finetuned"}}
         ),
-        "multi-label": lambda: {**small, "steps": 20, "multi_label": True, "network": {"width": 8}},
+        "multi-label": lambda: {**small, "steps": 20, "multi_label": True, "network": {"kind": "convnet", "width": 8}},
         "cascade": lambda: {**by_hand, "scale": True, "cascade": {"check": False, "layers": [{"width": 8}]}},
     }
 

@@ -64,7 +64,7 @@ def _finding(folder: Path, steps: int | None, progress: Progress) -> dict[str, A
         photograph_alone(folder / f"photos/block-{number}", number, 12)
     photograph_together(scenes, blocks, scenes=20, each=6)
     log.info("Training on photos of each of %d blocks alone, with no boxes.", len(blocks))
-    config = Config.load(steps=steps or STEPS // 2, size=48, network={"width": 16}, find=True)
+    config = Config.load(steps=steps or STEPS // 2, size=48, network={"kind": "convnet", "width": 16}, find=True)
     train(folder / "photos", output=model, config=config, force=True, progress=progress)
     find_in(model, sorted(scenes.glob("*.png")), annotate=folder / "found")
     return {

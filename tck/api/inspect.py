@@ -15,7 +15,7 @@ from tck.api.inspect_boxes import scene_records, scene_strips
 from tck.api.inspect_cuts import cut_strips
 from tck.base.files import PathLike, as_paths, check_writable
 from tck.base.progress import Progress, counted, silent
-from tck.config import Config
+from tck.config import Config, changed
 from tck.data.cache import trimming
 from tck.data.gather import frames_of, read_clips
 from tck.data.ingest import Clip
@@ -27,7 +27,7 @@ from tck.formats.cells import TABLE_SUFFIXES
 from tck.formats.drawn import Row
 from tck.formats.labelled import read_rows, table_in
 from tck.formats.layouts import opened
-from tck.media.images import Framing, fit, framed, read_image, stored_size
+from tck.media.images import fit, framed, read_image, stored_size
 from tck.media.paths import clips_under, frames_in, is_image, media_under
 from tck.media.sheet import COLUMNS, Strip, write_sheet
 
@@ -44,6 +44,7 @@ def inspect(
     empty: PathLike | Iterable[PathLike] = (),
     sheet: PathLike | None = None,
     size: int | None = None,
+    config: Config | None = None,
     on_error: OnError = None,
     progress: Progress = silent,
 ) -> dict[str, list[dict[str, Any]]]:
@@ -54,13 +55,13 @@ def inspect(
     `doubt` why its outline needs a look.
     A picture from a file of boxes has its `split` and its `objects`, which the sheet draws.
     """
-    config = Config.load(size=size)
+    config = changed(config or Config(), {} if size is None else {"size": size})
     config = embedder_for(config).resolve(config)
     side = config.size
     assert side is not None
     if sheet:
         check_writable(Path(sheet))
-    survey = Survey(side, config.framing, bool(sheet), on_error, progress)
+    survey = Survey(side, config, bool(sheet), on_error, progress)
     empties = as_paths(empty)
     with trimming():
         for path in as_paths(paths):
@@ -79,7 +80,7 @@ class Survey:
     """Gathers a record of each file, a summary of each set of labels, and the rows of the sheet."""
 
     side: int
-    framing: Framing
+    config: Config
     wants_sheet: bool
     on_error: OnError
     progress: Progress
@@ -102,7 +103,7 @@ class Survey:
         strips, digests = self.describe(files, rows)
         photos = self.files[first_photo:]
         if find and rows:
-            strips = cut_strips(rows, empties, photos, self.progress)
+            strips = cut_strips(rows, empties, photos, self.config, self.progress)
         self.strips += strips
         summary = {"path": str(path), **_sum_up(rows, digests)}
         if scenes is not None:
@@ -117,7 +118,7 @@ class Survey:
     def describe(self, files: Sequence[Path], rows: Sequence[Row]) -> tuple[list[Strip], dict[Path, bytes]]:
         """Adds each file's record. Gives the rows that show them, and a digest of each photo's pixels."""
         videos = [file for file in files if file.is_dir() or not is_image(file)]
-        clips = read_clips(videos, self.side, False, self.progress, self.framing)
+        clips = read_clips(videos, self.side, False, self.progress, self.config.framing)
         labels = _labels_by_file(rows)
         digests = {}
         strips: list[Strip] = []
@@ -133,7 +134,7 @@ class Survey:
                     digests[file] = hashlib.sha256(image.tobytes()).digest()
                     strip = stills[labels[file][0] if file in labels else str(file.parent)]
                     if self.wants_sheet and len(strip) < COLUMNS:
-                        strip.append(fit(framed(image, self.framing), self.side))
+                        strip.append(fit(framed(image, self.config.framing), self.side))
                 self.files.append(record | ({"labels": labels[file]} if file in labels else {}))
         return [*strips, *stills.items()], digests
 

@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from tck.base.progress import Progress
+from tck.config import Config
 from tck.formats.drawn import Row
 from tck.formats.labelled import group_rows
 from tck.media.annotate import Mark, marked
@@ -17,11 +18,11 @@ PHOTOS_A_ROW = COLUMNS * CELL // LARGE_CELL
 
 
 def cut_strips(
-    rows: Sequence[Row], empty: Sequence[Path], records: Sequence[dict[str, Any]], progress: Progress
+    rows: Sequence[Row], empty: Sequence[Path], records: Sequence[dict[str, Any]], config: Config, progress: Progress
 ) -> list[Strip]:
     """Rows of photos with their outlines, those that need a look first. Notes `uncut` and `doubt` in the records."""
     from tck.locate.cut import cut_files
-    from tck.teacher import obtainable_teacher
+    from tck.locate.material import teacher_for
 
     by_path = {record["path"]: record for record in records}
     items = [item for item in group_rows(rows) if str(item.path) in by_path]
@@ -30,7 +31,7 @@ def cut_strips(
     uncut: dict[str, list[np.ndarray]] = {}
     doubted: dict[str, list[np.ndarray]] = {}
     sound: dict[str, list[np.ndarray]] = {}
-    for item, outcome in cut_files(items, empty, obtainable_teacher(), progress).items():
+    for item, outcome in cut_files(items, empty, teacher_for(config), progress).items():
         record = by_path[str(item.path)]  # several moments of one video share it
         record["uncut"] = record.get("uncut") or outcome.cut.fault
         record["doubt"] = record.get("doubt") or outcome.cut.doubt

@@ -4,21 +4,27 @@ import errno
 import hashlib
 import logging
 import os
+import re
+import socket
 import ssl
+import threading
 from dataclasses import dataclass
 from http import HTTPStatus
 from pathlib import Path
+from urllib.request import getproxies
 
 import numpy as np
 
-from tck.errors import TckError, first_line
+from tck.errors import RunError, first_line
 
 FILE = "model.safetensors"
+HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+")
+ANSWER_SECONDS = 12.0  # for a download to begin
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 FOLDER_UNUSABLE = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR, errno.EEXIST, errno.ENOENT, errno.ELOOP)
 
 
-class DownloadError(TckError):
+class DownloadError(RunError):
     """The weights cannot be had. The message gives the cause and its remedy."""
 
 
@@ -63,7 +69,48 @@ def _fetched(pinned: Pinned) -> Path:
 
     logging.getLogger("huggingface_hub").setLevel(logging.CRITICAL)  # its failures reach us as exceptions
     disable_progress_bars()
+    _check_way_to(pinned.repository, FILE, pinned.revision)
     return Path(hf_hub_download(pinned.repository, FILE, revision=pinned.revision))
+
+
+def require_hub_for(repository: str, what: str) -> None:
+    """For a download that another library makes, and whose other faults it reports."""
+    try:
+        _check_way_to(repository, "config.json", None)
+    except Exception as error:  # as in `download`
+        if reason := why_not_downloaded(error):
+            raise DownloadError(f"{what} cannot be downloaded: {reason}.") from error
+
+
+def _check_way_to(repository: str, file: str, revision: str | None) -> None:
+    """Raises unless the file is in the cache, or its download begins soon.
+
+    Where a firewall drops packets, the hub's client waits for each of the host's addresses in turn, and then tries
+    again. No timeout of its own bounds that, so a thread asks, and is left behind if it gets no answer.
+    """
+    from huggingface_hub import get_session, hf_hub_url, try_to_load_from_cache
+    from huggingface_hub.utils import build_hf_headers, hf_raise_for_status
+
+    if isinstance(try_to_load_from_cache(repository, file, revision=revision), str):
+        return
+    failures: list[Exception] = []
+
+    def ask() -> None:
+        try:
+            url = hf_hub_url(repository, file, revision=revision)
+            reply = get_session().head(url, headers=build_hf_headers(), follow_redirects=True)
+            if not reply.history:  # the store that the hub points to has answered, and may take only GET
+                hf_raise_for_status(reply)
+        except Exception as error:  # the waiting thread raises it
+            failures.append(error)
+
+    asking = threading.Thread(target=ask, daemon=True)
+    asking.start()
+    asking.join(ANSWER_SECONDS)
+    if asking.is_alive():
+        raise TimeoutError(f"no answer in {ANSWER_SECONDS:g} seconds")
+    if failures:
+        raise failures[0]
 
 
 def why_not_downloaded(error: BaseException) -> str | None:
@@ -87,9 +134,23 @@ def why_not_downloaded(error: BaseException) -> str | None:
             for name, folder in ((setting, constants.HF_HUB_CACHE), ("HF_HOME", constants.HF_HOME)):
                 if _is_on_the_way(cause.filename, folder):
                     return f"{folder} cannot be used ({first_line(cause)}). Set {name} to a writable folder"
-    if any(isinstance(cause, errors.LocalEntryNotFoundError | ConnectionError | TimeoutError) for cause in causes):
-        return f"the hub cannot be reached ({first_line(causes[-1])}). Connect to the internet once"
-    return None
+    is_unreached = any(map(_is_network_fault, causes))
+    if getproxies().keys() & {"all", "http", "https"} and (is_unreached or "proxy" in repr(causes).lower()):
+        return (  # without the client's words, which may quote the proxy's password
+            "the hub cannot be reached through the proxy. "
+            "Check ALL_PROXY and HTTPS_PROXY, which take http://, https://, socks5:// and socks5h://"
+        )
+    return (
+        f"the hub cannot be reached ({first_line(causes[-1])}). Connect to the internet once" if is_unreached else None
+    )
+
+
+def _is_network_fault(error: BaseException) -> bool:
+    from huggingface_hub.errors import LocalEntryNotFoundError
+
+    if isinstance(error, LocalEntryNotFoundError | ConnectionError | TimeoutError | socket.gaierror):
+        return True
+    return isinstance(error, OSError) and error.errno in (errno.ENETUNREACH, errno.EHOSTUNREACH)
 
 
 def _causes(error: BaseException) -> list[BaseException]:

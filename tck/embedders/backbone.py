@@ -1,10 +1,12 @@
 """A linear layer, trained on a large pretrained network that stays frozen."""
 
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from tck.base.downloads import HUB_NAME, require_hub_for
 from tck.embedders.embedder import Embedder
 
 if TYPE_CHECKING:
@@ -28,6 +30,13 @@ class Backbone(Embedder):
     @classmethod
     def defaults(cls, config: "Config") -> dict[str, Any]:
         return {"size": 140, "gallery": {"per_class": 32, "discount": 0.38}}
+
+    @classmethod
+    def fetch(cls, config: "Config") -> None:
+        """keras-hub downloads it, and would wait for minutes on a hub that does not answer."""
+        repository = str(config.backbone).removeprefix("hf://")
+        if HUB_NAME.fullmatch(repository) and not Path(repository).is_dir():
+            require_hub_for(repository, f"The backbone {config.backbone!r}")
 
     @property
     def name(self) -> str:

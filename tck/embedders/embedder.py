@@ -64,10 +64,9 @@ class Embedder(ABC):
         # Spreading carries one label a frame.
         return changed(config, {"gallery": {"spread": False}}) if config.multi_label else config
 
-    @classmethod
-    def obtainable(cls, config: "Config") -> "Config":
-        """Fetches what this kind needs. If that fails, it raises or gives the config of a kind that needs less."""
-        return config
+    @classmethod  # noqa: B027 (not every kind has a download)
+    def fetch(cls, config: "Config") -> None:
+        """Downloads what this kind needs, so that training stops before its long work if that fails."""
 
     @classmethod  # noqa: B027 (most kinds take anything)
     def check(cls, inputs: "Inputs") -> None:

@@ -23,9 +23,8 @@ class Finetuned(Convnet):
         return {**super().defaults(config), "size": 96, "steps": MOST_STEPS, "training": training}
 
     @classmethod
-    def obtainable(cls, config: "Config") -> "Config":
+    def fetch(cls, config: "Config") -> None:
         imagenet_weights()
-        return config
 
     @classmethod
     def build(cls, config: "Config", for_training: bool = False) -> "keras.Model":

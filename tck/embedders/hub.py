@@ -4,7 +4,6 @@ import contextlib
 import inspect
 import io
 import json
-import re
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ import keras
 import numpy as np
 from keras import layers
 
-from tck.base.downloads import DownloadError, why_not_downloaded
+from tck.base.downloads import HUB_NAME, DownloadError, why_not_downloaded
 from tck.errors import TckError, first_line
 
 IMAGENET_MEAN, IMAGENET_STD = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
@@ -32,7 +31,7 @@ def import_keras_hub() -> Any:
 def _preset(name: str) -> str:
     if Path(name).is_dir() or name.startswith("hf://"):
         return name
-    if not re.fullmatch(r"\w[\w.-]*/[\w.-]+", name):
+    if not HUB_NAME.fullmatch(name):
         raise TckError(f"The backbone {name!r} is neither a folder nor a hub name such as facebook/dinov2-small.")
     return f"hf://{name}"
 

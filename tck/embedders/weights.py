@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tck.base.downloads import Pinned, download_weights
+from tck.base.downloads import DownloadError, Pinned, download_weights
 
 MOBILENET = Pinned(
     repository="timm/mobilenetv4_conv_small.e2400_r224_in1k",
@@ -14,4 +14,10 @@ MOBILENET = Pinned(
 
 
 def imagenet_weights() -> dict[str, np.ndarray]:
-    return download_weights(MOBILENET)
+    try:
+        return download_weights(MOBILENET)
+    except DownloadError as error:
+        raise DownloadError(
+            f"{error} To do without it, put network.kind = 'convnet' in the settings file, "
+            "which is far less accurate on real cameras."
+        ) from error

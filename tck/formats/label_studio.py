@@ -1,7 +1,8 @@
 """Label Studio's own exports: JSON, JSON-MIN and CSV, with choices or with regions."""
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -23,13 +24,15 @@ from tck.formats.drawn import (
 from tck.formats.referenced import Referenced
 from tck.formats.tree import Tree
 from tck.media.images import displayed_size
-from tck.media.paths import has_media_suffix
+from tck.media.paths import has_media_suffix, natural_key
 
 # Columns that tools add, and that are never the label.
 BOOKKEEPING = {"id", "annotationid", "annotator", "createdat", "updatedat", "leadtime", "agreement"}
 # A region has its label under one of these. The last is for a project that keeps its labels apart from its tools.
 LABEL_KEYS = ("rectanglelabels", "polygonlabels", "ellipselabels", "labels")
-UNREAD_KEYS = {"keypointlabels", "brushlabels", "labels"}
+# What a result that is drawn on the picture has, of any kind, and an answer about the whole picture has not.
+PLACE_KEYS = {"x", "points", "vertices", "rle", "imageDataURL"}
+DRAWN_KEY = re.compile(r"\w*labels")
 
 
 def choices_in(value: Any) -> list[str]:
@@ -41,20 +44,35 @@ def choices_in(value: Any) -> list[str]:
     return [choice for choice in choices if isinstance(choice, str)] if isinstance(choices, list) else []
 
 
+def superseded(rows: Sequence[dict[str, Any]]) -> set[int]:
+    """JSON-MIN and CSV have a row for each annotation. Gives the places of those that a later one replaces."""
+    places_by_task: dict[str, list[int]] = {}
+    for at, row in enumerate(rows):
+        if row.get("annotation_id") and row.get("id"):
+            places_by_task.setdefault(str(row["id"]), []).append(at)
+    ages = {at: _age(rows[at], "annotation_id") for places in places_by_task.values() for at in places}
+    latest = {task: max(ages[at] for at in places) for task, places in places_by_task.items()}
+    return {at for task, places in places_by_task.items() for at in places if ages[at] < latest[task]}
+
+
+def _age(annotation: dict[str, Any], id_key: str) -> list[str | int]:
+    """Sorts the newest last. Numbers rise as annotations are made, and unlike dates survive a spreadsheet."""
+    return natural_key(str(annotation.get(id_key) or ""))[0]
+
+
 def tasks_in(file: Path) -> Iterator[tuple[int, str, list[str]]]:
     """Each task's place in the file, its picture as the file names it, and its labels."""
     tasks = json_in(file)
     try:
-        for number, task in enumerate(tasks, 1):
+        for number, task in _standing_tasks(tasks):
             data = task.get("data", task)
             picture = _picture_key(data)
             answers: dict[str, list[str]] = {}
             if data is task:  # JSON-MIN
                 keys = [key for key in task if key != picture and plain(key) not in BOOKKEEPING]
                 answers = {key: choices_in(task[key]) for key in keys}
-            for annotation in _standing(task):
-                for result in annotation["result"]:
-                    answers.setdefault(result.get("from_name", ""), []).extend(choices_in(result["value"]))
+            for result in _latest_results(task) or ():
+                answers.setdefault(result.get("from_name", ""), []).extend(choices_in(result["value"]))
             answers = {name: labels for name, labels in answers.items() if labels}
             if len(answers) > 1 and "label" not in answers:
                 names = " and ".join(map(repr, answers))
@@ -73,15 +91,23 @@ def _picture_key(data: dict[str, Any]) -> str:
     raise KeyError("image")
 
 
-def _standing(task: dict[str, Any]) -> list[dict[str, Any]]:
-    return [annotation for annotation in task.get("annotations", ()) if not annotation.get("was_cancelled")]
+def _standing_tasks(tasks: Sequence[dict[str, Any]]) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each with its number in the file."""
+    replaced = superseded(tasks)
+    return ((at + 1, task) for at, task in enumerate(tasks) if at not in replaced)
+
+
+def _latest_results(task: dict[str, Any]) -> list[dict[str, Any]] | None:
+    """Of a task in the full JSON. None if nobody has annotated it."""
+    annotations = [annotation for annotation in task.get("annotations", ()) if not annotation.get("was_cancelled")]
+    return max(reversed(annotations), key=partial(_age, id_key="id"))["result"] if annotations else None
 
 
 def in_file(file: Path) -> list[Subset]:
     if file.suffix.lower() not in (".json", ".csv", ".tsv"):
         return []
-    *own_keys, shared_key = (f'"{key}"' for key in LABEL_KEYS)
-    has_regions = any(mentions(file, key) for key in own_keys) or mentions(file, shared_key, '"original_width"')
+    *own_keys, _ = LABEL_KEYS
+    has_regions = any(mentions(file, f'"{key}"') for key in own_keys) or mentions(file, 'labels"', '"original_width"')
     return [Subset(None, partial(_read_regions, file))] if has_regions else []
 
 
@@ -99,7 +125,7 @@ def _read_regions(file: Path, remarks: Remarks) -> Iterator[Drawing]:
     where = str(file)
     try:
         tasks = json_in(file) if file.suffix.lower() == ".json" else _tasks_in_table(file)
-        for number, task in enumerate(tasks, 1):
+        for number, task in _standing_tasks(tasks):
             where = f"{file}, task {number}"
             data = task.get("data", task)
             values = _flat_values(task) if data is task else _result_values(task)
@@ -107,10 +133,8 @@ def _read_regions(file: Path, remarks: Remarks) -> Iterator[Drawing]:
                 remarks.add("skipped tasks that nobody has annotated", where)
                 continue
             path = files.file(data[_picture_key(data)], where)
-            regions = [value for value in values if _is_region(value)]
-            if any(map(_is_unread, values)):
-                remarks.add("skipped key points and brush masks, in tasks", where)
-            # Where several people drew on one picture, all their boxes together would count each thing twice.
+            regions = _regions_among(values, where)
+            # Where a picture is in several tasks, all their boxes together would count each thing twice.
             drawings[path] = Drawing(path, [_shape(region, displayed_size(path), where) for region in regions])
     except (*MALFORMED, RecursionError) as error:
         raise TckError(f"{where}: is not as Label Studio writes it ({fault_in(error)}). Export it again.") from error
@@ -131,20 +155,36 @@ def _flat_values(task: dict[str, Any]) -> list[Any] | None:
 
 
 def _result_values(task: dict[str, Any]) -> list[Any] | None:
-    """Of a task's last annotation, if it has one."""
-    annotations = _standing(task)
-    return [result.get("value") for result in annotations[-1]["result"]] if annotations else None
+    results = _latest_results(task)
+    return None if results is None else [result.get("value") for result in results]
 
 
-def _is_region(value: Any) -> bool:
+def _regions_among(values: list[Any], where: str) -> list[dict[str, Any]]:
+    """To pass over a region would teach that its thing is backdrop, so one that cannot be read is refused."""
+    drawn = [value for value in values if isinstance(value, dict) and (_label_keys(value) or value.keys() & PLACE_KEYS)]
+    regions = [value for value in drawn if _is_readable(value)]
+    # A project that keeps its labels or remarks apart from its tools states each shape again, without the label.
+    places = [*map(_place, regions)]
+    for value in drawn:
+        if not _is_readable(value) and (_label_keys(value) or _place(value) not in places):
+            kind = next((key for key in _label_keys(value) if key != "labels"), None)
+            region = f"a region of {kind}" if kind else "a region with no label, or of another kind"
+            raise TckError(f"{where}: has {region}. tck reads labelled rectangles, polygons and ellipses. Draw it so.")
+    return regions
+
+
+def _label_keys(value: dict[str, Any]) -> list[str]:
+    return [*filter(DRAWN_KEY.fullmatch, value)]
+
+
+def _place(value: dict[str, Any]) -> list[Any]:
+    return [value.get(key) for key in sorted(PLACE_KEYS)]
+
+
+def _is_readable(value: dict[str, Any]) -> bool:
     """A key point or a brush mask may have `labels` too."""
-    if not isinstance(value, dict) or value.keys().isdisjoint(LABEL_KEYS):
-        return False
-    return "labels" not in value or not value.keys().isdisjoint(("height", "radiusX", "points"))
-
-
-def _is_unread(value: Any) -> bool:
-    return isinstance(value, dict) and not _is_region(value) and bool(value.keys() & UNREAD_KEYS)
+    has_shape = not value.keys().isdisjoint(("height", "radiusX", "points"))
+    return has_shape and not value.keys().isdisjoint(LABEL_KEYS)
 
 
 def _shape(region: dict[str, Any], size: tuple[int, int], where: str) -> Shape:

@@ -9,7 +9,7 @@ from pathlib import Path
 from tck.errors import TckError
 from tck.formats.cells import AMBIGUOUS_NUMBER, Opening, openings, plain
 from tck.formats.drawn import Row
-from tck.formats.label_studio import BOOKKEEPING, choices_in
+from tck.formats.label_studio import BOOKKEEPING, choices_in, superseded
 from tck.formats.names import class_name
 from tck.formats.points import point_columns, point_in
 from tck.formats.referenced import Referenced
@@ -57,6 +57,9 @@ def read_table(table: Path, with_points: bool = False) -> list[Row]:
     """`x` and `y` columns mean a point only `with_points`. Otherwise they are columns like any other."""
     header, is_header = _header(table)
     records = list(header.rows(table, is_header))
+    if "annotation_id" in header.cells:
+        replaced = superseded([dict(zip(header.cells, cells, strict=False)) for _, cells in records])
+        records = [record for at, record in enumerate(records) if at not in replaced]
     columns = _columns(table, header, [cells for _, cells in records], with_points) if is_header else Columns(0, [1])
     files = Referenced(table)
     rows = []

@@ -17,6 +17,7 @@ from tck.locate.student.proposer import ONNX_FILE, REFERENCE_FILE, Proposer
 if TYPE_CHECKING:
     import onnx
 
+    from tck.config import Config
     from tck.data.collection import Collection
     from tck.data.examples import Examples
     from tck.data.inputs import Inputs
@@ -46,6 +47,12 @@ class Finder(Locator):
     def check(cls, inputs: "Inputs") -> None:
         if not inputs.classes or inputs.datasets:
             raise TckError("--find needs labelled photos or clips of each thing alone, and takes video only as files.")
+
+    @classmethod
+    def fetch(cls, config: "Config") -> None:
+        from tck.locate.material import teacher_for
+
+        teacher_for(config)
 
     @classmethod
     def gather(cls, inputs: "Inputs", config: Mapping[str, Any], progress: Progress) -> "Collection":

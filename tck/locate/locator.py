@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import onnx
 
     from tck.base.graphs import Builder
+    from tck.config import Config
     from tck.data.collection import Collection
     from tck.data.examples import Examples
     from tck.data.inputs import Inputs
@@ -68,6 +69,10 @@ class Locator(ABC):
     @classmethod  # noqa: B027 (naming can start from anything)
     def check(cls, inputs: "Inputs") -> None:
         """Refuses, before anything is decoded, what a first training of this kind cannot start from."""
+
+    @classmethod  # noqa: B027 (only a finder has a download)
+    def fetch(cls, config: "Config") -> None:
+        """Downloads what this kind needs, so that training stops before its long work if that fails."""
 
     @classmethod
     def gather(cls, inputs: "Inputs", config: Mapping[str, Any], progress: Progress) -> "Collection":

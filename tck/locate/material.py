@@ -23,7 +23,7 @@ from tck.locate.paste.painting import painted_out
 from tck.locate.paste.sprite import CUT_SIDE
 from tck.locate.student.proposer import Proposer
 from tck.media.images import shrink
-from tck.teacher import Teacher, obtainable_teacher
+from tck.teacher import Teacher, downloaded_teacher
 
 CUT_A_CLASS = 16  # drawn boxes that are also cut out
 APART = 0.05  # the overlap with other boxes, below which a drawn box shows its thing whole
@@ -46,7 +46,7 @@ def is_pretrained(config: Config) -> bool:
 
 
 def teacher_for(config: Config) -> Teacher | None:
-    return obtainable_teacher() if config.finder.teacher and is_pretrained(config) else None
+    return downloaded_teacher() if config.finder.teacher and is_pretrained(config) else None
 
 
 def label_of(made: Made, collection: Collection) -> str | None:

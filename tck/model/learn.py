@@ -52,10 +52,11 @@ class Run:
         self.inputs = inputs
         self.progress = progress
         self.locator = locator_class(settings.model_dump())
-        obtainable = filled(embedder_for(settings).obtainable(settings), self.locator.defaults())
-        self.embedder = embedder_for(obtainable)
+        self.embedder = embedder_for(settings)
         self.embedder.check(inputs)
-        self.config = self.embedder.resolve(obtainable)
+        self.config = self.embedder.resolve(filled(settings, self.locator.defaults()))
+        self.embedder.fetch(self.config)
+        self.locator.fetch(self.config)
         self.checkpoint = _checkpoint_file(target, "checkpoint.npz", inside=before is not None)
         self.locator_checkpoint = _checkpoint_file(target, "finder-checkpoint.npz", inside=before is not None)
         self.resume = resume and (self.checkpoint.exists() or self.locator_checkpoint.exists())

@@ -20,7 +20,10 @@ OPENING = """session = onnxruntime.InferenceSession("{file}", providers=["CPUExe
 names = [*json.loads(session.get_modelmeta().custom_metadata_map["classes"]), "unknown"]
 """
 OF_PIXELS = """import json
+import os
 import sys
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import numpy as np
 import onnxruntime
@@ -31,7 +34,10 @@ on_white = Image.alpha_composite(Image.new("RGBA", photo.size, "white"), photo)
 inputs = {{"image": np.asarray(on_white.convert("RGB"))[None]}}
 """
 OF_FEATURES = """import json
+import os
 import sys
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import onnxruntime
 import tck

@@ -1,7 +1,6 @@
 """The Teacher: what its networks say of a picture, worked out once and then kept in the cache."""
 
 import hashlib
-import logging
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -16,8 +15,6 @@ from tck.data.pictures import Picture
 from tck.teacher.dino import CHANNELS, DINO, PATCH, dino_graph
 from tck.teacher.hiera import MAPS, encoder_graph
 from tck.teacher.sam import SAM, Prompt, decoder_graph
-
-log = logging.getLogger(__name__)
 
 PATCHES = 768  # that a picture is divided into, whatever its shape: 32 by 24 for most cameras
 OUTLINED_SIDE = 448  # pixels that SAM sees a crop at; the 1024 that it was trained at would cost six times as much
@@ -96,18 +93,15 @@ class Teacher:
         return {name: values.astype(np.float32) for name, values in maps.items()}
 
 
-def obtainable_teacher() -> Teacher | None:
-    """With both its networks downloaded; or else None, after a warning of why and of what that costs."""
+def downloaded_teacher() -> Teacher:
     try:
         download(DINO)
         download(SAM)
     except DownloadError as error:
-        log.warning(
-            "%s Until then things are cut out by colour and by difference from the empty scene, which takes in "
-            "any hand that holds them and fails among clutter.",
-            error,
-        )
-        return None
+        raise DownloadError(
+            f"{error} To do without it, put finder.teacher = false in the settings file, "
+            "which cuts things out well only on a plain surface, with no hand."
+        ) from error
     return Teacher()
 
 

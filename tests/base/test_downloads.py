@@ -2,11 +2,14 @@
 
 import hashlib
 import os
+import re
+import select
 import socket
 import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from socketserver import BaseRequestHandler, ThreadingTCPServer
 
 import numpy as np
 import pytest
@@ -19,7 +22,9 @@ REVISION = "a" * 40
 PROGRAM = f"""
 import time
 time.sleep = lambda seconds: None  # the client's pauses between tries
+from tck.base import downloads
 from tck.base.downloads import DownloadError, Pinned, download_weights
+downloads.ANSWER_SECONDS = 3
 try:
     print(download_weights(Pinned("maker/network", "{REVISION}", "{SHA256}", 1, "MIT"))["weight"].tolist())
 except DownloadError as error:
@@ -59,8 +64,10 @@ def hub():
 @pytest.fixture
 def fetch(hub, tmp_path):
     def run(**settings):
-        plain = {name: value for name, value in os.environ.items() if not name.startswith(("HF_", "TRANSFORMERS_"))}
-        ours = {"HF_HOME": str(tmp_path), "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", "no_proxy": "*"}
+        plain = {
+            name: value for name, value in os.environ.items() if not re.match("HF_|TRANSFORMERS_|(?i:.*_proxy)", name)
+        }
+        ours = {"HF_HOME": str(tmp_path), "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}"}
         done = subprocess.run(
             [sys.executable, "-c", PROGRAM], env=plain | ours | settings, capture_output=True, text=True, check=True
         )
@@ -107,3 +114,34 @@ def test_only_a_hub_out_of_reach_asks_for_a_connection(fetch):
         deaf.bind(("127.0.0.1", 0))
         message = fetch(HF_ENDPOINT=f"http://127.0.0.1:{deaf.getsockname()[1]}")
     assert "refused). Connect to the internet once" in message
+
+
+def test_a_hub_that_never_answers_is_not_waited_for_whatever_the_clients_timeouts(fetch):
+    with socket.create_server(("127.0.0.1", 0)) as mute:
+        message = fetch(HF_ENDPOINT=f"http://127.0.0.1:{mute.getsockname()[1]}", HF_HUB_ETAG_TIMEOUT="9999")
+    assert "cannot be reached (no answer in 3 seconds)" in message
+
+
+def test_a_socks_proxy_is_used_and_one_that_fails_is_named(fetch, hub):
+    class Socks(BaseRequestHandler):
+        """Joins each client to the hub, whichever port it asks for."""
+
+        def handle(self):
+            for reply in (b"\5\0", b"\5\0\0\1" + bytes(6)):
+                self.request.recv(512)
+                self.request.sendall(reply)
+            with socket.create_connection(hub.server_address) as far:
+                other = {far: self.request, self.request: far}
+                while data := (ready := select.select([*other], [], [])[0][0]).recv(4096):
+                    other[ready].sendall(data)
+
+    with socket.socket() as deaf, ThreadingTCPServer(("127.0.0.1", 0), Socks) as proxy:
+        deaf.bind(("127.0.0.1", 0))
+        nowhere = f"127.0.0.1:{deaf.getsockname()[1]}"
+        for address in (f"socks5://me:s3cret@{nowhere}", f"socks4://me:s3cret@{nowhere}"):
+            assert "ALL_PROXY" in (message := fetch(ALL_PROXY=address))
+            assert "s3cret" not in message
+        threading.Thread(target=proxy.serve_forever, args=(0.01,), daemon=True).start()
+        through = f"socks5://127.0.0.1:{proxy.server_address[1]}"
+        assert fetch(ALL_PROXY=through, HF_ENDPOINT=f"http://{nowhere}") == "[1.0, 1.0]"
+        proxy.shutdown()

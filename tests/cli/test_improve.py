@@ -53,7 +53,11 @@ def test_a_model_that_is_no_worse_is_kept_with_its_tests_and_the_users_threshold
 
 def test_a_worse_model_is_not_kept_but_its_tests_are_and_add_warns_by_them(run, own_model, files, kept, tmp_path):
     manifest = json.loads((own_model / "manifest.json").read_text())
-    manifest["settings"] |= {"steps": 1, "size": 16, "network": {"width": 4, "embedding": 2, "detail": False}}
+    manifest["settings"] |= {
+        "steps": 1,
+        "size": 16,
+        "network": {"kind": "convnet", "width": 4, "embedding": 2, "detail": False},
+    }
     (own_model / "manifest.json").write_text(json.dumps(manifest))
     before = tck.evaluate(own_model, files / "test")
 

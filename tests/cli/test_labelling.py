@@ -14,7 +14,11 @@ from tck.rendered.turntable import Block, film, photograph
 @pytest.fixture(scope="module")
 def blank(files, tmp_path_factory):
     model = tmp_path_factory.mktemp("blank") / "model"
-    tck.train(video=files / "video.mp4", output=model, config=tck.Config.load(steps=80, size=32, network={"width": 12}))
+    tck.train(
+        video=files / "video.mp4",
+        output=model,
+        config=tck.Config.load(steps=80, size=32, network={"kind": "convnet", "width": 12}),
+    )
     return model
 
 

@@ -52,7 +52,7 @@ def test_labelled_clips_moments_frame_folders_and_datasets_all_train(tmp_path):
     photograph(tmp_path / "frames", 4, range(0, 200, 10))
     (tmp_path / "t.csv").write_text("path,label,time\none.mp4,a,\ntwo.mp4,b,1\ntwo.mp4,c,0:04.5\n")
     dataset = tf.data.Dataset.from_tensors(np.stack([Block(5).view(angle) for angle in range(0, 100, 10)]))
-    config = tck.Config.load(steps=60, size=32, network={"width": 12})
+    config = tck.Config.load(steps=60, size=32, network={"kind": "convnet", "width": 12})
     facts = tck.train(tmp_path / "t.csv", video=[tmp_path / "frames", dataset], output=tmp_path / "m", config=config)
     assert (facts["classes"], facts["photos"], facts["frames"]) == (["a", "b", "c"], 2, 36 + 72 + 20 + 10)
     assert [r["label"] for r in tck.predict(tmp_path / "m", [Block(n).view(180) for n in (1, 2, 3)])] == ["a", "b", "c"]

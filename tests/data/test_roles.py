@@ -114,7 +114,7 @@ def test_a_finders_long_footage_is_thinned_by_whole_runs():
 def test_loose_photos_and_clips_are_learned_from_without_labels(files, run, tmp_path):
     photograph(tmp_path / "loose", 2, [3, 6, 9])
     sources = ("--unlabelled", tmp_path / "loose", "--unlabelled", files / "video.mp4")
-    (tmp_path / "tiny.toml").write_text("size = 32\nsteps = 20\nnetwork.width = 4")
+    (tmp_path / "tiny.toml").write_text("size = 32\nsteps = 20\nnetwork = {kind = 'convnet', width = 4}")
     run("train", files / "photos", *sources, "--config", tmp_path / "tiny.toml", "-o", tmp_path / "model")
     facts = tck.info(tmp_path / "model")
     assert [facts[key] for key in ("photos", "unlabelled_photos", "frames")] == [4, 3, 144]

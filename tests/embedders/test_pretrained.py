@@ -9,25 +9,29 @@ from PIL import Image
 from sklearn.covariance import empirical_covariance
 
 import tck
-from tck.embedders import embedder_for
+from tck.base import downloads
 from tck.embedders.pretrained.discriminant import whitening
 from tck.heads.calibration import Trials, from_trials
 
 
-@pytest.fixture
-def offline(monkeypatch):
-    def refuse(*_, **__):
-        raise OSError("no route to host")
+@pytest.mark.parametrize(
+    ("missing", "flags", "setting"),
+    [("timm/", [], "network.kind = 'convnet'"), ("facebook/", ["--find"], "finder.teacher = false")],
+)
+def test_without_a_download_training_stops_and_names_the_setting_that_does_without(
+    missing, flags, setting, weights, files, run, tmp_path, monkeypatch
+):
+    def fetch(pinned):
+        if pinned.repository.startswith(missing):
+            raise ConnectionError("no route to host")
+        return real(pinned)
 
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", refuse)
-
-
-def test_offline_the_default_trains_from_nothing_and_says_so_but_a_stated_kind_fails(offline, caplog):
-    config = tck.Config()
-    assert embedder_for(embedder_for(config).obtainable(config)).kind == "convnet"
-    assert "far less accurate" in caplog.text
-    with pytest.raises(tck.TckError, match="cannot be downloaded"):
-        embedder_for(config).obtainable(tck.Config.load(network={"kind": "pretrained"}))
+    real = downloads._fetched
+    monkeypatch.setattr(downloads, "_fetched", fetch)
+    message = run.fails("train", files / "photos", *flags, "-o", tmp_path / "model")
+    assert "no route to host" in message
+    assert setting in message
+    assert not list(tmp_path.iterdir())
 
 
 def test_whitening_makes_each_thing_vary_alike_in_every_direction():

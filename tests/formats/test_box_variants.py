@@ -16,6 +16,7 @@ from tck.base.progress import silent
 from tck.data.marks import Role
 from tck.errors import TckError
 from tck.formats.boxes import read_boxes, read_scenes
+from tck.formats.cells import csv_line
 from tck.formats.labelled import read_labelled
 from tck.formats.resolve import resolve_inputs
 from tck.locate.originals import gather_originals
@@ -215,10 +216,58 @@ def test_a_folder_with_its_own_pictures_is_read_without_its_siblings(lay_out):
     assert [scene.path.name for scene in read_boxes(root / "annotations/one", "train")] == ["p.jpg"]
 
 
-def test_label_studios_brush_masks_are_not_skipped_in_silence(lay_out, caplog):
-    task = {"image": "p.jpg", "label": [TURNED_REGION], "tag": [{"rle": [1], "brushlabels": ["a"]}]}
-    read_boxes(lay_out({"a.json": [task], "p.jpg": None}) / "a.json", "train")
-    assert "brush masks, in tasks: 1" in caplog.text
+def label_studio_export(form, annotations):
+    """Of one task, as (id, value) pairs. Like Label Studio's, the two flat forms start with the newest."""
+    if form == "json":
+        listed = [{"id": number, "result": [{"original_width": 100, "value": value}]} for number, value in annotations]
+        return "a.json", [{"id": 1, "data": {"image": "p.jpg"}, "annotations": listed}]
+    rows = [
+        {"id": 1, "annotation_id": number, "image": "p.jpg", "label": value.get("choices", [[value | SIZED]])[0]}
+        for number, value in sorted(annotations, key=lambda pair: -pair[0])
+    ]
+    if form == "json-min":
+        return "a.json", rows
+    cells = [[json.dumps(cell) if isinstance(cell, list) else cell for cell in row.values()] for row in rows]
+    return "a.csv", "\n".join(map(csv_line, [rows[0], *cells]))
+
+
+SIZED = {"original_width": 100, "original_height": 50}
+FORMS = ["json", "json-min", "csv"]
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("order", [(9, 10, 100), (100, 10, 9)])
+def test_label_studios_latest_annotation_counts(lay_out, form, order):
+    name, boxes = label_studio_export(form, [(n, UPRIGHT | {"rectanglelabels": [f"by {n}"]}) for n in order])
+    (scene,) = read_boxes(lay_out({name: boxes, "p.jpg": None}) / name, "train")
+    assert scene.labels == ("by 100",)
+    name, choices = label_studio_export(form, [(n, {"choices": [f"by {n}"]}) for n in order])
+    (item,) = read_labelled(lay_out({name: choices, "p.jpg": None}) / name)
+    assert item.labels == ("by 100",)
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize(
+    ("region", "words"),
+    [
+        ({"rle": [1], "brushlabels": ["a"]}, "of brushlabels"),
+        ({"imageDataURL": "data:", "bitmasklabels": ["a"]}, "of bitmasklabels"),
+        ({"vertices": [{"x": 1, "y": 1}], "vectorlabels": ["a"]}, "of vectorlabels"),
+        ({"x": 5, "y": 5, "width": 1, "keypointlabels": ["a"]}, "of keypointlabels"),
+        ({"x": 5, "y": 5, "width": 1, "labels": ["a"]}, "of another kind"),
+        ({"cloud": [1], "futurelabels": ["a"]}, "of futurelabels"),
+    ],
+)
+def test_a_region_of_label_studios_that_cannot_be_read_is_refused(lay_out, form, region, words):
+    name, content = label_studio_export(form, [(1, region)])
+    with pytest.raises(TckError, match=f"task 1: has a region .*{words}"):
+        read_boxes(lay_out({name: content, "p.jpg": None}) / name, "train")
+
+
+def test_a_region_that_was_given_no_label_is_not_taken_for_backdrop(lay_out):
+    task = {"image": "p.jpg", "label": [TURNED_REGION], "box": [UPRIGHT]}
+    with pytest.raises(TckError, match="no label"):
+        read_boxes(lay_out({"a.json": [task], "p.jpg": None}) / "a.json", "train")
 
 
 def test_each_of_labelimgs_folders_has_its_own_names(lay_out):
@@ -244,7 +293,7 @@ SHAPES = [
     ("a.xml", CVAT.format('<tag label="b"/><polygon label="a" points="20,10;60,12;40,30"/>')),
     ("a.xml", CVAT.format('<ellipse label="a" cx="40" cy="20" rx="10" ry="20" rotation="90"/>')),
     ("a.json", [{"image": "p.jpg", "label": [TURNED_REGION]}]),
-    ("a.json", [{"data": {"image": "p.jpg"}, "annotations": [{"result": [{"original_width": 100, "value": value} for value in (UPRIGHT, UPRIGHT | {"labels": ["a"]}, {"x": 5, "y": 5, "width": 1, "labels": ["a"]})]}]}]),
+    ("a.json", [{"data": {"image": "p.jpg"}, "annotations": [{"result": [{"original_width": 100, "value": value} for value in (UPRIGHT, UPRIGHT | {"labels": ["a"]})]}]}]),
     ("a.json", [{"image": "p.jpg", "tag": [{"x": 40, "y": 40, "radiusX": 10, "radiusY": 40, "rotation": 90, "ellipselabels": ["a"]}]}]),
     ("a.json", [{"image": "p.jpg", "label": [TURNED_REGION | {"x": 90}]}, {"image": "p.jpg", "label": [TURNED_REGION]}, {"image": "unseen.jpg"}]),
     ("a.json", {**coco(), "images": [{"id": 1, "coco_url": "http://images.example/val2017/p.jpg"}]}),

@@ -121,8 +121,7 @@ def test_what_it_writes_as_csv_coco_and_yolo_reads_back(finding, run, tmp_path):
     assert "not empty" in run.fails("find", finding / "model", finding / "empty.png", "--yolo", tmp_path / "yolo")
 
 
-def test_the_report_and_the_sheet_show_mistakes_and_cut_outs(finding, run, tmp_path, monkeypatch):
-    monkeypatch.setattr("tck.teacher.obtainable_teacher", lambda: None)
+def test_the_report_and_the_sheet_show_mistakes_and_cut_outs(finding, run, tmp_path):
     scenes = shutil.copytree(finding / "scenes", tmp_path / "scenes")
     with (scenes / "boxes.csv").open("a") as table:
         table.write("0.png,block-1,340,230,380,250\n")
@@ -130,7 +129,7 @@ def test_the_report_and_the_sheet_show_mistakes_and_cut_outs(finding, run, tmp_p
     assert all(text in (tmp_path / "r.html").read_text() for text in ("Mistakes in", "Cut-outs", "falsely found"))
     photos = shutil.copytree(finding / "photos", tmp_path / "photos")
     shutil.copy(finding / "empty.png", photos / "block-1/bare.png")
-    records = run.json("inspect", photos, "--find")
+    records = run.json("inspect", photos, "--find", "--config", finding / "small.toml")
     assert [Path(record["path"]).name for record in records if record["uncut"]] == ["bare.png"]
 
 

@@ -19,7 +19,7 @@ def offline(monkeypatch):
     def refuse(*_, **__):
         raise ConnectionError("no route to host")
 
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", refuse)
+    monkeypatch.setattr("tck.base.downloads._fetched", refuse)
 
 
 @pytest.fixture
@@ -34,11 +34,12 @@ def photos(tmp_path):
     return folder
 
 
-def test_the_sheet_has_each_outline_on_its_photo_and_those_that_need_a_look_first(photos, run, tmp_path, caplog):
-    records = run.json("inspect", photos.parent, "--find", "--sheet", tmp_path / "sheet.png")
+def test_the_sheet_has_each_outline_on_its_photo_and_those_that_need_a_look_first(photos, run, tmp_path):
+    assert "finder.teacher = false" in run.fails("inspect", photos.parent, "--find")
+    (settings := tmp_path / "settings.toml").write_text("finder.teacher = false")
+    records = run.json("inspect", photos.parent, "--find", "--config", settings, "--sheet", tmp_path / "sheet.png")
     assert [at for at, record in enumerate(records) if record["uncut"]] == [6]
     assert [at for at, record in enumerate(records) if record["doubt"]] == [3]
-    assert "Connect to the internet once. Until then things are cut out by colour" in caplog.text
     sheet = np.asarray(Image.open(tmp_path / "sheet.png")).astype(int)
     rows = np.split(sheet, len(sheet) // (CAPTION + LARGE_CELL))
     drawn = [[(np.abs(row - colour).max(axis=2) < 12).sum() > 30 for colour in (DOUBTED, SOUND)] for row in rows]

@@ -75,7 +75,9 @@ def test_what_is_shown_as_not_the_users_comes_out_unknown(pretrained, run, tmp_p
 
 def test_it_learns_from_drawn_boxes_and_carries_on_after_a_stop(tmp_path):
     tabletop.photograph_together(tmp_path / "drawn", [1, 2], scenes=6, each=4)
-    config = tck.Config.load(find=True, size=32, steps=110, network={"width": 8}, finder={"side": 384})
+    config = tck.Config.load(
+        find=True, size=32, steps=110, network={"kind": "convnet", "width": 8}, finder={"side": 384}
+    )
     steps = []
 
     def stop_after_the_checkpoint(stage, done, total, note):

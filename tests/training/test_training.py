@@ -14,7 +14,11 @@ from tck.training.pipeline import batches
 from tck.training.trainer import Trainer, siamese_batches
 
 IMAGES = np.random.default_rng(0).integers(0, 256, (12, 72, 72, 3), np.uint8)
-SMALL = {"size": 72, "network": {"width": 4, "embedding": 6}, "training": {"labelled": 2, "pairs": 2}}
+SMALL = {
+    "size": 72,
+    "network": {"kind": "convnet", "width": 4, "embedding": 6},
+    "training": {"labelled": 2, "pairs": 2},
+}
 
 
 def load(rows, rng):

@@ -1,18 +1,14 @@
 """The default: an ImageNet network and a colour histogram, projected onto what parts the user's things, and tuned."""
 
-import logging
 from typing import TYPE_CHECKING, Any
 
 from tck.embedders.embedder import Embedder
 from tck.embedders.weights import imagenet_weights
-from tck.errors import TckError
 
 if TYPE_CHECKING:
     from tck.config import Config
     from tck.embedders.fitted import Fitted
     from tck.training.lesson import Lesson
-
-log = logging.getLogger(__name__)
 
 SIZE = 128
 FULL_BATCH_SIZE = 256  # larger pictures come in smaller batches, to bound memory
@@ -37,21 +33,8 @@ class Pretrained(Embedder):
         }
 
     @classmethod
-    def obtainable(cls, config: "Config") -> "Config":
-        from tck.config import changed, stated
-
-        try:
-            imagenet_weights()
-        except TckError as error:
-            if "kind" in stated(config).get("network", {}):
-                raise
-            log.warning(
-                "%s Until then a network is trained from nothing, which takes longer and, on pictures from "
-                "real cameras, is far less accurate. tck retrain will use the pretrained one.",
-                error,
-            )
-            return changed(config, {"network": {"kind": "convnet"}})
-        return config
+    def fetch(cls, config: "Config") -> None:
+        imagenet_weights()
 
     @classmethod
     def fit(cls, lesson: "Lesson") -> "Fitted":

@@ -24,7 +24,7 @@ def with_curve(model, losses):
 def test_a_newcomer_films_trains_tries_and_trains_again_with_a_threshold_that_stays(slow_page, host, tmp_path):
     page = slow_page
     (folder := tmp_path / "parts").mkdir()
-    (folder / "settings.toml").write_text("size = 32\nsteps = 60\nnetwork.width = 8")
+    (folder / "settings.toml").write_text("size = 32\nsteps = 60\nnetwork = {kind = 'convnet', width = 8}")
     photograph(tmp_path / "set/drum", 2, [0, 120, 240])
     photograph(tmp_path / "tests/drum", 2, [60])
     photograph(tmp_path, 7, [45])

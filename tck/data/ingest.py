@@ -145,7 +145,8 @@ def _split_into_shots(facts: np.ndarray, scan: Scan) -> tuple[np.ndarray, list[i
     fading = _without_held_ends(shots.find_fades(scan.differences), scan) & ~blank
     gap = np.array(scan.after_gap)
     keep = ~(blank | fading)
-    starts = shots.find_cuts(table, facts["seam"]) | gap | np.concatenate([[False], ~keep[:-1]])
+    is_sudden = shots.find_cuts(table, facts["seam"]) | gap
+    starts = is_sudden | np.concatenate([[False], ~keep[:-1]])
     facts["shot"] = np.cumsum(starts)
     for shot in np.split(np.arange(len(facts)), np.flatnonzero(starts)):
         held = shot[keep[shot]]
@@ -157,7 +158,10 @@ def _split_into_shots(facts: np.ndarray, scan: Scan) -> tuple[np.ndarray, list[i
     scan.dropped.update(blank=int((~keep & blank).sum()), fade=int((~keep & ~blank).sum()))
     facts = facts[keep]
     _, firsts, facts["shot"] = np.unique(facts["shot"], return_index=True, return_inverse=True)
-    return facts, [scan.onset[slot] for slot in facts["slot"][firsts[1:]]]
+    # After a fade a still scene's first frames are dropped as idle, but its shot has begun.
+    follows_fade = np.roll(fading, 1) & ~is_sudden
+    onsets = np.where(follows_fade, np.roll(scan.index, 1) + 1, scan.onset)
+    return facts, onsets[facts["slot"][firsts[1:]]].tolist()
 
 
 def _without_held_ends(fading: np.ndarray, scan: Scan) -> np.ndarray:

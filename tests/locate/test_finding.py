@@ -80,16 +80,16 @@ def test_a_camera_is_tracked_frame_by_frame(finding, camera):
 
 def test_edits_work_and_a_class_is_added_without_training(finding, run, tmp_path):
     model = shutil.copytree(finding / "model", tmp_path / "model")
-    tabletop.photograph_alone(tmp_path / "new/block-7", 7)
-    scene = tabletop.scene([(7, 45, 40, 30), (2, 70, 200, 120)])[0]
+    tabletop.photograph_alone(tmp_path / "new/block-8", 8)
+    scene = tabletop.scene([(8, 45, 40, 30), (2, 70, 200, 120)])[0]
     run("add", model, tmp_path / "new")
     assert (model / "finder.onnx").read_bytes() == (finding / "model/finder.onnx").read_bytes()
     run("rename", model, "block-2", "two")
-    assert labels(tck.find(model, scene, threshold=0.3)[0]) == ["block-7", "two"]
+    assert labels(tck.find(model, scene, threshold=0.3)[0]) == ["block-8", "two"]
     shutil.rmtree(tmp_path / "new")
     run("remove", model, "block-1")
     run("retrain", model, "--steps", 3)
-    assert (tck.info(model)["finds"], set(tck.info(model)["classes"])) == (True, {"two", "block-3", "block-7"})
+    assert (tck.info(model)["finds"], set(tck.info(model)["classes"])) == (True, {"two", "block-3", "block-8"})
     for _ in range(4):
         run("undo", model)
     assert tck.find(model, scene) == tck.find(finding / "model", scene)

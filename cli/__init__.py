@@ -4,32 +4,38 @@ import logging
 import os
 import sys
 from importlib import import_module
+from pathlib import Path
 from pkgutil import iter_modules
 from typing import Any
 
 import click
 
-from tck.base.addresses import without_secrets
+from tck.base.addresses import is_address, shown
 from tck.errors import TckError, first_line
 
 from .console import Notices, close_progress, printable, progress
 
+PLACES = {"output", "folder", "annotate", "embeddings", "coco", "yolo", "sheet", "keep", "state"}  # to write in
+
 
 class Commands(click.Group):
+    def parse_args(self, context: click.Context, arguments: list[str]) -> list[str]:
+        context.meta["typed"] = list(arguments)
+        return super().parse_args(context, arguments)
+
     def invoke(self, context: click.Context) -> Any:
+        typed = context.meta["typed"]
         try:
             return super().invoke(context)
         except click.UsageError as error:  # one line, like every other error
-            words = error.format_message().split(" ")
-            shown = (without_secrets(word) if "://" in word else word for word in words)
-            raise click.UsageError(" ".join(shown)) from error
+            raise click.UsageError(_without_secrets(error.format_message(), typed)) from error
         except TckError as error:
-            raise click.ClickException(printable(str(error))) from error
+            raise click.ClickException(printable(_without_secrets(str(error), typed))) from error
         except BrokenPipeError:
             raise
         except OSError as error:
             raise click.ClickException(
-                printable(f"{error.filename or 'Input or output'}: {first_line(error)}.")
+                printable(f"{shown(error.filename or 'Input or output')}: {first_line(error)}.")
             ) from error
         except ModuleNotFoundError as error:
             raise click.ClickException(
@@ -49,10 +55,34 @@ class Commands(click.Group):
             close_progress()
 
 
+def _without_secrets(message: str, typed: list[str]) -> str:
+    """For an address that was typed where none belongs, and that a message quotes as it would a name or a path."""
+    for word in sorted(typed, key=len, reverse=True):
+        value = word.partition("=")[2] if word.startswith("--") else word
+        if shown(value) != value and not os.path.lexists(value):
+            for form in (value, repr(value)[1:-1], str(Path(value))):
+                message = message.replace(form, shown(value))
+    return message
+
+
+def _refusing_addresses(command: click.Command) -> click.Command:
+    """Or one that was typed for an output would become a folder, named with its password."""
+
+    def check(context: click.Context, parameter: click.Parameter, value: Any) -> Any:
+        if is_address(str(value)):
+            raise click.BadParameter(f"{shown(value)} is an address, and a file or folder is needed here.")
+        return value
+
+    for parameter in command.params:
+        if parameter.name in PLACES:
+            parameter.callback = check
+    return command
+
+
 def _commands() -> list[click.Command]:
     """Each file here holds the command of its name."""
     names = {module.name for module in iter_modules(__path__)} - {"__main__", "console", "meter"}
-    return [getattr(import_module(f"{__name__}.{name}"), name) for name in names]
+    return [_refusing_addresses(getattr(import_module(f"{__name__}.{name}"), name)) for name in names]
 
 
 @click.group(

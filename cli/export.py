@@ -28,7 +28,7 @@ def export(model: str, onnx: bool, saved_model: bool, web: bool, output: str | N
         progress=progress,
         **options,
     )
-    checked = f"it matches the Keras model within {result['difference']:.0e}"
+    checked = "on the model's own pictures, it gives the model's answers"
     if "agreement" in result:
         checked = f"on the model's own pictures, {percent(result['agreement'])} of its answers are the same"
     written = " and ".join(filter(None, (result["path"], result["gallery"])))

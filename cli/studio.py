@@ -21,10 +21,10 @@ def studio(folder: Path, port: int | None, no_browser: bool) -> None:
     """
     from tck.studio.server import serve
 
-    def ready(address: str) -> None:
+    def ready(address: str, single_use: str) -> None:
         say(f"The studio for {folder} is at {address} until Ctrl-C.")
         if not no_browser:
-            Thread(target=webbrowser.open, args=[address], daemon=True).start()
+            Thread(target=webbrowser.open, args=[single_use], daemon=True).start()
 
     with suppress(KeyboardInterrupt):
         serve(folder, port, ready)

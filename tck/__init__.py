@@ -15,7 +15,7 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 if TYPE_CHECKING:
     from tck.api.calibrate import calibrate
     from tck.api.demo import demo
-    from tck.api.edit import add, remove, rename, undo
+    from tck.api.edit import add, forget, remove, rename, undo
     from tck.api.evaluate import evaluate
     from tck.api.export import export
     from tck.api.find import find
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from tck.api.report import report
     from tck.api.suggest import suggest
     from tck.api.train import retrain, train
-    from tck.api.watch import watch
+    from tck.api.watch import refused, watch
     from tck.config import Config
     from tck.errors import TckError
     from tck.model.answers import Answer, Found, Tracked
@@ -48,11 +48,13 @@ __all__ = [
     "export",
     "features",
     "find",
+    "forget",
     "improve",
     "info",
     "inspect",
     "load",
     "predict",
+    "refused",
     "remove",
     "rename",
     "report",
@@ -67,10 +69,12 @@ _HOMES = {
     "Config": "config",
     "TckError": "errors",
     "add": "api.edit",
+    "forget": "api.edit",
     "remove": "api.edit",
     "rename": "api.edit",
     "undo": "api.edit",
     "retrain": "api.train",
+    "refused": "api.watch",
     "load": "model.recogniser",
     "Answer": "model.answers",
     "Found": "model.answers",

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from tck.base.addresses import shown
 from tck.base.files import PathLike
 from tck.base.neighbours import Search
 from tck.errors import TckError, first_line
@@ -166,7 +167,7 @@ class Config(Section):
             try:
                 values = _merge(values, tomllib.loads(Path(file).read_text(encoding="utf-8-sig")))
             except (OSError, ValueError) as error:
-                raise TckError(f"{file}: cannot be read as UTF-8 TOML ({first_line(error)}).") from error
+                raise TckError(f"{shown(file)}: cannot be read as UTF-8 TOML ({first_line(error)}).") from None
         try:
             return cls.model_validate(_merge(values, settings))
         except ValidationError as error:

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +43,15 @@ def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TCK_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(autouse=True)
+def settings_folder(tmp_path_factory, monkeypatch):
+    """In place of the user's own."""
+    folder = tmp_path_factory.mktemp("settings") / "tck"
+    monkeypatch.setattr("platformdirs.user_config_path", lambda _: folder)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(folder.parent))
+    return folder
 
 
 @pytest.fixture(scope="session")
@@ -175,6 +185,19 @@ def train_finder(root, run):
 @pytest.fixture
 def own_model(model, tmp_path):
     return shutil.copytree(model, tmp_path / "model")
+
+
+@pytest.fixture(scope="session")
+def everything_in():
+    """Gives the bytes of all the files below a folder, with archives unpacked and NumPy's text as UTF-8."""
+
+    def contents(file):
+        yield str(file.name).encode() + file.read_bytes()
+        if zipfile.is_zipfile(file):
+            with zipfile.ZipFile(file) as archive:
+                yield from (archive.read(name).replace(b"\0\0\0", b"") for name in archive.namelist())
+
+    return lambda folder: b"".join(part for file in folder.rglob("*") if file.is_file() for part in contents(file))
 
 
 @pytest.fixture

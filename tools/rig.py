@@ -6,6 +6,7 @@ The tests and the benchmarks share them.
 import getpass
 import json
 import os
+import select
 import shutil
 import signal
 import socket
@@ -14,6 +15,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -52,6 +54,14 @@ def wait_for(condition: Callable[[], T | None], seconds: float = PATIENCE) -> T:
 def is_listening(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex((HOST, port)) == 0
+
+
+def join(one: socket.socket, other: socket.socket) -> None:
+    """Passes on what each says, until either hangs up."""
+    partner = {one: other, other: one}
+    with suppress(ConnectionError):
+        while data := (ready := select.select([one, other], [], [])[0][0]).recv(4096):
+            partner[ready].sendall(data)
 
 
 def fetch(port: int, path: str, **headers: str) -> tuple[int, str]:
@@ -102,10 +112,11 @@ class Running:
 
 
 class RtspServer(Running):
-    """With a `password`, reading needs it, as the user `viewer`."""
+    """With a `password`, reading needs it, as the user `viewer`. A `certificate`, with its key, adds TLS."""
 
-    def __init__(self, folder: Path, password: str | None = None) -> None:
+    def __init__(self, folder: Path, password: str | None = None, certificate: Path | None = None) -> None:
         self.port = free_port()
+        self.tls_port = free_port()
         reader = {"user": "viewer", "pass": password} if password else {"user": "any"}
         rtp = free_port() // 2 * 2
         settings = {
@@ -120,6 +131,13 @@ class RtspServer(Running):
             ],
             "paths": {"all_others": {}},
         }
+        if certificate:
+            settings |= {
+                "rtspEncryption": "optional",
+                "rtspTransports": ["tcp"],
+                "rtspsAddress": f"{HOST}:{self.tls_port}",
+            }
+            settings |= dict.fromkeys(("rtspServerKey", "rtspServerCert"), str(certificate))
         (folder / "mediamtx.yml").write_text(json.dumps(settings))
         super().__init__([program("mediamtx"), folder / "mediamtx.yml"], self.port)
 
@@ -205,9 +223,12 @@ class Subscriber:
 class Watching(Running):
     """`tck watch` as a user starts it. What it prints is gathered over all its runs."""
 
-    def __init__(self, *arguments: object, environment: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self, *arguments: object, environment: Mapping[str, str] | None = None, program: Path | None = None
+    ) -> None:
+        """`program` is the command of another install."""
         self.port = free_port()
-        super().__init__(tck_command("watch", *arguments, "--port", self.port))
+        super().__init__([*([program] if program else tck_command()), "watch", *arguments, "--port", self.port])
         self.events: list[dict[str, Any]] = []
         self._environment = {**os.environ, **(environment or {})}
         self._errors = tempfile.TemporaryFile("a+")  # noqa: SIM115 (it is read after the program has ended)

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import urljoin
 from urllib.request import ProxyHandler, build_opener
 
 import click
@@ -162,7 +163,7 @@ def crowd(model: Path, photo: Path) -> dict[str, Any]:
     with serving(model) as (server, address), ThreadPoolExecutor(CLIENTS) as pool:
 
         def ask(_: int) -> None:
-            build_opener(ProxyHandler({})).open(f"{address}/api/find", content).read()
+            build_opener(ProxyHandler({})).open(urljoin(address, "/api/find"), content).read()
 
         start = time.monotonic()
         list(pool.map(ask, range(CLIENTS)))

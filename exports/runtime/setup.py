@@ -7,15 +7,11 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 ROOT = "../.."
-# Each as the full install asks for it, and then with this bound. The bounds keep the install under 500 MB: later
-# releases of these three are each about 30 MB larger.
-SHARED = {
-    "av": ",<18.1",
-    "onnxruntime": ",<1.26",
-    "opencv-python-headless": ",<4.12",
-    **dict.fromkeys(("click", "filelock", "lap", "numpy", "onnx", "paho-mqtt", "pillow", "platformdirs"), ""),
-    **dict.fromkeys(("prometheus-client", "pydantic", "pyyaml", "threadpoolctl", "tqdm"), ""),
-}
+# Each as the full install asks for it.
+SHARED = (
+    *("av", "click", "filelock", "lap", "numpy", "onnx", "onnxruntime", "opencv-python-headless", "openpyxl"),
+    *("paho-mqtt", "pillow", "platformdirs", "prometheus-client", "pydantic", "pyyaml", "threadpoolctl", "tqdm"),
+)
 HEIF = "pi-heif>=0.18"  # pillow-heif without its encoders
 
 project = tomllib.loads(Path(ROOT, "pyproject.toml").read_text(encoding="utf-8"))["project"]
@@ -26,7 +22,7 @@ setup(
     description=f"{project['description']}: the small install, which only runs models",
     license_expression=project["license"],
     python_requires=project["requires-python"],
-    install_requires=[*(by_name[name] + bound for name, bound in SHARED.items()), HEIF],
+    install_requires=[*(by_name[name] for name in SHARED), HEIF],
     entry_points={"console_scripts": [f"{name} = {target}" for name, target in project["scripts"].items()]},
     packages=[*find_packages(ROOT, include=["tck", "tck.*"]), "tck.cli"],
     package_dir={"tck": f"{ROOT}/tck", "tck.cli": f"{ROOT}/cli"},

@@ -152,7 +152,7 @@ def drop_tracks(model: PathLike, tracks: Tracks) -> Model:
             raise TckError("That is all that the model holds. Add something else first.")
         return enrolled(old, _keeping_classes(old, left), examples.carried_over(old.collection, left))
 
-    return history.edit(model, "take out a picture", change)
+    return history.edit(model, "take out a picture", change, removes=True)
 
 
 def correct(

@@ -1,4 +1,4 @@
-"""`add`, `remove`, `rename` and `undo`: changing a model's classes without training."""
+"""`add`, `remove`, `rename`, `undo` and `forget`: changing a model's classes without training."""
 
 import logging
 from collections import Counter
@@ -16,6 +16,7 @@ from tck.errors import TckError
 from tck.formats.names import class_name, near_misses
 from tck.model import history
 from tck.model.model import Model
+from tck.model.removal import without_classes
 from tck.model.revise import extended, revised
 from tck.review.comparison import Comparison
 
@@ -79,15 +80,15 @@ def _warn_of_lookalikes(old: Model, new: Model) -> None:
 
 
 def remove(model: PathLike, classes: str | Iterable[str]) -> dict[str, Any]:
-    """Deletes the classes and what was labelled with them. Footage that had got their labels stays, unlabelled."""
+    """Takes out the classes, and every picture and frame that had their labels. The history keeps those for `undo`."""
     names = [class_name(name) for name in ([classes] if isinstance(classes, str) else classes)]
 
     def change(old: Model) -> Model:
         _require(old, names)
         _leave_enough(old, set(old.classes) - set(names))
-        return revised(old, old.collection.without(names)).with_desk(lambda desk: desk.without(names))
+        return without_classes(old, names).with_desk(lambda desk: desk.without(names))
 
-    return describe(history.edit(model, f"remove {', '.join(names)}", change), model)
+    return describe(history.edit(model, f"remove {', '.join(names)}", change, removes=True), model)
 
 
 def rename(model: PathLike, old: str, new: str) -> dict[str, Any]:
@@ -113,6 +114,11 @@ def undo(model: PathLike) -> dict[str, Any]:
     """Takes back the last change. Returns the model's `info`, and the action that is `undone`."""
     undone = history.take_back(model)
     return info(model) | {"undone": undone}
+
+
+def forget(model: PathLike) -> dict[str, Any]:
+    """Empties the history and the cache, so that nothing removed is left. Says how many changes are `forgotten`."""
+    return {"path": str(model), "forgotten": history.forget(model)}
 
 
 def _require(model: Model, names: Iterable[str]) -> None:

@@ -8,7 +8,7 @@ from tck.base.files import PathLike
 from tck.base.progress import Progress, silent
 from tck.errors import OnError
 from tck.locate.locator import Crop
-from tck.model.model import load_model
+from tck.model.exported import load_runnable
 from tck.review.trials import trial_of
 
 
@@ -22,4 +22,6 @@ def evaluate(
     progress: Progress = silent,
 ) -> dict[str, Any]:
     """The object that `tck evaluate --json` prints."""
-    return trial_of(load_model(model), Path(labelled), device, crop, on_error, progress, with_thumbnails=False).summary
+    return trial_of(
+        load_runnable(model), Path(labelled), device, crop, on_error, progress, with_thumbnails=False
+    ).summary

@@ -10,8 +10,10 @@ from tck.base.files import PathLike, check_writable, replacing
 from tck.base.progress import Progress, silent
 from tck.deploy.fixed_size import fix_input_size, parse_size
 from tck.deploy.formats import FORMATS, Format
+from tck.embedders.reference import Reference
 from tck.errors import TckError
 from tck.locate.locator import Crop
+from tck.model.exported import seal
 from tck.model.folder import MANIFEST, STORE
 from tck.model.model import Model, load_model
 from tck.model.recogniser import Recogniser
@@ -31,7 +33,7 @@ def export(
     progress: Progress = silent,
 ) -> dict[str, Any]:
     """Returns the `path` written, the `gallery` file beside it if any, the graph's `input`, and the `difference`
-    between its embeddings and the Keras model's. With `int8`, also the share of answers on the model's own pictures in
+    between its embeddings and the model's. With `int8`, also the share of answers on the model's own pictures in
     which the file is in `agreement` with the model: names and "unknown", and for a model that finds, boxes too."""
     if format not in FORMATS:
         raise TckError(f"There is no format {format!r}. Choose {' or '.join(FORMATS)}.")
@@ -46,16 +48,19 @@ def export(
     if not embedder_only:
         loaded.require_classes()
     recogniser, target = Recogniser.of(loaded, "cpu", crop), _target(loaded, output, FORMATS[format])
+    reference = Reference.of(recogniser.embedder, loaded.examples)
     with replacing(target) as draft:
         if FORMATS[format].shared and target.is_dir():
             shutil.copytree(target, draft, symlinks=True)
-        difference = FORMATS[format].write_checked(draft, recogniser, with_head=not embedder_only)
+        difference = FORMATS[format].write_checked(draft, recogniser, reference, with_head=not embedder_only)
         if int8:
             from tck.deploy.int8 import write_int8
 
             extra["agreement"] = write_int8(draft, recogniser, loaded, progress)
         if shape:
-            fix_input_size(draft, shape, recogniser)
+            fix_input_size(draft, shape, recogniser, reference)
+        elif format == "onnx" and not embedder_only:
+            seal(draft, loaded)
     gallery = target.with_suffix(".gallery.npz") if embedder_only and loaded.classes else None
     if gallery:
         with replacing(gallery) as draft:

@@ -20,8 +20,8 @@ from tck.live.crossing import Line, parse_line
 from tck.media.inputs import Input, PathOrArray, expand
 from tck.media.paths import entries_in, has_media_suffix
 from tck.model.answers import Found
+from tck.model.exported import load_runnable
 from tck.model.following import in_hindsight
-from tck.model.model import load_model
 from tck.model.recogniser import Recogniser
 
 
@@ -61,7 +61,7 @@ def stream_finds(
     addresses: bool = True,
 ) -> Iterator[Record]:
     check_numbers(fps)
-    recogniser = Recogniser.of(load_model(model), device, None, threshold)
+    recogniser = Recogniser.of(load_runnable(model), device, None, threshold)
     recogniser.find(np.zeros((32, 32, 3), np.uint8))  # a model that cannot find says so once, not for each file
     inputs = expand(paths, on_error, camera, addresses)
     crossing = None if line is None else parse_line(line)

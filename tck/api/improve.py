@@ -15,7 +15,6 @@ from tck.api.suggest_scenes import scene_suggestions
 from tck.api.train import relearning, with_threshold_set_meanwhile
 from tck.base.files import PathLike, as_paths
 from tck.base.progress import Progress, silent
-from tck.data.cache import trimming
 from tck.data.collection import Collection
 from tck.data.inputs import Inputs, class_names
 from tck.data.marks import Role
@@ -63,8 +62,7 @@ def improve_on(old: Model, inputs: Inputs, *, force: bool = False, progress: Pro
     if len(inputs.unlabelled) > MOST_PHOTOS:
         log.warning("Learning from %d of the %d photos, chosen evenly.", MOST_PHOTOS, len(inputs.unlabelled))
     inputs = dataclasses.replace(inputs, unlabelled=evenly(inputs.unlabelled, MOST_PHOTOS))
-    run = relearning(old, inputs, progress=progress)
-    with trimming():
+    with relearning(old, inputs, progress=progress) as run:
         given = _thinned(run.read())
         _warn_of_own_tests(old.collection, given)
         candidate = run.learned(run.after(old.collection, given), lacks=old.lacks)
@@ -83,14 +81,13 @@ def improve_on(old: Model, inputs: Inputs, *, force: bool = False, progress: Pro
         else:
             run.abandon()
             _keep_tests(old.folder, given.take(given.rows_of(Role.TEST)))
-    pictures = int(given.has_role(Role.UNLABELLED).sum())
-    return {
-        "kept": kept,
-        **comparison.summary(),
-        "pictures": pictures,
-        "recognised": recognised,
-        "questions": questions,
-    }
+        return {
+            "kept": kept,
+            **comparison.summary(),
+            "pictures": int(given.has_role(Role.UNLABELLED).sum()),
+            "recognised": recognised,
+            "questions": questions,
+        }
 
 
 def _share_recognised(model: Model, given: Collection) -> float:

@@ -15,7 +15,7 @@ from tck.errors import OnError, TckError, skipping
 from tck.heads.head import Head
 from tck.locate.locator import Crop
 from tck.media.inputs import Input, PathOrArray, expand
-from tck.model.model import load_model
+from tck.model.exported import load_runnable
 from tck.model.recogniser import Recogniser
 from tck.model.timeline import Moment, follow, merge_segments, moments_of
 
@@ -64,7 +64,7 @@ def stream_predictions(
     check_numbers(fps, smooth, top)
     if top and segments:
         raise TckError("A segment has one label and no ranking. Drop --top or --segments.")
-    loaded = load_model(model)
+    loaded = load_runnable(model)
     loaded.require_classes()
     recogniser = Recogniser.of(loaded, device, crop, threshold)
     inputs = expand(paths, on_error, camera, addresses)
@@ -132,7 +132,7 @@ def embed(
 ) -> np.ndarray:
     """A row for each image and sampled frame, in `predict`'s order. Works on a model that has no classes."""
     check_numbers(fps)
-    recogniser = Recogniser.of(load_model(model), device, crop)
+    recogniser = Recogniser.of(load_runnable(model), device, crop)
 
     def subjects() -> Iterator[np.ndarray]:
         for entry in expand(paths):
@@ -146,7 +146,7 @@ def embed(
 
 def features(model: PathLike, paths: PathOrArray | Iterable[PathOrArray]) -> np.ndarray:
     """The `features` input of a graph exported from a model of hand-made descriptors, a row an image."""
-    return load_model(model).embedder("cpu").features(entry.image() for entry in expand(paths))
+    return load_runnable(model).embedder("cpu").features(entry.image() for entry in expand(paths))
 
 
 def check_numbers(fps: float, smooth: float = 0, top: int | None = None) -> None:

@@ -1,7 +1,8 @@
 """`train` and `retrain`: check everything that is quick to check, read the media, and learn."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from tck.data.inputs import Inputs
 from tck.errors import TckError
 from tck.locate import locator_class
 from tck.model.folder import is_model, is_untrained
-from tck.model.history import check_files
+from tck.model.history import holding
 from tck.model.learn import Run
 from tck.model.model import Model, load_model
 from tck.review.comparison import Comparison
@@ -99,15 +100,14 @@ def retrain_on(
     old: Model, inputs: Inputs, config: Config | None = None, resume: bool = False, progress: Progress = silent
 ) -> dict[str, Any] | None:
     """`retrain`, for inputs that are resolved."""
-    run = relearning(old, inputs, config, resume, progress)
-    with trimming():
+    with relearning(old, inputs, config, resume, progress) as run:
         if (model := run.learned(run.after(old.collection, run.read()), lacks=old.lacks)) is None:
             return None
         if comparison := Comparison.of(old, model, "auto", progress):
             comparison = comparison.with_threshold_carried()
             model = comparison.after.model
         run.save(model, "retrain", partial(with_threshold_set_meanwhile, old))
-    warn_if_worse(comparison)
+        warn_if_worse(comparison)
     return info(old.folder)
 
 
@@ -119,17 +119,18 @@ def with_threshold_set_meanwhile(old: Model, now: Model, new: Model) -> Model:
     return comparison.with_threshold_carried().after.model if comparison else new
 
 
+@contextmanager
 def relearning(
     old: Model, inputs: Inputs, config: Config | None = None, resume: bool = False, progress: Progress = silent
-) -> Run:
+) -> Iterator[Run]:
     """The run that trains a model again, once all that is quick to check has been."""
-    check_files(old)
     config = config or Config.load(**old.manifest["settings"])
     check_writable(old.folder / "manifest.json")
-    warn_of_near_misses(old.classes, inputs.classes)
-    if old.lacks:
-        log.warning("%s: %s.", old.folder, old.lacks)
-    return Run(old.folder, config, inputs, resume, progress, before=old.collection)
+    with holding(old), trimming():
+        warn_of_near_misses(old.classes, inputs.classes)
+        if old.lacks:
+            log.warning("%s: %s.", old.folder, old.lacks)
+        yield Run(old.folder, config, inputs, resume, progress, before=old.collection)
 
 
 def _check_request(labelled: PathLike | None, inputs: Inputs, config: Config) -> None:

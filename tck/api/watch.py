@@ -1,25 +1,26 @@
-"""`watch`: a model at work on cameras, raising events."""
+"""`watch`: a model at work on cameras, raising events; and `refused`, for those that a sink would not take."""
 
 import hashlib
 import logging
 import os
 import threading
 from collections.abc import Generator
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
 import platformdirs
 
-from tck.base.addresses import is_address, without_credentials
+from tck.base.addresses import Address, is_address
 from tck.base.devices import Device
 from tck.base.files import PathLike
 from tck.errors import TckError
 from tck.live.crossing import Line, parse_line
-from tck.live.reloading import ModelFolder
+from tck.live.reloading import WatchedModel
 from tck.live.service import Service
 from tck.live.settings import Settings
 from tck.live.settings_file import load_settings
+from tck.live.state import refused_in
 
 log = logging.getLogger(__name__)
 
@@ -62,10 +63,10 @@ def watch(
     }
     settings = load_settings(Path(config) if config else None, flags)
     _check_places(settings, Path(model))
-    folder = ModelFolder(Path(model), settings, device)
-    if folder.loaded.finds and not any(camera.line or camera.zone for camera in settings.camera):
+    watched = WatchedModel(Path(model), settings, device)
+    if watched.loaded.finds and not any(camera.line or camera.zone for camera in settings.camera):
         log.warning("There is no line or zone, so nothing will be counted. Give --line, or a settings file.")
-    service = Service(folder, settings, settings.state or _usual_state(model, config, settings))
+    service = Service(watched, settings, settings.state or _usual_state(model, config, settings))
     return _records(service, stop or threading.Event())
 
 
@@ -94,10 +95,27 @@ def _check_places(settings: Settings, model: Path) -> None:
 
 
 def _usual_state(model: PathLike, config: PathLike | None, settings: Settings) -> Path:
-    """One file for each settings file; without one, for each model and source."""
-    source = str(settings.camera[0].source)
-    job = [os.path.realpath(config)] if config else [os.path.realpath(model)]
-    if not config or os.path.exists(source):  # a recording does not share the state of the camera that it stands in for
-        job.append(without_credentials(source))
-    name = hashlib.sha256(ascii(job).encode()).hexdigest()[:16]
-    return platformdirs.user_state_path("tck") / f"watch-{name}.sqlite"
+    """One file for each settings file; without one, for each model and source, whoever logs in to that."""
+    source = settings.camera[0].source
+    job = [os.path.realpath(config) if config else os.path.realpath(model).removesuffix(".onnx")]
+    if isinstance(source, Address):
+        if config:
+            return _state_for(job)
+        as_format_3_named_it = _state_for([*job, source.without_login(in_settings_too=False)])
+        state = _state_for([*job, source.without_login()])
+        if as_format_3_named_it.exists() and not state.exists():
+            for part in ("-wal", ""):  # a killed run's last changes are in the first
+                with suppress(FileNotFoundError):
+                    os.replace(f"{as_format_3_named_it}{part}", f"{state}{part}")
+        return state
+    is_recording = isinstance(source, str)  # it does not share the state of the camera that it stands in for
+    return _state_for([*job, str(source)] if is_recording or not config else job)
+
+
+def _state_for(job: list[str]) -> Path:
+    return platformdirs.user_state_path("tck") / f"watch-{hashlib.sha256(ascii(job).encode()).hexdigest()[:16]}.sqlite"
+
+
+def refused(state: PathLike, *, resend: bool = False) -> list[dict[str, Any]]:
+    """The events that `watch` has set aside in this state file, each with its `sink`, the `cause` and the `event`."""
+    return refused_in(Path(state), resend)

@@ -1,6 +1,6 @@
 """A short way to write ONNX nodes by hand, around a graph that already exists."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,9 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 OPSET = 18  # the first with an antialiased Resize
+
+Tensors = Mapping[str, tuple[type, Sequence[str | int | None]]]
+"""Each one's type and shape, by its name."""
 
 
 class Builder:
@@ -28,8 +31,8 @@ class Builder:
         return name
 
     def __getattr__(self, operator: str) -> Any:
-        def add(*inputs: Any, output: str | None = None, outputs: int = 1, **attributes: Any) -> Any:
-            name = f"{self.prefix}/{operator}_{len(self.nodes)}"
+        def add(*inputs: Any, output: str | None = None, outputs: int = 1, name: str = "", **attributes: Any) -> Any:
+            name = name or f"{self.prefix}/{operator}_{len(self.nodes)}"
             names = [output] if output else [f"{name}:{number}" for number in range(outputs)]
             self.nodes.append(helper.make_node(operator, [*map(self._name, inputs)], names, name, **attributes))
             return names[0] if outputs == 1 else names
@@ -42,9 +45,7 @@ class Builder:
     def expose(self, name: str, tensor: str, dtype: type, shape: list[str | int]) -> None:
         """Makes `tensor` an output of the graph."""
         self.Identity(tensor, output=name)
-        self.graph.output.append(
-            helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), shape)
-        )
+        self.graph.output.extend(_described({name: (dtype, shape)}))
 
     def prepend(self) -> None:
         later = list(self.graph.node)
@@ -68,3 +69,37 @@ def put_before(graph: onnx.GraphProto, prefix: str, nodes: Callable[[Builder, st
     source = graph.input[0].name
     rename(graph, source, nodes(build, source))
     build.prepend()
+
+
+def has_tensor(graph: onnx.GraphProto, name: str) -> bool:
+    return any(name in node.output for node in graph.node)
+
+
+def part_of(model: onnx.ModelProto, inputs: Tensors, outputs: Tensors) -> onnx.ModelProto:
+    """The nodes and weights that make `outputs` from `inputs`, as a graph of their own."""
+    needed = set(outputs)
+    nodes = []
+    for node in reversed(model.graph.node):
+        if not needed.isdisjoint(node.output):
+            nodes.append(node)
+            needed |= set(node.input) - {"", *inputs}
+    weights = [tensor for tensor in model.graph.initializer if tensor.name in needed]
+    graph = helper.make_graph(nodes[::-1], model.graph.name, _described(inputs), _described(outputs), weights)
+    return helper.make_model(graph, ir_version=model.ir_version, opset_imports=model.opset_import)
+
+
+def _described(tensors: Tensors) -> list[onnx.ValueInfoProto]:
+    return [
+        helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), shape)
+        for name, (dtype, shape) in tensors.items()
+    ]
+
+
+def embedder_in(model: onnx.ModelProto, source: str) -> onnx.ModelProto:
+    """The part of a whole graph that makes `embedding` from the tensor `source`, as the embedder's own file has it."""
+    name = source if source == "features" else "image"
+    inputs: Tensors = {"features": (np.float32, ["batch", None]), "image": (np.uint8, ["batch", "height", "width", 3])}
+    part = part_of(model, {source: inputs[name]}, {"embedding": (np.float32, ["batch", None])})
+    rename(part.graph, source, name)
+    part.graph.input[0].name = name
+    return part

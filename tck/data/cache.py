@@ -6,7 +6,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -14,14 +14,16 @@ import numpy as np
 import platformdirs
 
 from tck.base.files import clear_stale_drafts, delete, replacing
+from tck.base.leases import lease, leases_in
 from tck.data.ingest import Clip, ingest
 from tck.errors import TckError
 from tck.media.images import Framing
 from tck.media.paths import existing, frames_in
 from tck.media.video import Reader
 
-VERSION = 4  # raise it whenever ingest or a descriptor would give something else for the same file
+VERSION = 5  # raise it whenever ingest or a descriptor would give something else for the same file
 DEFAULT_LIMIT_GB = 10.0
+CLEAR_WANTED = ".clear-wanted"
 # Only names like these are ever deleted, so TCK_CACHE may point at a folder that holds other things.
 OURS = re.compile(r"[0-9a-f]{32}\.(frames|npz|npy|unzipped)")
 
@@ -39,8 +41,8 @@ def identity(path: Path) -> object:
 
 
 class Cache:
-    def __init__(self) -> None:
-        self.folder = Path(os.environ.get("TCK_CACHE") or platformdirs.user_cache_dir("tck"))
+    def __init__(self, folder: Path | None = None) -> None:
+        self.folder = folder or Path(os.environ.get("TCK_CACHE") or platformdirs.user_cache_dir("tck"))
         setting = os.environ.get("TCK_CACHE_GB") or DEFAULT_LIMIT_GB
         try:
             self.limit = int(float(setting) * 1e9)
@@ -102,23 +104,35 @@ class Cache:
     def size(self) -> int:
         return sum(size for _, size in self.entries())
 
-    def trim(self, limit: int | None = None) -> None:
-        """Deletes drafts that a killed run left, then the least recently used entries down to the limit."""
+    def trim(self, everything: bool = False) -> None:
+        """Deletes drafts that a killed run left, then the least recently used entries down to the limit.
+
+        While a run is reading from the cache it does nothing, since each run trims it at its end.
+        """
+        if leases_in(self.folder):
+            return
         clear_stale_drafts(self.folder)
+        limit = -1 if everything or (self.folder / CLEAR_WANTED).exists() else self.limit
         total = 0
         for path, size in self.entries():
-            if (total := total + size) > (self.limit if limit is None else limit):
+            if (total := total + size) > limit:
                 delete(path)
+        delete(self.folder / CLEAR_WANTED)
 
     def clear(self) -> None:
-        self.trim(-1)
+        """At once, or when the last run that is reading from it ends."""
+        if leases_in(self.folder):
+            (self.folder / CLEAR_WANTED).touch()
+        self.trim(everything=True)
 
 
 @contextmanager
 def trimming() -> Iterator[None]:
     """Around work that reads through the cache, which may exceed its limit until the work is done."""
     cache = Cache()
-    try:
+    with ExitStack() as stack:
+        stack.callback(cache.trim)
+        with suppress(OSError):  # work that needs to write there says so itself
+            cache.folder.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(lease(cache.folder))
         yield
-    finally:
-        cache.trim()

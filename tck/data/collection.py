@@ -81,14 +81,10 @@ class Collection(Rows):
         return self._with_classes(lambda name: new if name == old else name)
 
     def without(self, classes: Iterable[str]) -> Self:
-        """Pictures that showed only these classes go. In a scene that shows others, their marks lose their labels.
-
-        Footage that came with no label has none again.
-        """
+        """Pictures that showed only these classes go. In a scene that shows others, their marks lose their labels."""
         gone = set(classes)
         left = self._with_classes(lambda name: None if name in gone else name)
-        was_footage = self.answered & self.is_frame & self.has_role(Role.THING)
-        return left.take(np.flatnonzero(left._is_labelled() | ~self._is_labelled() | was_footage))
+        return left.take(np.flatnonzero(left._is_labelled() | ~self._is_labelled()))
 
     def _with_classes(self, new_name: Callable[[str], str | None]) -> Self:
         def changed(names: Names) -> Names:

@@ -10,7 +10,6 @@ from PIL import Image
 
 from tck.base.devices import open_session, session_runner
 from tck.base.graphs import Builder
-from tck.embedders.files import REFERENCE_FILE
 from tck.embedders.reference import RESIZED, Reference, compare
 from tck.errors import TckError
 from tck.media.images import fitted_shape, framed
@@ -30,14 +29,13 @@ def parse_size(size: tuple[int, int] | str) -> tuple[int, int]:
     return int(match[1]), int(match[2])
 
 
-def fix_input_size(path: Path, size: tuple[int, int], recogniser: Recogniser) -> None:
+def fix_input_size(path: Path, size: tuple[int, int], recogniser: Recogniser, reference: Reference) -> None:
     """Rewrites the file, and checks that it still sees what it saw."""
     if recogniser.embedder.input_name != "image":
         raise TckError("This model's graph takes features, not pixels, so it has no input size. Drop --input-size.")
     model = onnx.load(path)
-    embedder = recogniser.embedder
-    example = Reference.from_bytes(embedder.read(REFERENCE_FILE), embedder.size, embedder.framing).inputs[0]
-    frame = np.asarray(Image.fromarray(recogniser.locator.staged(example)).resize(size))[None]
+    frame = np.asarray(Image.fromarray(recogniser.locator.staged(reference.inputs[0])).resize(size))[None]
+    recogniser.locator.subject(frame[0], "The input")  # which refuses a crop that does not fit
     before = session_runner(open_session(path, "cpu"))(frame)
     model.graph.input[0].CopyFrom(helper.make_tensor_value_info("image", TensorProto.UINT8, frame.shape))
     if "embedding" in before:  # a finder's graph needs operators that OpenCV lacks, whatever its size

@@ -8,7 +8,6 @@ from tck.base.devices import Run, open_session, session_runner
 from tck.base.runtime import start_tensorflow
 from tck.deploy import web
 from tck.deploy.parity import check_head, check_locator
-from tck.embedders.files import REFERENCE_FILE
 from tck.embedders.reference import Reference
 from tck.locate.locator import WholeFrame
 from tck.model.recogniser import Recogniser
@@ -39,11 +38,9 @@ class Format:
     marker: str | None = None  # for a folder: the file that shows it to be an earlier export
     shared: bool = False  # whether people keep files of their own in that folder, such as a repository
 
-    def write_checked(self, path: Path, recogniser: Recogniser, with_head: bool) -> float:
-        """Returns the largest difference from the Keras network's embeddings."""
+    def write_checked(self, path: Path, recogniser: Recogniser, reference: Reference, with_head: bool) -> float:
+        """Returns the largest difference from the model's embeddings."""
         recogniser.check_joinable()
-        embedder = recogniser.embedder
-        reference = Reference.from_bytes(embedder.read(REFERENCE_FILE), embedder.size, embedder.framing)
         plain = self.write(path, dataclasses.replace(recogniser, locator=WholeFrame()), with_head)
         difference = reference.check(plain)
         if with_head:

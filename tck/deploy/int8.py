@@ -10,11 +10,11 @@ from scipy.optimize import linear_sum_assignment
 
 from tck.base.devices import Outputs, Run, open_session, session_runner
 from tck.base.progress import Progress, counted
-from tck.data.collection import Collection
 from tck.data.marks import Role
 from tck.deploy.rounding import with_integer_convolutions, with_small_weights
 from tck.embedders.embedder import Embedder
 from tck.embedders.files import ONNX_FILE
+from tck.embedders.reference import example_pictures
 from tck.errors import TckError
 from tck.heads.gallery import Gallery
 from tck.locate.boxes import overlaps
@@ -41,7 +41,7 @@ def write_int8(path: Path, recogniser: Recogniser, model: Model, progress: Progr
     path.write_bytes(with_small_weights(rounded.graph()).SerializeToString())
     small = open_session(path, "cpu")
     if any(output.name == "boxes" for output in exact.get_outputs()):
-        scenes = _scenes(recogniser, model.collection, progress)
+        scenes = _scenes(recogniser, model, progress)
         finding = finding_agreement(session_runner(exact), session_runner(small), scenes)
         agreement = min(agreement, _bearable(finding, "what it finds"))
     return agreement
@@ -63,9 +63,13 @@ def _with_rounded_embedder(recogniser: Recogniser, gallery: Gallery, progress: P
     rounded = _with_graph(embedder, with_integer_convolutions(embedder.graph(), feeds))
     if _drift(embedder.embed(images), rounded.embed(images)) > MOST_DRIFT:
         rounded = _with_graph(embedder, embedder.graph())  # its weights are still stored as bytes
-    entries = counted(gallery.examples.images(gallery.entries), len(gallery.entries), "Embedding", progress)
-    others = rounded.embed(gallery.examples.images(gallery.others))
-    head = dataclasses.replace(recogniser.head, points=rounded.embed(entries), others=others)
+
+    def moved(rows: np.ndarray) -> np.ndarray:
+        """By as much as rounding moves each one's picture, which after a removal may be one that stands in for it."""
+        shown = counted(gallery.examples.images(rows), len(rows), "Embedding", progress)
+        return gallery.vectors[rows] + rounded.embed(shown) - embedder.embed(gallery.examples.images(rows))
+
+    head = dataclasses.replace(recogniser.head, points=moved(gallery.entries), others=moved(gallery.others))
     return dataclasses.replace(recogniser, embedder=rounded, head=head)
 
 
@@ -93,9 +97,10 @@ def _naming_agreement(exact: Recogniser, rounded: Recogniser, gallery: Gallery) 
     return float(np.concatenate(same).mean())
 
 
-def _scenes(recogniser: Recogniser, collection: Collection, progress: Progress) -> Iterable[np.ndarray]:
-    """The user's whole pictures, and a pasted scene of several things, which even the oldest models have."""
-    yield recogniser.locator.staged(collection.picture[0].image())
+def _scenes(recogniser: Recogniser, model: Model, progress: Progress) -> Iterable[np.ndarray]:
+    """Single things, which even the oldest models have, and the user's whole pictures."""
+    collection = model.collection
+    yield from map(recogniser.locator.staged, example_pictures(model.examples, recogniser.embedder.size))
     rows = np.flatnonzero(~collection.has_role(Role.REGION))
     rows = rows[_spaced(len(rows), CHECKED_SCENES)]
     yield from counted(collection.images(rows), len(rows), "Checking", progress)

@@ -1,4 +1,4 @@
-"""Checking that an exported graph gives what the Keras network, the head and the locator give."""
+"""Checking that an exported graph gives what the embedder, the head and the locator give."""
 
 import numpy as np
 
@@ -28,12 +28,13 @@ def check_head(outputs: Outputs, head: Head) -> None:
 def check_locator(locating: Run, plain: Run, reference: Reference, recogniser: Recogniser) -> None:
     """The whole graph must find what the recogniser finds, or see what the plain graph sees of the frame's subject."""
     locator = recogniser.locator
-    outputs = locating((frame := locator.staged(reference.inputs[0]))[None])
-    if "boxes" in outputs:
-        _check_objects(outputs, recogniser.find(frame), recogniser)
-        return
-    subject = np.ascontiguousarray(locator.subject(frame, "The frame"))
-    compare(outputs["embedding"], plain(subject[None])["embedding"], EXACT, "crop")
+    for frame in map(locator.staged, reference.inputs):
+        outputs = locating(frame[None])
+        if "boxes" in outputs:
+            _check_objects(outputs, recogniser.find(frame), recogniser)
+        else:
+            subject = np.ascontiguousarray(locator.subject(frame, "The frame"))
+            compare(outputs["embedding"], plain(subject[None])["embedding"], EXACT, "crop")
 
 
 def _check_objects(outputs: Outputs, expected: list[Found], recogniser: Recogniser) -> None:

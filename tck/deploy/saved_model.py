@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from tck.base.devices import Run
 from tck.base.files import cannot_write
-from tck.media.images import Framing, fewest_samples
+from tck.media.images import Framing
 from tck.model.recogniser import Recogniser
 
 
@@ -19,11 +19,7 @@ def _fit(image: tf.Tensor, size: int, framing: Framing) -> tf.Tensor:
         side = tf.maximum(tf.reduce_min(sides), tf.reduce_max(sides) * 9 // 16)
         starts = tf.maximum(sides - side, 0) // 2
         image = _slice(image, starts, starts + side, None)
-        sides = tf.minimum(sides, side)
-    widest = tf.maximum(tf.reduce_max(sides) // fewest_samples(size), 1)
-    step = widest - (widest - 1) % 2
-    first = (sides - 1) % step // 2
-    image = tf.ensure_shape(image[:, first[0] :: step, first[1] :: step], (None, None, None, 3))
+    image = tf.ensure_shape(image, (None, None, None, 3))
     sides = tf.shape(image)[1:3]
     longest = tf.reduce_max(sides)
     fitted = tf.maximum((sides * size + longest // 2) // longest, 1)
@@ -54,6 +50,10 @@ def _slice(x: tf.Tensor, starts: tf.Tensor, ends: tf.Tensor, axes: tf.Tensor) ->
     return x[:, starts[0] : ends[0], starts[1] : ends[1]]
 
 
+def _of_shape(x: tf.Tensor, shape: tf.Tensor, name: str, output: str) -> tf.Tensor:
+    return tf.reshape(x, tf.concat([tf.shape(x, tf.int64)[:1], shape[1:]], 0), name=name)
+
+
 # The ONNX operators that heads and locators use, as they use them.
 OPERATORS: dict[str, Callable[..., Any]] = {
     "Add": tf.add,
@@ -64,6 +64,7 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "Gather": tf.gather,
     "Gemm": lambda x, matrix, bias: x @ matrix + bias,
     "GreaterOrEqual": tf.greater_equal,
+    "Identity": lambda x, output: x,
     "Log": tf.math.log,
     "MatMul": tf.matmul,
     "Mul": tf.multiply,
@@ -72,6 +73,7 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "ReduceSum": _reduction(tf.reduce_sum),
     "ReduceSumSquare": lambda x, axes: tf.reduce_sum(x**2, axes, keepdims=True),
     "Relu": tf.nn.relu,
+    "Reshape": _of_shape,
     "Sigmoid": tf.sigmoid,
     "Slice": _slice,
     "Softmax": tf.nn.softmax,

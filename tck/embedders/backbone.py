@@ -54,8 +54,9 @@ class Backbone(Embedder):
         import keras
         import tensorflow as tf
 
-        from tck.embedders.fitted import Fitted, example_pictures, probe_rows
+        from tck.embedders.fitted import Fitted, probe_rows
         from tck.embedders.hub import load_backbone
+        from tck.embedders.reference import example_pictures
         from tck.heads.gallery import Gallery
         from tck.training.teach import run_in_batches, teach
 

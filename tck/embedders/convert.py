@@ -2,7 +2,6 @@
 
 import logging
 import math
-from functools import partial
 
 import keras
 import onnx
@@ -11,7 +10,7 @@ import tf2onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from tck.base.graphs import OPSET, Builder, put_before, rename
-from tck.media.images import Framing, fewest_samples
+from tck.media.images import Framing
 
 LARGE = 1_000_000  # values
 
@@ -46,7 +45,8 @@ def embedder_to_onnx(embedder: keras.Model, framing: Framing = "whole") -> onnx.
     del graph.value_info[:]
     if takes_pixels:
         _fit_image(graph, shape[0])
-        put_before(graph, "frame", partial(_framed_and_thinned, framing=framing, size=shape[0]))
+        if framing == "middle":
+            put_before(graph, "frame", _middle)
     else:
         graph.input[0].CopyFrom(helper.make_tensor_value_info("features", TensorProto.FLOAT, ["batch", *shape]))
     return with_one_opset(model)
@@ -71,19 +71,12 @@ def _replace_erfc(graph: onnx.GraphProto) -> None:
     build.append()
 
 
-def _framed_and_thinned(build: Builder, image: str, framing: Framing, size: int) -> str:
-    """`tck.media.images.framed`, and of a large picture only every few rows and columns, in one pass over it."""
+def _middle(build: Builder, image: str) -> str:
+    """The same as `tck.media.images.framed`."""
     sides = build.Shape(image, start=1, end=3)
-    kept = sides
-    if framing == "middle":
-        kept = build.Min(sides, build.Max(build.ReduceMin(sides), build.Div(build.Mul(build.ReduceMax(sides), 9), 16)))
+    kept = build.Min(sides, build.Max(build.ReduceMin(sides), build.Div(build.Mul(build.ReduceMax(sides), 9), 16)))
     starts = build.Div(build.Sub(sides, kept), 2)
-    widest = build.Max(build.Div(build.ReduceMax(kept), fewest_samples(size)), 1)
-    # Odd, so that each pixel that is read lies in the middle of those that it stands for.
-    step = build.Sub(widest, build.Mod(build.Sub(widest, 1), 2))
-    centring = build.Div(build.Mod(build.Sub(kept, 1), step), 2)
-    steps = build.Concat(step, step, axis=0)
-    return build.Slice(image, build.Add(starts, centring), build.Add(starts, kept), [1, 2], steps)
+    return build.Slice(image, starts, build.Add(starts, kept), [1, 2])
 
 
 def _fit_image(graph: onnx.GraphProto, size: int) -> None:

@@ -80,6 +80,11 @@ class Embedder(ABC):
     def name(self) -> str:
         return self.kind
 
+    @property
+    def extra_files(self) -> list[str]:
+        """Those that it needs to answer, beside its graph."""
+        return []
+
     @cached_property
     def session(self) -> "onnxruntime.InferenceSession":
         return open_session(self.read(ONNX_FILE), self.device)

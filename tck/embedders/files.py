@@ -2,4 +2,3 @@
 
 KERAS_FILE = "embedder.keras"
 ONNX_FILE = "embedder.onnx"
-REFERENCE_FILE = "reference.npz"  # some inputs, with the Keras network's outputs for them

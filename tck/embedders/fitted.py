@@ -13,26 +13,24 @@ import tensorflow as tf
 
 from tck.base.devices import open_session, session_runner
 from tck.base.files import cannot_write
-from tck.data.examples import Examples
 from tck.embedders.convert import embedder_to_onnx
-from tck.embedders.files import KERAS_FILE, ONNX_FILE, REFERENCE_FILE
+from tck.embedders.files import KERAS_FILE, ONNX_FILE
 from tck.embedders.reference import Reference, as_batch
 from tck.heads.gallery import Gallery
 from tck.heads.head import Calibration
-from tck.media.images import Framing, shrink
+from tck.media.images import Framing
 from tck.training.curves import curve_files
 from tck.training.lesson import Lesson
 from tck.training.teach import run_in_batches
 
 PROBES = 2000
-REFERENCE_IMAGES = 12
 
 
 @dataclass(frozen=True)
 class Fitted:
     network: keras.Model
     gallery: Gallery
-    examples: Sequence[np.ndarray]  # real inputs, which every conversion of the network is checked on
+    examples: Sequence[np.ndarray]  # real inputs, on which the network's conversion is checked
     classifier: np.ndarray | None = None
     curves: Sequence[Sequence[float]] = ()
     extras: Mapping[str, bytes] = field(default_factory=dict)  # further files that the kind needs
@@ -62,15 +60,14 @@ class Fitted:
         graph = embedder_to_onnx(self.network, framing).SerializeToString()
         with tf.device("CPU"):  # a GPU's TF32 arithmetic is too coarse to be the reference
             expected = self.network(as_batch(self.examples, size, framing).astype(np.float32)).numpy()
-        reference = Reference(self.examples, expected, size, framing)
-        reference.check(session_runner(open_session(graph, "cpu")))
+        Reference(self.examples, expected, size, framing).check(session_runner(open_session(graph, "cpu")))
         try:
             with tempfile.TemporaryDirectory() as folder:
                 self.network.save(Path(folder, KERAS_FILE))
                 files = {KERAS_FILE: Path(folder, KERAS_FILE).read_bytes(), **curve_files(self.curves, Path(folder))}
         except (OSError, tf.errors.OpError) as error:
             raise cannot_write(Path(tempfile.gettempdir()), error) from error
-        return {**files, ONNX_FILE: graph, REFERENCE_FILE: reference.to_bytes(), **self.extras}
+        return {**files, ONNX_FILE: graph, **self.extras}
 
 
 def probe_rows(count: int, rng: np.random.Generator) -> np.ndarray:
@@ -86,10 +83,3 @@ def probes_of(network: keras.Model, lesson: Lesson, rows: np.ndarray) -> tuple[n
     # A frame is judged with its neighbours hidden, which makes it a new view; a photo has only the changes.
     probes = run_in_batches(network, lambda at: lesson.varied(at, rng, mild=examples.is_frame[at]), probed)
     return probes, examples.key[probed]
-
-
-def example_pictures(examples: Examples, size: int) -> list[np.ndarray]:
-    """Photos where there are any: their own sizes and shapes put the graph's resizing to the test."""
-    rows = np.arange(len(examples)) if examples.is_frame.all() else np.flatnonzero(~examples.is_frame)
-    rows = rows[np.unique(np.linspace(0, len(rows) - 1, REFERENCE_IMAGES).astype(int))]
-    return [shrink(image, min(2 * size, max(image.shape))) for image in examples.images(rows)]

@@ -28,7 +28,8 @@ class Network(Embedder):
 
     @classmethod
     def fit(cls, lesson: "Lesson") -> "Fitted":
-        from tck.embedders.fitted import Fitted, example_pictures, probes_of
+        from tck.embedders.fitted import Fitted, probes_of
+        from tck.embedders.reference import example_pictures
         from tck.heads.gallery import Gallery
         from tck.training.teach import run_in_batches, teach
         from tck.training.trainer import default_steps

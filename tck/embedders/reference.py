@@ -1,15 +1,17 @@
-"""Real inputs and what the Keras network made of them, so that a converted graph is checked without TensorFlow."""
+"""Real inputs and what a network makes of them, against which each conversion of it is checked."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from tck.base.arrays import arrays_from, arrays_to_bytes
-from tck.base.devices import Outputs, Run
+from tck.base.devices import Outputs, Run, session_runner
+from tck.data.examples import Examples
+from tck.embedders.embedder import Embedder
 from tck.errors import TckError
-from tck.media.images import Framing, fit, framed
+from tck.media.images import Framing, fit, framed, shrink
 
+REFERENCE_IMAGES = 12
 EXACT = 2e-3  # of an embedding's length
 RESIZED = 0.15  # runtimes round differently when they resize, by a grey level or so
 
@@ -22,14 +24,13 @@ class Reference:
     framing: Framing
 
     @classmethod
-    def from_bytes(cls, content: bytes, size: int, framing: Framing) -> "Reference":
-        stored = arrays_from(content)
-        embeddings = stored["embeddings"]
-        return cls([stored[f"arr_{number}"] for number in range(len(embeddings))], embeddings, size, framing)
-
-    def to_bytes(self) -> bytes:
-        inputs = {f"arr_{number}": example for number, example in enumerate(self.inputs)}
-        return arrays_to_bytes({**inputs, "embeddings": self.embeddings}, compressed=True)
+    def of(cls, embedder: Embedder, examples: Examples) -> "Reference":
+        """By its own graph, which training checked against the Keras network."""
+        inputs = [batch[0] for image in example_pictures(examples, embedder.size) for batch in embedder.inputs([image])]
+        run = session_runner(embedder.session)
+        return cls(
+            inputs, run(as_batch(inputs, embedder.size, embedder.framing))["embedding"], embedder.size, embedder.framing
+        )
 
     def outputs(self, run: Run) -> Outputs:
         return run(as_batch(self.inputs, self.size, self.framing))
@@ -40,6 +41,13 @@ class Reference:
         one_by_one = np.concatenate([run(example[None])["embedding"] for example in self.inputs])
         compare(one_by_one, self.embeddings, RESIZED, "resizing")
         return worst
+
+
+def example_pictures(examples: Examples, size: int) -> list[np.ndarray]:
+    """Photos where there are any: their own sizes and shapes put the graph's resizing to the test."""
+    rows = np.arange(len(examples)) if examples.is_frame.all() else np.flatnonzero(~examples.is_frame)
+    rows = rows[np.unique(np.linspace(0, len(rows) - 1, REFERENCE_IMAGES).astype(int))]
+    return [shrink(image, min(2 * size, max(image.shape))) for image in examples.images(rows)]
 
 
 def as_batch(inputs: Sequence[np.ndarray], size: int, framing: Framing) -> np.ndarray:

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from tck.base.graphs import Builder
 
 UNKNOWN = -1
+# In a graph, the tensors that hold the vectors of the entries and of the other things.
+ENTRIES = "gallery/entries"
+OTHERS = "gallery/others"
 VIEWS = 4  # a class's entries are taken to be spread over about this many distinct views
 DISTANCE_FLOOR = 0.01  # of the entries' variance; closer than this is no more reassuring
 OTHER_SHARPNESS = (
@@ -194,7 +197,7 @@ class Head(ABC):
     def nodes(self, build: "Builder", embedding: str) -> dict[str, str]:
         """`vote`, node for line: the tensors that hold the `scores`, `confidence` and `label`."""
         calibration = self.calibration
-        squared = _squared_distance_nodes(build, embedding, self.points)
+        squared = _squared_distance_nodes(build, embedding, self.points, ENTRIES)
         distances, nearest = build.TopK(build.Mul(squared, self.discounts), [self.neighbours], largest=0, outputs=2)
         scores = self.score_nodes(build, embedding, distances, nearest)
         log_distance = self._log_least_nodes(build, distances)
@@ -202,7 +205,7 @@ class Head(ABC):
         by_score = build.Mul(build.ReduceMax(scores, [1], keepdims=0), calibration.by_score)
         chance = build.Sigmoid(build.Add(build.Add(by_distance, by_score), calibration.bias))
         if len(self.others):
-            to_others = self._log_least_nodes(build, _squared_distance_nodes(build, embedding, self.others))
+            to_others = self._log_least_nodes(build, _squared_distance_nodes(build, embedding, self.others, OTHERS))
             chance = build.Mul(chance, build.Sigmoid(build.Mul(build.Sub(to_others, log_distance), OTHER_SHARPNESS)))
         confidence = build.Clip(chance, 0.0, 1.0)  # onnxruntime's sigmoid can stray past either end
         accepted = build.GreaterOrEqual(confidence, calibration.threshold)
@@ -232,9 +235,14 @@ class Head(ABC):
         return {name: np.asarray(value) for name, value in {**numbers, **self.weights}.items()}
 
 
-def _squared_distance_nodes(build: "Builder", embedding: str, points: np.ndarray) -> str:
-    products = build.Gemm(embedding, -2 * points.T, np.sum(points**2, axis=1))
+def _squared_distance_nodes(build: "Builder", embedding: str, points: np.ndarray, name: str) -> str:
+    products = build.Gemm(embedding, build.Identity(-2 * points.T, output=name), np.sum(points**2, axis=1))
     return build.Relu(build.Add(products, build.ReduceSumSquare(embedding, [1])))
+
+
+def points_from(tensor: np.ndarray) -> np.ndarray:
+    """The vectors that a graph's `ENTRIES` or `OTHERS` holds."""
+    return np.ascontiguousarray(tensor.T / -2)
 
 
 def sigmoid(odds: np.ndarray) -> np.ndarray:

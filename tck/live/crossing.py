@@ -1,8 +1,8 @@
 """When a tracked thing crosses a line. `find --line` and `watch` both count with this."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 from weakref import WeakKeyDictionary
 
@@ -54,6 +54,12 @@ class Gate:
     def crossings(self, sightings: Iterable[Sighting]) -> list[Crossing]:
         """Those that this frame completes."""
         return [crossing for sighting in sightings if (crossing := self._crossing(sighting))]
+
+    def rename(self, names: Mapping[str, str]) -> None:
+        """So that a thing which returns is taken off the total that it is now in."""
+        for passage in self._passages.values():
+            if passage.last and passage.last.label and passage.last.label in names:
+                passage.last = replace(passage.last, label=names[passage.last.label])
 
     def _crossing(self, sighting: Sighting) -> Crossing | None:
         box = np.array(sighting.found.box)

@@ -31,3 +31,8 @@ class Event:
     @property
     def record(self) -> dict[str, Any]:
         return dict(json.loads(self.text))
+
+    @property
+    def topic(self) -> str:
+        """Its camera and its type."""
+        return "{camera}/{type}".format_map(self.record)

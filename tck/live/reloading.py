@@ -1,6 +1,6 @@
-"""The model that is being watched with, and taking up a changed one."""
+"""The model that is being watched with, and taking up its folder or file again when that changes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,9 +10,10 @@ import numpy as np
 from tck.base.devices import Device, sharing_cores
 from tck.errors import TckError, first_line
 from tck.live.events import Happening
+from tck.live.renaming import Taught
 from tck.live.seeing import FindingViewer, NamingViewer, Viewer
 from tck.live.settings import CameraSettings, Settings
-from tck.model.model import load_model
+from tck.model.exported import load_runnable
 from tck.model.recogniser import Recogniser
 
 
@@ -21,23 +22,24 @@ class Loaded:
     recogniser: Recogniser
     finds: bool
     learned: str
+    taught: Taught
 
     @property
     def viewer_kind(self) -> Callable[[Recogniser, CameraSettings], Viewer]:
         return FindingViewer if self.finds else NamingViewer
 
 
-class ModelFolder:
-    def __init__(self, folder: Path, settings: Settings, device: Device) -> None:
-        self._folder = folder
+class WatchedModel:
+    def __init__(self, path: Path, settings: Settings, device: Device) -> None:
+        self._path = path
         self._settings = settings
         self._device = device
         self._judged = self._last_listing = self._listing()
         self.loaded = self._load()
-        self.fault: str | None = None  # why what is in the folder now was refused
+        self.fault: str | None = None  # why what is there now was refused
 
-    def check(self) -> Happening | None:
-        """Call it now and then. A change is judged once the folder is as it was at the call before."""
+    def check(self, shapes: Iterable[tuple[int, int] | None]) -> Happening | None:
+        """Call it now and then, with the cameras' shapes. A change is judged once it has stood for a call."""
         listing = self._listing()
         is_being_written = listing != self._last_listing
         self._last_listing = listing
@@ -48,6 +50,8 @@ class ModelFolder:
             loaded = self._load()
             if loaded.finds != self.loaded.finds:
                 raise TckError("One of the two models finds things and the other does not. Restart to change kinds.")
+            for shape in filter(None, shapes):
+                loaded.recogniser.locator.box_in(shape, "A camera's picture")
         except Exception as error:  # whatever is wrong with the new model, the old one goes on
             self.fault = str(error) if isinstance(error, TckError) else first_line(error)
             return Happening("model", {"ok": False, "cause": self.fault})
@@ -58,20 +62,20 @@ class ModelFolder:
         return Happening("model", {"ok": True, "classes": list(loaded.recogniser.classes)})
 
     def _load(self) -> Loaded:
-        model = load_model(self._folder)
+        model = load_runnable(self._path)
         model.require_classes()
         self._settings.check_model(model.classes, model.finds)
         with sharing_cores(len(self._settings.camera)):
             recogniser = Recogniser.of(model, self._device, threshold=self._settings.threshold)
-            # One answer reads and checks every file that answering needs, so the folder is not needed again.
+            # One answer reads and checks every file that answering needs, so none is needed again.
             picture = recogniser.locator.staged(np.zeros((32, 32, 3), np.uint8))
-            recogniser.head.vote(recogniser.embedder.embed([recogniser.locator.subject(picture, self._folder)]))
-        return Loaded(recogniser, model.finds, model.learned)
+            recogniser.head.vote(recogniser.embedder.embed([recogniser.locator.subject(picture, self._path)]))
+        return Loaded(recogniser, model.finds, model.learned, model.taught if model.finds else {})
 
     def _listing(self) -> set[tuple[str, int, int]]:
         found = set()
         with suppress(OSError):  # it is being replaced
-            for path in self._folder.glob("[!.]*.*"):
+            for path in self._path.glob("[!.]*.*") if self._path.is_dir() else [self._path]:
                 status = path.stat()
                 found.add((path.name, status.st_size, status.st_ctime_ns + status.st_mtime_ns))
         return found

@@ -10,6 +10,7 @@ import numpy as np
 
 from tck.live.crossing import Gate
 from tck.live.events import Happening
+from tck.live.renaming import renamed_counts
 from tck.live.seeing import Seen
 from tck.live.settings import CameraSettings, LineSettings, ZoneSettings
 from tck.media.source import Sample
@@ -51,6 +52,10 @@ class LineRule:
             details = {"line": self._name, "label": crossing.label, "track": crossing.track}
             happenings.append(Happening("crossed", details | {"direction": crossing.direction} | self._totals()))
         return happenings
+
+    def rename(self, names: Mapping[str, str]) -> None:
+        self._crossed = {direction: renamed_counts(counts, names) for direction, counts in self._crossed.items()}
+        self._gate.rename(names)
 
     def _totals(self) -> dict[str, Any]:
         forward = self._crossed["forward"]

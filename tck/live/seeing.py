@@ -78,7 +78,7 @@ def labels_within(things: Sequence[Found], outline: Outline) -> list[str | None]
 
 
 class NamingViewer(Viewer):
-    """It names the whole picture, and the box round each zone as a picture of its own."""
+    """It names the whole picture or an exported file's crop, and the box round each zone as a picture of its own."""
 
     def __init__(self, recogniser: Recogniser, camera: CameraSettings) -> None:
         super().__init__(recogniser, camera)
@@ -105,7 +105,7 @@ class NamingViewer(Viewer):
         )
 
     def _name(self, sample: Sample) -> tuple[Found, Mapping[Outline, Found]]:
-        boxes = {(): np.array([0, 0, *sample.shape[::-1]])} | {
+        boxes = {(): self.recogniser.locator.box_in(sample.shape, self.camera.name)} | {
             zone.points: np.concatenate([np.min(zone.points, axis=0), np.max(zone.points, axis=0)])
             for zone in self.camera.zone
         }

@@ -1,4 +1,4 @@
-"""Running it all: a thread for each camera, one for each sink, and one that looks out for a changed model."""
+"""Running it all: a thread for each camera, one for each sink, and one that tends the model and the outbox."""
 
 import hashlib
 import logging
@@ -15,26 +15,26 @@ from pathlib import Path
 from tck.live.events import Event
 from tck.live.keeping import ClipFolder, Keeper
 from tck.live.outbox import Outbox, opened_outbox
-from tck.live.reloading import ModelFolder
+from tck.live.reloading import WatchedModel
 from tck.live.server import serving
 from tck.live.settings import CameraSettings, Settings
 from tck.live.sinks.mqtt import Mqtt
 from tck.live.sinks.sink import Courier, Sink
 from tck.live.sinks.webhook import Webhook
-from tck.live.station import Station
+from tck.live.station import Counted, Station
 from tck.live.status import Status
 from tck.media.feed import STOP_CHECK
 from tck.media.inputs import source_of
 
 log = logging.getLogger(__name__)
 
-MODEL_CHECK = 0.5  # seconds between looks at the model's folder
+TENDING = 0.5  # seconds between looks at the model's files, and at the outbox
 LAST_DELIVERIES = 5.0  # seconds that the sinks get once the watching has ended
 UNREAD = 10_000  # events that the caller may fall behind by, before the cameras wait for it
 
 
 class Service:
-    def __init__(self, model: ModelFolder, settings: Settings, state: Path) -> None:
+    def __init__(self, model: WatchedModel, settings: Settings, state: Path) -> None:
         self._model = model
         self._settings = settings
         self._sinks = _sinks_of(settings, state)
@@ -70,6 +70,7 @@ class Service:
         settings = self._settings
         kinds = [sink.kind for sink in self._sinks]
         outbox = stack.enter_context(opened_outbox(self._state, kinds, settings.queue_limit))
+        outbox.tend()
         stations = [self._station(camera, outbox) for camera in settings.camera]
         couriers = [Courier(sink, outbox) for sink in self._sinks]
         if settings.port is not None:
@@ -82,7 +83,7 @@ class Service:
             courier.start()
         stack.callback(_finish, couriers)
         cameras = [self._thread(partial(station.run, self._ending)) for station in stations]
-        for thread in [*cameras, self._thread(partial(self._follow_model, stations))]:
+        for thread in [*cameras, self._thread(partial(self._tend, stations, outbox))]:
             stack.callback(thread.join)
         stack.callback(self._ending.set)
         return cameras, couriers
@@ -99,8 +100,10 @@ class Service:
                 self._recent.append(Event(event.text))
                 self._unread.put(Event(event.text))
 
+        name = camera.name
+        counted = Counted(outbox.totals(name), outbox.taught(name), partial(outbox.remember, name))
         keeper = Keeper(self._clips, camera.name) if self._clips else None
-        return Station(camera, source, self._model, outbox.totals(camera.name) if counts_on else {}, keeper, send)
+        return Station(camera, source, self._model, counted if counts_on else Counted(), keeper, send)
 
     def _thread(self, work: Callable[[], None]) -> threading.Thread:
         def run() -> None:
@@ -114,9 +117,10 @@ class Service:
         thread.start()
         return thread
 
-    def _follow_model(self, stations: Sequence[Station]) -> None:
-        while not self._ending.wait(MODEL_CHECK):
-            if happening := self._model.check():
+    def _tend(self, stations: Sequence[Station], outbox: Outbox) -> None:
+        while not self._ending.wait(TENDING):
+            outbox.tend()
+            if happening := self._model.check(station.shape for station in stations):
                 if self._model.fault:
                     log.warning("The changed model is refused, and the old one goes on. %s", self._model.fault)
                 self._describe_model()

@@ -2,15 +2,23 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 import cv2
 import numpy as np
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, ValidationInfo, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PlainValidator,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
 
-from tck.base.addresses import is_address, parse_address
+from tck.base.addresses import Address, is_address, shown
 from tck.config import Count, Positive, Section
 from tck.errors import TckError
 from tck.media.paths import existing
@@ -30,26 +38,29 @@ def _from_file(path: Path, info: ValidationInfo) -> Path:
     return Path((info.context or {}).get("folder", ""), path.expanduser())
 
 
-def _source(source: str | int, info: ValidationInfo) -> str | int:
+def _source(source: object, info: ValidationInfo) -> Address | str | int:
     if is_address(source):
-        return _address(*SCHEMES).func(source)
-    if isinstance(source, int) or (source.isdecimal() and not _from_file(Path(source), info).exists()):
+        return _address(source, SCHEMES)
+    if type(source) is int:
+        return source
+    if not isinstance(source, str):
+        raise ValueError("input should be an address, a path or a camera's number")
+    path = _from_file(Path(source), info)
+    if source.isdecimal() and not path.exists():
         return int(source)
+    if not path.exists() and shown(source) != source:
+        raise ValueError(f"{shown(source)}: an address must start with rtsp:// or http://")
     try:
-        return str(existing(_from_file(Path(source), info)))
+        return str(existing(path))
     except TckError as error:
         raise ValueError(str(error).rstrip(".")) from None
 
 
-def _address(*schemes: str) -> Any:
-    def check(address: str) -> str:
-        try:
-            parse_address(address, schemes)
-        except TckError as error:
-            raise ValueError(str(error).rstrip(".")) from None
-        return address
-
-    return AfterValidator(check)
+def _address(text: object, schemes: Collection[str]) -> Address:
+    try:
+        return Address.parse(str(text), schemes)
+    except TckError as error:
+        raise ValueError(str(error).rstrip(".")) from None
 
 
 def _short_for(key: str) -> BeforeValidator:
@@ -90,7 +101,7 @@ class ZoneSettings(Section):
 
 class CameraSettings(Section):
     name: Name = "camera"
-    source: Annotated[str | int, AfterValidator(_source), Field(repr=False)]
+    source: Annotated[Address | str | int, PlainValidator(_source)]
     fps: Positive = 12
     size: tuple[Count, Count] | None = None  # the width and height that the points refer to
     line: tuple[LineSettings, ...] = ()
@@ -104,7 +115,7 @@ class CameraSettings(Section):
 
 
 class MqttSettings(Section):
-    url: Annotated[str, _address("mqtt", "mqtts"), Field(repr=False)]
+    url: Annotated[Address, PlainValidator(lambda text: _address(text, ("mqtt", "mqtts")))]
     ca: Place | None = None
     prefix: Topic = "tck"
     discovery: bool = True
@@ -112,13 +123,13 @@ class MqttSettings(Section):
 
     @model_validator(mode="after")
     def _ca_is_used(self) -> Self:
-        if self.ca and not self.url.lower().startswith("mqtts"):
+        if self.ca and self.url.scheme != "mqtts":
             raise ValueError("ca is for TLS, so url must start with mqtts://")
         return self
 
 
 class WebhookSettings(Section):
-    url: Annotated[str, _address("http", "https"), Field(repr=False)]
+    url: Annotated[Address, PlainValidator(lambda text: _address(text, ("http", "https")))]
     timeout: Annotated[float, Field(gt=0, le=600)] = 5.0  # seconds
 
 
@@ -180,8 +191,7 @@ def _explain(error: ValidationError) -> str:
     """The first fault, with its key as the file would spell it. Lists are counted from 1."""
     faults = error.errors()
     fault = next((each for each in faults if each["type"] == "extra_forbidden"), faults[0])  # likely a misspelling
-    place = fault["loc"][: fault["loc"].index("source") + 1] if "source" in fault["loc"] else fault["loc"]
-    key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in place).lstrip(".")
+    key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in fault["loc"]).lstrip(".")
     causes = {
         "extra_forbidden": "is no setting; docs/events.md lists the keys",
         "missing": "is missing",

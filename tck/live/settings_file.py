@@ -1,4 +1,4 @@
-"""Reading the settings file, with the environment's variables in it and the command's flags on top."""
+"""Reading the settings file, with its variables filled in and the command's flags on top."""
 
 import os
 import re
@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from tck.base.addresses import shown
 from tck.errors import TckError, first_line
+from tck.live.secrets import read_secret
 from tck.live.settings import Settings, checked_settings
 
 VARIABLE = re.compile(r"\$\{(\w+)\}")
@@ -50,7 +52,7 @@ def _read(file: Path) -> dict[str, Any]:
     try:
         values = tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
-        raise TckError(f"{file}: cannot be read as UTF-8 TOML ({first_line(error)}).") from None
+        raise TckError(f"{shown(file)}: cannot be read as UTF-8 TOML ({first_line(error)}).") from None
 
     def expanded(value: Any, key: str) -> Any:
         if isinstance(value, dict):
@@ -66,8 +68,8 @@ def _read(file: Path) -> dict[str, Any]:
 
 def _variable(match: re.Match[str], where: str) -> str:
     """As a user, a password or a query's value in an address it is escaped, so that it may hold any character."""
-    if match[1] not in os.environ:
+    if (value := os.environ.get(match[1], read_secret(match[1]))) is None:
         raise TckError(f"{where}: the environment has no variable {match[1]}. Set it before starting.")
     before = match.string[: match.start()]
     is_credential = "://" in before and ("@" in match.string[match.end() :] or before.endswith("="))
-    return quote(os.environ[match[1]], safe="") if is_credential else os.environ[match[1]]
+    return quote(value, safe="") if is_credential else value

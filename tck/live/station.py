@@ -13,8 +13,9 @@ import numpy as np
 
 from tck.live.events import Event, Happening
 from tck.live.keeping import Keeper
-from tck.live.reloading import ModelFolder
-from tck.live.rules import Totals, rules_of
+from tck.live.reloading import WatchedModel
+from tck.live.renaming import Taught, new_names, renamed_totals
+from tck.live.rules import LineRule, Totals, rules_of
 from tck.live.seeing import Seen
 from tck.live.settings import CameraSettings
 from tck.media.annotate import Mark, colour_of, marked
@@ -25,6 +26,15 @@ log = logging.getLogger(__name__)
 PICTURE_SIDE = 1280  # pixels, at most, of the picture that goes with an event
 
 
+@dataclasses.dataclass(frozen=True)
+class Counted:
+    """What a camera's lines counted before this run. As it stands: nothing, and nothing is remembered."""
+
+    totals: Mapping[str, Totals] = dataclasses.field(default_factory=dict)
+    taught: Taught = dataclasses.field(default_factory=dict)  # of the model whose names they go by
+    remember: Callable[[Mapping[str, Totals], Taught], None] = lambda totals, taught: None
+
+
 class Station:
     """`run` belongs to one thread. Others may read the attributes, each of which is replaced whole."""
 
@@ -32,8 +42,8 @@ class Station:
         self,
         camera: CameraSettings,
         source: Source,
-        model: ModelFolder,
-        totals: Mapping[str, Totals],
+        model: WatchedModel,
+        counted: Counted,
         keeper: Keeper | None,
         send: Callable[[Event], None],
     ) -> None:
@@ -44,15 +54,18 @@ class Station:
         self.answered = 0  # frames
         self.last_answer = 0.0  # by the monotonic clock
         self.delay = 0.0  # seconds from the last frame's arrival to its answer
-        self.lines = dict(totals)  # the last event of each, by name
+        self.lines = dict(counted.totals)  # the last event of each, by name
         self.zones: dict[str, Mapping] = {}
         self.events = Counter[str]()  # by type
         self._model = model
         self._viewer = model.loaded.viewer_kind(model.loaded.recogniser, camera)
-        self._rules = rules_of(camera, totals)
+        self._rules = rules_of(camera, counted.totals)
+        self._counted = counted
+        self._taught = counted.taught
         self._keeper = keeper
         self._send = send
-        self._shape = (camera.size[1], camera.size[0]) if camera.size else None
+        self.shape = (camera.size[1], camera.size[0]) if camera.size else None  # that points refer to
+        self._follow_names(model.loaded.taught)
 
     def run(self, stop: threading.Event) -> None:
         """Until `stop` is set, or a recording ends."""
@@ -86,13 +99,14 @@ class Station:
                 self._keeper.end_clip()
 
     def _answer(self, sample: Sample) -> None:
-        if self._viewer.recogniser is not (recogniser := self._model.loaded.recogniser):
-            self._viewer.change_model(recogniser)
+        if self._viewer.recogniser is not (loaded := self._model.loaded).recogniser:
+            self._viewer.change_model(loaded.recogniser)
+            self._follow_names(loaded.taught)
         # A camera may come back at another size. Its lines and zones then keep their places in the picture.
-        self._shape = self._shape or sample.shape
+        self.shape = self.shape or sample.shape
         if not self.answered:
-            self._warn_of_strays(self._shape)
-        seen = self._viewer.see(dataclasses.replace(sample, shape=self._shape))
+            self._warn_of_strays(self.shape)
+        seen = self._viewer.see(dataclasses.replace(sample, shape=self.shape))
         for happening in (each for rule in self._rules for each in rule.update(seen)):
             details = happening.details
             if happening.type == "crossed":
@@ -106,6 +120,16 @@ class Station:
         self.delay = time.time() - sample.arrived if sample.arrived else 0.0
         if self._keeper:
             self._keeper.see(seen)
+
+    def _follow_names(self, taught: Taught) -> None:
+        """A class that has been renamed takes its totals with it."""
+        names = new_names(self._taught, taught)
+        self._taught = taught
+        self.lines = {line: renamed_totals(totals, names) for line, totals in self.lines.items()}
+        for rule in self._rules:
+            if isinstance(rule, LineRule):
+                rule.rename(names)
+        self._counted.remember(self.lines, taught)
 
     def _warn_of_strays(self, shape: tuple[int, int]) -> None:
         lines = [(line.name, line.points) for line in self.camera.line]

@@ -16,7 +16,7 @@ from prometheus_client.registry import Collector
 from tck.live.events import Event
 from tck.live.keeping import ClipFolder
 from tck.live.outbox import Outbox
-from tck.live.reloading import ModelFolder
+from tck.live.reloading import WatchedModel
 from tck.live.sinks.sink import Courier
 from tck.live.station import Station
 from tck.media.annotate import colour_of
@@ -30,19 +30,26 @@ class Status(Collector):
     stations: Sequence[Station]
     couriers: Sequence[Courier]
     outbox: Outbox
-    model: ModelFolder
+    model: WatchedModel
     clips: ClipFolder | None
     recent: deque[Event]
 
     def health(self) -> dict[str, Any]:
         """It is `ok` while every camera is answered. A restart would mend none of the other faults."""
         cameras = {station.camera.name: {"online": _is_answering(station)} for station in self.stations}
-        sinks = {each.sink.kind: {"waiting": each.waiting, "fault": each.fault} for each in self.couriers}
+        sinks = {
+            each.sink.kind: {
+                "waiting": each.waiting,
+                "refused": self.outbox.refused(each.sink.kind),
+                "fault": each.fault,
+            }
+            for each in self.couriers
+        }
         return {
             "ok": all(camera["online"] for camera in cameras.values()),
             "cameras": cameras,
             "sinks": sinks,
-            "state": {"fault": self.outbox.fault},
+            "state": {"fault": self.outbox.state.fault},
             "model": {"fault": self.model.fault},
             "keep": self.clips and {"saved": self.clips.saved, "fault": self.clips.fault},
         }
@@ -62,11 +69,13 @@ class Status(Collector):
         yield from self._camera_metrics()
         yield from self._rule_metrics()
         waiting = GaugeMetricFamily("tck_sink_waiting", "Events that are not delivered yet.", labels=["sink"])
-        dropped = CounterMetricFamily("tck_sink_dropped", "Events refused, or lost to a full queue.", labels=["sink"])
+        dropped = CounterMetricFamily("tck_sink_dropped", "Events lost to a full queue.", labels=["sink"])
+        refused = GaugeMetricFamily("tck_sink_refused", "Events that are set aside.", labels=["sink"])
         for courier in self.couriers:
             waiting.add_metric([courier.sink.kind], courier.waiting)
             dropped.add_metric([courier.sink.kind], courier.outbox.dropped[courier.sink.kind])
-        yield from (waiting, dropped)
+            refused.add_metric([courier.sink.kind], courier.outbox.refused(courier.sink.kind))
+        yield from (waiting, dropped, refused)
         yield GaugeMetricFamily("tck_model_ok", "0 while a changed model is refused.", self.model.fault is None)
         yield CounterMetricFamily("tck_clips_kept", "Clips saved.", self.clips.saved if self.clips else 0)
 

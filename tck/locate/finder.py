@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tck.base.arrays import arrays_from
 from tck.base.devices import Device
 from tck.base.progress import Progress
 from tck.errors import TckError
 from tck.locate.locator import Crop, Learned, Locator, Prepared, Regions
-from tck.locate.student.proposer import ONNX_FILE, REFERENCE_FILE, Proposer
+from tck.locate.student.proposer import ONNX_FILE, Proposer
 
 if TYPE_CHECKING:
     import onnx
@@ -111,11 +110,18 @@ class Finder(Locator):
         finder = onnx.load_from_string(self._proposer.graph)
         return joined(finder, namer, self._least_presence(threshold), self._proposer.certain, threshold)
 
+    @classmethod
+    def parted(cls, whole: "onnx.ModelProto") -> tuple["onnx.ModelProto", dict[str, bytes]]:
+        from tck.base.graphs import embedder_in
+        from tck.locate.student.joined import finder_in
+
+        return embedder_in(whole, "regions"), {ONNX_FILE: finder_in(whole).SerializeToString()}
+
     def nodes(self, build: Any, image: str) -> str:
         raise TckError("A model that finds things has no SavedModel. Export it with --onnx or --web.")
 
     def staged(self, subject: np.ndarray) -> np.ndarray:
-        return arrays_from(self.read(REFERENCE_FILE))["scene"]
+        return np.pad(subject, [(side, side) for side in subject.shape[:2]] + [(0, 0)], mode="median")
 
     def longest_side(self, size: int) -> int | None:
         return DECODED_SIDE

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 Crop = tuple[int, int, int, int]
 """X, Y, width and height, in pixels of the image as displayed."""
 
+CROPPED = "cropped"  # in a graph, the tensor that holds the crop
 MOST_OBJECTS = 100  # in one picture
 DECODED_SIDES = 6  # a frame scaled down to this many times the network's size gives the same answer
 
@@ -122,6 +123,13 @@ class Locator(ABC):
             namer.metadata_props.add(key=key, value=json.dumps(value))
         return namer
 
+    @classmethod
+    def parted(cls, whole: "onnx.ModelProto") -> tuple["onnx.ModelProto", dict[str, bytes]]:
+        """The opposite of `joined`: the embedder's graph, and the files that `open` reads."""
+        from tck.base.graphs import embedder_in, has_tensor
+
+        return embedder_in(whole, CROPPED if has_tensor(whole.graph, CROPPED) else whole.graph.input[0].name), {}
+
     @abstractmethod
     def subject(self, image: np.ndarray, name: object) -> np.ndarray:
         """The part of the image to answer for. `name` is what an error calls the image."""
@@ -133,6 +141,10 @@ class Locator(ABC):
     @abstractmethod
     def staged(self, subject: np.ndarray) -> np.ndarray:
         """A picture to try the graph on, in which to find something like `subject`."""
+
+    def box_in(self, shape: Sequence[int], name: object) -> np.ndarray:
+        """The part of a picture of this shape in which it looks."""
+        return np.array([0, 0, shape[1], shape[0]])
 
     def metadata(self) -> dict[str, object]:
         """What an exported file says of it."""
@@ -165,14 +177,20 @@ class FixedCrop(Locator):
     width: int
     height: int
 
-    def subject(self, image: np.ndarray, name: object) -> np.ndarray:
-        if self.x + self.width > image.shape[1] or self.y + self.height > image.shape[0]:
+    def box_in(self, shape: Sequence[int], name: object) -> np.ndarray:
+        if self.x + self.width > shape[1] or self.y + self.height > shape[0]:
             crop = f"{self.x},{self.y},{self.width},{self.height}"
-            raise TckError(f"{name}: is {image.shape[1]}×{image.shape[0]}, so the crop {crop} reaches outside it.")
-        return image[self.y : self.y + self.height, self.x : self.x + self.width]
+            raise TckError(f"{name}: is {shape[1]}×{shape[0]}, so the crop {crop} reaches outside it.")
+        return np.array([self.x, self.y, self.x + self.width, self.y + self.height])
+
+    def subject(self, image: np.ndarray, name: object) -> np.ndarray:
+        left, top, right, bottom = self.box_in(image.shape, name)
+        return image[top:bottom, left:right]
 
     def nodes(self, build: "Builder", image: str) -> str:
-        return build.Slice(image, [self.y, self.x], [self.y + self.height, self.x + self.width], [1, 2])
+        part = build.Slice(image, [self.y, self.x], [self.y + self.height, self.x + self.width], [1, 2])
+        # Slice would clip the crop to a frame that is too small. This then fails, and a runtime's error gives its name.
+        return build.Reshape(part, [0, self.height, self.width, 3], name="the_crop_must_fit_the_frame", output=CROPPED)
 
     def staged(self, subject: np.ndarray) -> np.ndarray:
         rows, columns = np.arange(self.y + self.height + 3), np.arange(self.x + self.width + 3)

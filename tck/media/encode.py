@@ -24,13 +24,12 @@ class VideoWriter:
 
     def write(self, image: np.ndarray, time: float | None = None) -> None:
         """The first image sets the video's size. Without `time`, frames come at the writer's rate."""
+        coder = self.stream.codec_context
         if not self.count:  # 4:2:0 needs even sides
-            self.stream.height, self.stream.width = (side + side % 2 for side in image.shape[:2])
+            coder.height, coder.width = (side + side % 2 for side in image.shape[:2])
         frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), "rgb24")
         flags = av.video.reformatter.Interpolation
-        frame = frame.reformat(
-            self.stream.width, self.stream.height, "yuv420p", interpolation=flags.BICUBIC | flags.ACCURATE_RND
-        )
+        frame = frame.reformat(coder.width, coder.height, "yuv420p", interpolation=flags.BICUBIC | flags.ACCURATE_RND)
         frame.pts = 1000 * self.count if time is None else round(time / self.time_base)
         frame.time_base = self.time_base
         self.container.mux(self.stream.encode(frame))

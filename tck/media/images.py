@@ -21,7 +21,6 @@ except ModuleNotFoundError:  # the small install has the same library without it
 
 Framing = Literal["whole", "middle"]
 MAX_PIXELS = 120_000_000
-CHEAP_SIDE = 192  # pixels; resizing from here takes under a millisecond
 THUMBNAIL_SIZE = 64
 # Naming the formats keeps Pillow from handing a disguised file to an outside program.
 FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "PPM", "GIF", "HEIF", "AVIF")
@@ -104,15 +103,6 @@ def fitted_shape(height: int, width: int, size: int) -> tuple[int, int]:
     """The longer side becomes `size`. Integer sums, so that exported graphs round the same way."""
     longest = max(height, width)
     return max(1, (height * size + longest // 2) // longest), max(1, (width * size + longest // 2) // longest)
-
-
-def fewest_samples(size: int) -> int:
-    """How many pixels of a picture's longer side a graph must read, to resize it to `size`.
-
-    Averaging every pixel of a 1080p frame takes longer than the network does. Half as many again as it keeps
-    still average several for each, and a picture that is cheap to resize is read whole.
-    """
-    return max(size * 3 // 2, CHEAP_SIDE)
 
 
 def shrink(image: np.ndarray, size: int, shape: tuple[int, int] | None = None) -> np.ndarray:

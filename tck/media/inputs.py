@@ -8,28 +8,30 @@ from typing import Any
 
 import numpy as np
 
-from tck.base.addresses import is_address, without_secrets
+from tck.base.addresses import Address, is_address, shown
 from tck.base.files import PathLike
 from tck.errors import OnError, TckError, skipping
 from tck.media.camera import Camera
 from tck.media.given import as_rgb
 from tck.media.paths import existing, is_video, media_under
 from tck.media.source import Recording, Source
-from tck.media.stream import Stream
+from tck.media.stream import SCHEMES, Stream
 
 PathOrArray = PathLike | np.ndarray
 
 
-def source_of(given: PathLike | int) -> Source:
+def source_of(given: Address | PathLike | int) -> Source:
     """A camera's number, a network address, or the path of a video or of a folder of frames."""
     if isinstance(given, int):
         return Camera(given)
-    return Stream(str(given)) if is_address(given) else Recording(Path(given))
+    if isinstance(given, Address):
+        return Stream(given)
+    return Stream(Address.parse(str(given), SCHEMES)) if is_address(given) else Recording(Path(given))
 
 
 @dataclass(frozen=True)
 class Input:
-    name: str | None  # as the user wrote it, less any password; None for an array
+    name: str | None  # as the user wrote it, or an address's host; None for an array
     source: Path | np.ndarray | Source
 
     @property
@@ -63,11 +65,11 @@ def expand(
                 inputs.append(Input(None, given))
             elif is_address(given) and not addresses:
                 raise TckError(
-                    f"{without_secrets(given)}: only local files are read here. For a camera, use tck.watch, "
+                    f"{shown(given)}: only local files are read here. For a camera, use tck.watch, "
                     "or a loaded model's stream or track."
                 )
             elif is_address(given):
-                inputs.append(_of_feed(Stream(given)))
+                inputs.append(_of_feed(source_of(given)))
             elif existing(Path(given)).is_dir():
                 files = media_under(Path(given))
                 inputs += [_of_file(os.path.join(given, file.relative_to(given)), file) for file in files]

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from tck.base.addresses import without_secrets
+from tck.base.addresses import shown
 from tck.errors import TckError
 from tck.media.images import has_frames
 
@@ -71,8 +71,7 @@ def existing(path: Path) -> Path:
     if os.path.islink(path) and not os.path.exists(path):
         raise TckError(f"{path}: is a link to a file that is not there. Mend or remove it.")
     if not os.path.exists(path):
-        shown = without_secrets(str(path)) if ":/" in str(path)[2:] else path  # an address may hold a password
-        raise TckError(f"{shown}: no such file or folder. Check the path; only local files are read.")
+        raise TckError(f"{shown(path)}: no such file or folder. Check the path; only local files are read.")
     return path
 
 

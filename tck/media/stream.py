@@ -8,8 +8,9 @@ from contextlib import suppress
 import av
 from av.video.reformatter import VideoReformatter
 
-from tck.base.addresses import parse_address, without_secrets
+from tck.base.addresses import Address
 from tck.errors import TckError, first_line
+from tck.media.certificates import tls_options
 from tck.media.feed import Feed
 from tck.media.video import ANY_TAGS, MAX_FRAME_PIXELS, Frame, displayed_shape
 
@@ -43,21 +44,16 @@ _PROMPT = {"analyzeduration": "100000", "fpsprobesize": "0", "max_pixels": str(M
 
 
 class Stream(Feed):
-    def __init__(self, address: str) -> None:
-        parts = parse_address(address, SCHEMES)
-        scheme, options = SCHEMES[parts.scheme]
-        self._address = scheme + address[len(parts.scheme) :]
-        self._options = options | _PROMPT
-        self.name = without_secrets(address)
+    def __init__(self, address: Address) -> None:
+        self._address = address
+        self.name = str(address)
 
     def connection(self) -> Generator[Frame, None, None]:
         # FFmpeg's errors hold the whole address, so ours are raised outside the handler, with no link to them.
         cause = "cannot be opened ({}). Check its address and password, and that it sends RTSP or MJPEG."
         pictures = 0
         try:
-            with av.open(
-                self._address, options=self._options, timeout=(OPEN_SECONDS, STALL_SECONDS), **ANY_TAGS
-            ) as container:
+            with tls_options(self._address, OPEN_SECONDS) as tls, self._opened(tls) as container:
                 cause = "stopped sending pictures ({})."
                 for frame in _frames(container):
                     pictures += 1
@@ -71,6 +67,11 @@ class Stream(Feed):
         if pictures == 1:
             raise TckError("sends only one picture. Give the address of the camera's stream, not of a snapshot.")
         raise TckError(cause.format(detail))
+
+    def _opened(self, tls: dict[str, str]) -> av.container.InputContainer:
+        scheme, options = SCHEMES[self._address.scheme]
+        url = self._address.revealed()._replace(scheme=scheme, fragment="").geturl()
+        return av.open(url, "r", options=options | _PROMPT | tls, timeout=(OPEN_SECONDS, STALL_SECONDS), **ANY_TAGS)
 
 
 def _frames(container: av.container.InputContainer) -> Iterator[Frame]:

@@ -162,10 +162,10 @@ class Reader:
             stream = container.streams.best("video")
             if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
                 raise TckError(f"{path}: has no video track that can be decoded. Replace or remove it.")
-            if stream.width * stream.height > MAX_FRAME_PIXELS:
+            if stream.codec_context.width * stream.codec_context.height > MAX_FRAME_PIXELS:
                 raise TckError(f"{path}: has more than {MAX_FRAME_PIXELS:,} pixels a frame. Scale it down.")
             stream.codec_context.options = {"max_pixels": str(MAX_FRAME_PIXELS)}
-            stream.thread_type = "AUTO"
+            stream.codec_context.thread_type = "AUTO"
             self.seconds = (container.duration or 0) / av.time_base
             yield from self._timed(container, stream)
 

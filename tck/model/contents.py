@@ -14,6 +14,7 @@ from tck.data.examples import Examples
 from tck.data.marks import Mark, Marks
 from tck.data.pictures import Picture
 from tck.data.rows import Rows
+from tck.data.sources import short_source
 from tck.heads.gallery import Gallery
 from tck.heads.head import Head
 from tck.model.folder import COLLECTION_FILE, EXAMPLES_FILE, HEAD_FILE, PROBES_FILE, STORE, VECTORS_FILE, digest
@@ -87,6 +88,7 @@ def _pack_sized(pictures: Sequence[Picture]) -> list[list[Picture]]:
 def _table(rows: Rows, pack_names: np.ndarray, spans: np.ndarray, **encoded: Any) -> bytes:
     packs, pack = _numbered(pack_names)
     sources, source = _numbered(rows.source)
+    sources = np.array([*map(short_source, sources)], str)
     arrays = {**rows.columns(), "picture": np.column_stack([pack, spans]), "source": source, **encoded}
     return arrays_to_bytes({**arrays, "given": rows.given, "packs": packs, "sources": sources}, compressed=True)
 

@@ -13,10 +13,11 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from tck.base.addresses import shown
 from tck.base.files import cannot_write, clear_stale_drafts, move, replacing
 from tck.errors import TckError, first_line
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 MANIFEST = "manifest.json"
 STORE = "store"
 COLLECTION_FILE = "collection.npz"
@@ -60,8 +61,10 @@ def states(manifest: Manifest) -> list[Manifest]:
 
 
 def read_manifest(folder: Path) -> Manifest:
+    if folder.is_file():
+        raise TckError(f"{folder}: is a file, and this needs the model's folder, which has its pictures.")
     if not folder.is_dir():
-        raise TckError(f"{folder}: no such model folder. Make one with tck train.")
+        raise TckError(f"{shown(folder)}: no such model. Make one with tck train.")
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
         if (version := int(manifest["format_version"])) > FORMAT_VERSION:
@@ -120,16 +123,36 @@ def write_state(folder: Path, old: Manifest | None, new: Manifest, contents: Map
             draft.write_text(json.dumps(new, indent=1) + "\n", encoding="utf-8")
     finally:
         if (folder / MANIFEST).exists():
-            _tidy(folder, read_manifest(folder))
+            _tidy(folder)
 
 
-def _tidy(folder: Path, manifest: Manifest) -> None:
-    """Brings the current files out under their names, and deletes what no state needs."""
+@contextlib.contextmanager
+def keeping_files(folder: Path, manifest: Manifest) -> Iterator[None]:
+    """Keeps a state's files for a long run, even if the state is undone or leaves the history meanwhile."""
+    from tck.base.leases import lease
+
+    try:
+        with contextlib.ExitStack() as stack:
+            with locked(folder):
+                stack.enter_context(lease(folder, " ".join(manifest["files"].values())))
+            yield
+    finally:
+        if (folder / STORE).is_dir():
+            with locked(folder):
+                _tidy(folder)
+
+
+def _tidy(folder: Path) -> None:
+    """Brings the current files out under their names, and deletes what no state and no run needs."""
+    from tck.base.leases import leases_in
+
+    manifest = read_manifest(folder)
     for name, expected in manifest["files"].items():
         if (folder / STORE / expected).exists():
             (folder / name).parent.mkdir(exist_ok=True)
             move(folder / STORE / expected, folder / name)
     needed = {expected for state in states(manifest) for expected in state["files"].values()}
+    needed |= {expected for needs in leases_in(folder) for expected in needs.split()}
     unneeded = (path for path in (folder / STORE).iterdir() if DIGEST.fullmatch(path.name) and path.name not in needed)
     for path in list(unneeded):
         path.unlink()

@@ -1,13 +1,16 @@
 """Changing a saved model: one command at a time, never into a state that does not open, and with a way back."""
 
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from tck.base.files import PathLike, replacing
 from tck.errors import TckError
+from tck.model import leftovers
 from tck.model.folder import (
     DESK_FILE,
     FORMAT_VERSION,
@@ -16,6 +19,7 @@ from tck.model.folder import (
     digest,
     is_model,
     is_untrained,
+    keeping_files,
     locked,
     read_manifest,
     write_state,
@@ -42,8 +46,13 @@ def create(model: Model) -> None:
         write_state(draft, None, _state(_checked(model)), model.unsaved)
 
 
-def edit(path: PathLike, action: str, change: Callable[[Model], Model], untrained_too: bool = False) -> Model:
-    """Applies `change` to the model as it is once other commands have finished with it. A damaged one is refused."""
+def edit(
+    path: PathLike, action: str, change: Callable[[Model], Model], untrained_too: bool = False, removes: bool = False
+) -> Model:
+    """Applies `change` to the model as it is once other commands have finished with it. A damaged one is refused.
+
+    If it `removes` pictures, then tck's other copies of them are deleted when the change leaves the history.
+    """
     folder = Path(path)
     read_manifest(folder)
     with locked(folder):
@@ -55,11 +64,51 @@ def edit(path: PathLike, action: str, change: Callable[[Model], Model], untraine
             new = new.with_files({DESK_FILE: model.read(DESK_FILE)})
         new = _checked(new)
         time = datetime.now(UTC).isoformat(timespec="seconds")
-        entry = {"action": action, "time": time, "before": {key: old[key] for key in old if key != "history"}}
-        history = [entry, *old.get("history", ())][: _depth(new.manifest)]
-        lineage = [*old.get("lineage", ()), old.get("state", "")]
-        write_state(folder, old, {**_state(new), "lineage": lineage, "history": history}, new.unsaved)
-        return load_state(folder)
+        entry: dict[str, Any] = {
+            "action": action,
+            "time": time,
+            "before": {key: old[key] for key in old if key != "history"},
+        }
+        if removes:
+            entry["files"] = sorted(leftovers.added_files(model) - leftovers.added_files(new))
+            entry["removes_class"] = _class_names(new) < _class_names(model)
+        return _write(old, new, [entry, *old.get("history", ())], _depth(new.manifest))
+
+
+def forget(path: PathLike) -> int:
+    """Empties the history, and returns how many changes it had."""
+    folder = Path(path)
+    read_manifest(folder)
+    with locked(folder):
+        old = _listing_its_log(folder, read_manifest(folder))
+        check_files(model := open_state(folder, old))
+        history = old.get("history", [])
+        leftovers.clear_caches(_write(old, _checked(model.in_this_format()), history, 0))
+        return len(history)
+
+
+def _write(old: Manifest, new: Model, history: list[dict[str, Any]], depth: int) -> Model:
+    lineage = [*old.get("lineage", ()), old.get("state", "")]
+    write_state(new.folder, old, {**_state(new), "lineage": lineage, "history": history[:depth]}, new.unsaved)
+    saved = load_state(new.folder)
+    for entry in history[depth:]:
+        if entry.get("files"):
+            leftovers.delete_added(saved, entry["files"])
+        if entry.get("removes_class"):
+            leftovers.clear_caches(saved)
+    return saved
+
+
+def _class_names(model: Model) -> set[str]:
+    return {*model.classes, *model.desk.waiting.classes}
+
+
+@contextmanager
+def holding(model: Model) -> Iterator[None]:
+    """Around long work on a model that other commands may change meanwhile."""
+    with keeping_files(model.folder, model.manifest):
+        check_files(model)
+        yield
 
 
 def amend_desk(folder: Path, change: Callable[[Model], bytes | None]) -> None:

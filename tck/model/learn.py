@@ -25,6 +25,7 @@ from tck.locate import locator_class
 from tck.model import history
 from tck.model.folder import FORMAT_VERSION, is_model
 from tck.model.model import Model, load_model
+from tck.model.removal import without_classes
 from tck.model.revise import extended, require_examples
 from tck.training.lesson import Lesson, LocatorLesson
 
@@ -146,7 +147,10 @@ class Run:
         """Makes in the new model the changes that other commands made to the old one meanwhile."""
         if self.before is None or now.holds_the_same(self.before):
             return model
+        still_held = self.before.take(np.flatnonzero(np.isin(self.before.key, now.key)))
+        removed = set(self.before.classes) - {*still_held.classes, *now.classes}
         try:
+            model = without_classes(model, removed) if removed else model
             model = extended(model, model.collection.with_changes(self.before, now))
         except WriteError:
             raise

@@ -16,15 +16,18 @@ from tck.base.devices import Device
 from tck.base.files import PathLike
 from tck.embedders import embedder_class
 from tck.embedders.embedder import Embedder
+from tck.embedders.files import ONNX_FILE
 from tck.errors import TckError, first_line
 from tck.heads import HEADS
 from tck.heads.head import Calibration, Head, HeadSettings
 from tck.locate import locator_class
 from tck.locate.locator import Locator
+from tck.model import format_3
 from tck.model.folder import (
     COLLECTION_FILE,
     DESK_FILE,
     EXAMPLES_FILE,
+    FORMAT_VERSION,
     HEAD_FILE,
     MANIFEST,
     PROBES_FILE,
@@ -97,7 +100,8 @@ class Model:
     def read(self, name: str) -> bytes:
         """A file of the model, checked against the manifest."""
         with self._reading():
-            return self.unsaved[name] if name in self.unsaved else read_file(self.folder, self.manifest, name)
+            content = self.unsaved[name] if name in self.unsaved else read_file(self.folder, self.manifest, name)
+        return format_3.reading_every_pixel(content) if name == ONNX_FILE and self._is_of_earlier_format else content
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -134,6 +138,10 @@ class Model:
             )
 
     @property
+    def _is_of_earlier_format(self) -> bool:
+        return self.is_trained and self.manifest["format_version"] < FORMAT_VERSION
+
+    @property
     def _is_of_format_2(self) -> bool:
         return self.is_trained and EXAMPLES_FILE not in self.manifest["files"]
 
@@ -165,6 +173,29 @@ class Model:
     def examples(self) -> "Examples":
         """What the embedder was shown."""
         return self._contents[1]
+
+    @cached_property
+    def own_keys(self) -> list[int]:
+        """Of the photos and the labelled clips that it may have learned from. A test on those flatters it."""
+        from tck.data.marks import Role
+        from tck.data.sources import source_key
+
+        held = self.collection
+        clips = set(held.source[held.is_frame & (held.given[:, 0] >= 0)])
+        return sorted({*held.key[~held.is_frame & ~held.has_role(Role.TEST)].tolist(), *map(source_key, clips)})
+
+    @cached_property
+    def taught(self) -> dict[str, list[int]]:
+        """For each class, a number for each photo, track or box that taught it. They outlast its name."""
+        from tck.data.marks import labels_of
+
+        held = self.collection
+        numbers: dict[str, set[int]] = {name: set() for name in self.classes}
+        for track, names, marks in zip(held.track.tolist(), held.names, held.marks, strict=True):
+            for at, name in enumerate([mark.label for mark in marks] if names and labels_of(marks) else names):
+                if name:
+                    numbers[name].add(track + at)
+        return {name: sorted(each) for name, each in numbers.items()}
 
     @cached_property
     def desk(self) -> "Desk":
@@ -223,7 +254,11 @@ class Model:
         return model.with_files(files, classes=list(head.classes), head=head.kind).with_calibration(head.calibration)
 
     def in_this_format(self) -> "Model":
-        return self.with_contents(self.collection, self.gallery, self.head) if self._is_of_format_2 else self
+        if not self._is_of_earlier_format:
+            return self
+        model = self.with_contents(self.collection, self.gallery, self.head)
+        model = model.with_files({ONNX_FILE: self.read(ONNX_FILE)}, format_version=FORMAT_VERSION)
+        return dataclasses.replace(model, manifest=format_3.without_picture_files(model.manifest))
 
 
 def open_state(folder: Path, manifest: Manifest) -> Model:

@@ -19,7 +19,8 @@ from tck.locate.locator import MOST_OBJECTS, Crop, Locator
 from tck.locate.tracking import STRONG
 from tck.media.given import Given, as_rgb, is_many, name_of
 from tck.model.answers import Answer, Candidates, Found, Tracked, as_box
-from tck.model.model import Model, load_model
+from tck.model.exported import load_runnable
+from tck.model.model import Model
 
 if TYPE_CHECKING:
     import onnx
@@ -47,7 +48,7 @@ class Recogniser:
     def of(
         cls, model: Model, device: Device = "auto", crop: Crop | str | None = None, threshold: float | None = None
     ) -> "Recogniser":
-        locator = model.locator_kind.open(model.read, device, crop)
+        locator = model.locator_kind.open(model.read, device, model.manifest.get("crop") if crop is None else crop)
         return cls(locator, model.embedder(device), model.head).at_threshold(threshold)
 
     def at_threshold(self, threshold: float | None) -> "Recogniser":
@@ -180,8 +181,8 @@ class Recogniser:
 def load(
     model: PathLike, *, device: Device = "auto", crop: Crop | str | None = None, threshold: float | None = None
 ) -> Recogniser:
-    """Opens a model once, for any number of pictures. Later changes to its folder do not reach it."""
-    loaded = load_model(model)
+    """Opens a model's folder or exported file once, for any number of pictures. Later changes to it do not reach it."""
+    loaded = load_runnable(model)
     loaded.require_classes()
     recogniser = Recogniser.of(loaded, device, crop, threshold)
     # Reads every file now, and makes the first call quick.

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tck.base.neighbours import Index, blocks
+from tck.data.sources import short_source
 from tck.heads.gallery import Gallery
 from tck.heads.head import UNKNOWN
 from tck.media.images import open_thumbnail
@@ -55,7 +56,7 @@ def doubted_tests(scored: Scored, doubted_already: Container[str]) -> list[int]:
     usual = np.quantile(votes.confidence[scored.right], 0.05) if scored.right.any() else 0
     sure = (votes.label != UNKNOWN) & (votes.scores.max(axis=1) > PLAINLY_ANOTHER) & (votes.confidence >= usual)
     rows = np.flatnonzero(scored.known & ~scored.right & sure).tolist()
-    return [row for row in rows if scored.items[row].name not in doubted_already]
+    return [row for row in rows if short_source(scored.items[row].name) not in doubted_already]
 
 
 def pixel_accuracy(gallery: Gallery, scored: Scored) -> float:

@@ -5,6 +5,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from tck.data.sources import short_source
+
 
 def _data_url(content: bytes, kind: str = "jpeg") -> str:
     return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
@@ -18,6 +20,7 @@ def render(**content: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters["short"] = short_source
     environment.filters["jpeg"] = _data_url
     environment.filters["svg"] = lambda content: _data_url(content, "svg+xml")
     environment.filters["percent"] = lambda share: "–" if share is None else f"{share:.1%}"

@@ -13,8 +13,8 @@ import numpy as np
 from tck.base.devices import Device
 from tck.base.progress import Progress
 from tck.data.inputs import Item, class_names
-from tck.data.marks import Role
 from tck.data.pictures import photo_key
+from tck.data.sources import source_keys_of
 from tck.errors import OnError, TckError, skipping
 from tck.formats.labelled import read_labelled
 from tck.formats.splits import Part
@@ -108,12 +108,10 @@ def score(
             found,
             known,
         )
-    # A frame's key is of its whole clip, so a clip is known by its path.
-    filmed = {Path(source).resolve() for source in set(model.collection.source[model.collection.given[:, 0] >= 0])}
-    held = np.isin(keys, own_keys(model))
+    own_keys = set(model.own_keys)
     own = sum(
-        bool(at) or (item.time is not None and item.path.resolve() in filmed)
-        for at, item in zip(held, seen, strict=True)
+        key in own_keys or (item.time is not None and not own_keys.isdisjoint(source_keys_of(item.path)))
+        for key, item in zip(keys, seen, strict=True)
     )
     if own:
         log.warning(
@@ -125,16 +123,13 @@ def score(
     return Scored(model.head, seen, embedding, model.head.vote(embedding), truth, thumbnails, own, finds)
 
 
-def own_keys(model: Model) -> list[int]:
-    """Of the pictures that it may have learned from."""
-    return model.collection.key[~model.collection.has_role(Role.TEST)].tolist()
-
-
 def _auroc(known: np.ndarray, confidence: np.ndarray) -> float:
-    """The chance that a known thing gets more confidence than a stranger."""
-    from sklearn.metrics import roc_auc_score
-
-    return float(roc_auc_score(known, confidence))
+    """The chance that a known thing gets more confidence than a stranger. A tie counts half."""
+    strangers = np.sort(confidence[~known])
+    below = np.searchsorted(strangers, confidence[known], "left") + np.searchsorted(
+        strangers, confidence[known], "right"
+    )
+    return float(below.mean() / 2 / len(strangers))
 
 
 def _mean(values: Any) -> float | None:

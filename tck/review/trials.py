@@ -18,7 +18,7 @@ from tck.review.diagnosis import Diagnosis, pixel_accuracy
 from tck.review.finder_findings import Tally, finder_steps, finder_verdict
 from tck.review.gaps import Gap, naming_gaps
 from tck.review.matching import Tried, summarise_finding, try_on
-from tck.review.scoring import Scored, own_keys, score, summarise
+from tck.review.scoring import Scored, score, summarise
 from tck.review.tallies import tally_photos, tally_scenes
 
 MOST_COMPARED = 2000  # labelled pictures; with more, comparing pixels takes too long for a verdict to wait on it
@@ -157,6 +157,6 @@ def trial_of(
         return FinderTrial(model) if model.finds else Trial(model)
     if model.locator_kind.takes_boxes and (scenes := read_boxes(labelled, "test")):
         recogniser = Recogniser.of(model, device, crop)
-        return FindingTrial(model, try_on(recogniser, scenes, on_error, progress, set(own_keys(model))))
+        return FindingTrial(model, try_on(recogniser, scenes, on_error, progress, set(model.own_keys)))
     kind = PhotoTrial if model.finds else NamingTrial
     return kind(model, score(model, labelled, device, crop, on_error, progress, with_thumbnails))

@@ -22,7 +22,7 @@ from tck.errors import TckError
 from tck.studio import exports, pictures, public
 from tck.studio.actions import classes, labels, threshold, undoing
 from tck.studio.endpoints import REFUSED, endpoint, refusal
-from tck.studio.guard import Guard
+from tck.studio.guard import PUBLIC, Guard, Tokens
 from tck.studio.intake import folders, uploads
 from tck.studio.intake.drops import take_drop
 from tck.studio.job import Jobs
@@ -33,13 +33,13 @@ from tck.studio.watching import Watching
 from tck.studio.wording import plain
 from tck.studio.workspace import Values, Workspace
 
-PUBLIC = ("/api/predict", "/api/find")
-
 
 class Studio:
     def __init__(self, folder: Path) -> None:
         self.workspace = Workspace(folder)
+        self.tokens = Tokens()
         self.jobs = Jobs(self.workspace)
+        self.watching = Watching(self.workspace)
         self._looking = threading.Lock()
         self._folders: list[int] | None = None  # their signature when they were last looked through
         self._lineage: list[str] = []
@@ -47,6 +47,7 @@ class Studio:
     def pulse(self) -> Values:
         """Cheap enough to ask for every second. Unless `revision` differs, so does nothing else."""
         self._notice_arrivals()
+        self.watching.addresses.follow_desk()
         return {"job": self.jobs.state(), "revision": f"{self.workspace.revision} {hash(tuple(self._folders or ()))}"}
 
     def state(self) -> Values:
@@ -89,7 +90,7 @@ class Studio:
 def _routes(studio: Studio) -> list[Route]:
     workspace = studio.workspace
     trying = Trying(workspace)
-    watching = Watching(workspace)
+    watching = studio.watching
     # A large photo takes half a gigabyte to decode, so each of these decodes one at a time.
     answering = ThreadPoolExecutor(1)
     drawing = ThreadPoolExecutor(1)
@@ -136,6 +137,6 @@ def application(studio: Studio, port: int) -> Starlette:
     pages = Mount("/", StaticFiles(directory=str(files("tck.studio") / "page"), html=True))
     return Starlette(
         routes=[*_routes(studio), pages],
-        middleware=[Middleware(Guard, port=port)],
+        middleware=[Middleware(Guard, port=port, tokens=studio.tokens)],
         exception_handlers=dict.fromkeys(REFUSED, refuse),
     )

@@ -1,9 +1,13 @@
-"""Letting only the studio's own pages, and programs on this machine, drive it."""
+"""Letting only the studio's own pages drive it, in the browser of whoever started it."""
+
+import secrets
 
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import JSONResponse
+from starlette.requests import Request
+from starlette.responses import JSONResponse, RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+PUBLIC = ("/api/predict", "/api/find")
 POLICY = "default-src 'self'; img-src 'self' blob: data:; media-src blob:; frame-ancestors 'none'; base-uri 'none'"
 HEADERS = {
     "Content-Security-Policy": POLICY,
@@ -13,11 +17,34 @@ HEADERS = {
 }
 
 
-class Guard:
-    """The Host stops a page whose name was pointed at this machine; the Origin and the fetch's site stop any other."""
+class Tokens:
+    """Each goes in the address that opens the studio, and is traded there for a cookie."""
 
-    def __init__(self, app: ASGIApp, port: int) -> None:
+    def __init__(self) -> None:
+        self.lasting = secrets.token_urlsafe(24)
+        # For the browser's command line, which every user of the machine can read.
+        self.single_use: str | None = secrets.token_urlsafe(24)
+
+    def is_lasting(self, given: str) -> bool:
+        return secrets.compare_digest(ascii(given), ascii(self.lasting))
+
+    def redeem(self, given: str) -> bool:
+        if secrets.compare_digest(ascii(given), ascii(self.single_use)):
+            self.single_use = None
+            return True
+        return self.is_lasting(given)
+
+
+class Guard:
+    """The Host stops a page whose name was pointed at this machine; the Origin and the fetch's site stop any other.
+
+    The cookie stops the machine's other users and programs, who get only the public routes and the page's own files.
+    """
+
+    def __init__(self, app: ASGIApp, port: int, tokens: Tokens) -> None:
         self.app = app
+        self.tokens = tokens
+        self.cookie = f"tck-studio-{port}"  # a browser shares cookies between ports
         self.hosts = {
             f"{name}{suffix}" for name in ("127.0.0.1", "localhost") for suffix in (f":{port}", *[""] * (port == 80))
         }
@@ -39,5 +66,18 @@ class Guard:
                     MutableHeaders(scope=message).setdefault(name, value)
             await send(message)
 
-        refusal = JSONResponse({"error": "The studio answers only its own pages, at 127.0.0.1 or localhost."}, 403)
-        await (self.app if self._allows(scope) else refusal)(scope, receive, send_guarded)
+        await self._answerer(Request(scope))(scope, receive, send_guarded)
+
+    def _answerer(self, request: Request) -> ASGIApp:
+        path = request.scope["path"]
+        if not self._allows(request.scope):
+            return JSONResponse({"error": "The studio answers only its own pages, at 127.0.0.1 or localhost."}, 403)
+        if path == "/" and "token" in request.query_params:
+            response = RedirectResponse("/", 303)  # which takes the token out of the address bar
+            if self.tokens.redeem(request.query_params["token"]):
+                response.set_cookie(self.cookie, self.tokens.lasting, httponly=True, samesite="strict")
+            return response
+        is_private = path.startswith("/api/") and path not in PUBLIC
+        if is_private and not self.tokens.is_lasting(request.cookies.get(self.cookie, "")):
+            return JSONResponse({"error": "Open the address that tck studio printed, with its token."}, 401)
+        return self.app

@@ -10,6 +10,7 @@ from tck.base.files import replacing
 from tck.data.inputs import Boxed, Inputs, Item
 from tck.data.marks import Mark, Role
 from tck.data.pictures import content_key
+from tck.data.sources import ADDED
 from tck.formats.cells import csv_line
 from tck.media.images import displayed_size
 from tck.media.paths import is_video
@@ -17,7 +18,7 @@ from tck.media.video import Reader
 from tck.model.desk import File
 from tck.studio.originals import has_boxes, labels_in
 from tck.studio.pictures import still
-from tck.studio.workspace import ADDED, Workspace
+from tck.studio.workspace import Workspace
 
 
 def inputs_of(workspace: Workspace, files: Sequence[File], multi_label: bool = False) -> Inputs:

@@ -2,7 +2,6 @@
 
 import dataclasses
 import os
-import re
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path, PureWindowsPath
@@ -13,13 +12,11 @@ from tck.base.files import replacing
 from tck.data.collection import Collection
 from tck.data.marks import Role, labels_of
 from tck.data.runs import runs
+from tck.data.sources import MOMENT, STAND_INS, STUDIO_FOLDERS
 from tck.media.paths import has_media_suffix, is_video
 from tck.model.desk import File, files_in
-from tck.studio.workspace import ADDED, Workspace
+from tck.studio.workspace import Workspace
 
-TOP_FOLDERS = ("things", "test", "footage", "empty", "other", "kept", ADDED)
-STAND_INS = f"{ADDED}/from-the-model"
-MOMENT = re.compile(r"(?P<clip>.+) at (?P<time>[\d.]+) s", re.DOTALL)  # how a model notes one frame of a clip
 FRAMES_A_STAND_IN = 12  # of a track whose clip is not in the workspace
 
 
@@ -27,7 +24,7 @@ def original(workspace: Workspace, source: str) -> str | None:
     """Where in the workspace the file is that a model noted as `source`. The workspace may have moved since."""
     steps = PureWindowsPath(source).parts
     for at, step in enumerate(steps):
-        if step in TOP_FOLDERS and is_there(workspace, relative := "/".join(steps[at:])):
+        if step in STUDIO_FOLDERS and is_there(workspace, relative := "/".join(steps[at:])):
             return relative
     return None
 

@@ -11,6 +11,7 @@ import uvicorn
 from tck.base.files import delete
 from tck.errors import TckError, first_line
 from tck.studio.app import Studio, application
+from tck.studio.intake import legacy
 from tck.studio.intake.uploads import ARRIVING
 
 HOST = "127.0.0.1"
@@ -20,20 +21,26 @@ PORTS_TRIED = 20
 GARBAGE_THRESHOLD = 100_000
 
 
-def serve(folder: Path, port: int | None, ready: Callable[[str], None]) -> None:
-    """Until Ctrl-C. With no `port`, the first free one from the usual. `ready` is told the address."""
+def serve(folder: Path, port: int | None, ready: Callable[[str, str], None]) -> None:
+    """Until Ctrl-C. With no `port`, the first free one from the usual.
+
+    `ready` is told the address to show, and one that works once, to start a browser with.
+    """
     if folder.exists() and not folder.is_dir():
         raise TckError(f"{folder}: is a file. Give a folder to work in, or a model.")
     with listening(port) as listener:
         port = listener.getsockname()[1]
-        server = server_of(Studio(folder), port)
+        server = server_of(studio := Studio(folder), port)
         gc.set_threshold(GARBAGE_THRESHOLD)
-        ready(f"http://{HOST}:{port}")
+        address = f"http://{HOST}:{port}/?token="
+        ready(f"{address}{studio.tokens.lasting}", f"{address}{studio.tokens.single_use}")
         server.run([listener])
 
 
 def server_of(studio: Studio, port: int) -> uvicorn.Server:
     studio.workspace.prepare()
+    studio.watching.addresses.follow_desk()
+    legacy.carry_candidate_over(studio.workspace)
     delete(studio.workspace.notes / ARRIVING)
     app = application(studio, port)
     return uvicorn.Server(

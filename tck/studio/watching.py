@@ -1,31 +1,28 @@
 """Watch: cameras with their lines and zones, tried with the parts of `tck watch`, and the settings file for it."""
 
 import dataclasses
-import re
 import threading
 import time
 import uuid
 from collections import deque
 from collections.abc import Mapping, Sequence
 from typing import Any
-from urllib.parse import urlsplit
 
 import tomli_w
 from starlette.responses import Response
 
-from tck.base.addresses import is_address, without_secrets
+from tck.base.addresses import is_address, shown
 from tck.base.files import replacing
 from tck.errors import TckError
 from tck.live.events import Event
-from tck.live.reloading import ModelFolder
+from tck.live.reloading import WatchedModel
 from tck.live.settings import Settings, checked_settings
-from tck.live.station import Station
+from tck.live.station import Counted, Station
 from tck.live.status import camera_view
 from tck.media.inputs import source_of
+from tck.studio.addresses import Addresses, variable_of
 from tck.studio.workspace import Values, Workspace
 
-SECRET_SETTING = re.compile(r"(\w*(?:pas|pw|token|key|secret|auth)\w*)=[^&;#]+", re.IGNORECASE)
-ADDRESSES = "addresses.json"  # among the notes and not on the desk, since a model is passed on and these hold passwords
 IDLE_SECONDS = 10.0  # without a page asking, after which a camera is let go
 RECENT = 50  # events
 Camera = Mapping[str, Any]
@@ -39,9 +36,9 @@ class Trial:
         self.events = events
         self.asked = time.monotonic()
         self.stopping = threading.Event()
-        self._model = ModelFolder(workspace.model_folder, settings, "auto")
+        self._model = WatchedModel(workspace.model_folder, settings, "auto")
         camera = settings.camera[0]
-        self.station = Station(camera, source_of(camera.source), self._model, {}, None, self._hear)
+        self.station = Station(camera, source_of(camera.source), self._model, Counted(), None, self._hear)
         self._watcher = threading.Thread(target=self.station.run, args=[self.stopping], daemon=True)
         self._watcher.start()
         threading.Thread(target=self._attend, daemon=True).start()
@@ -51,7 +48,7 @@ class Trial:
 
     def _attend(self) -> None:
         while not self.stopping.wait(0.5) and time.monotonic() - self.asked < IDLE_SECONDS:
-            if happening := self._model.check():
+            if happening := self._model.check([self.station.shape]):
                 self.station.tell(happening)
         self.stopping.set()
 
@@ -61,49 +58,40 @@ class Trial:
         self._watcher.join()
 
 
-def with_variables(address: str, camera: str) -> str:
-    """With a variable of the environment in place of its password, and of each setting that is named like one."""
-
-    def variable(meaning: str) -> str:
-        name = re.sub(r"[^A-Z0-9]+", "_", f"TCK_{camera}_{meaning}".upper())
-        return f"${{{name}}}"
-
-    if password := urlsplit(address).password:
-        address = address.replace(f":{password}@", f":{variable('password')}@", 1)
-    return SECRET_SETTING.sub(lambda found: f"{found[1]}={variable(found[1])}", address)
-
-
 class Watching:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
+        self.addresses = Addresses(workspace)
         self._trials: dict[str, Trial] = {}
         self._changing = threading.Lock()
 
     def cameras(self) -> Values:
-        addresses = self.workspace.note(ADDRESSES, {})
-        listed = [
-            {**camera, "source": without_secrets(addresses.get(camera["id"], ""))}
-            for camera in self.workspace.state().desk.cameras
-        ]
-        sources = [self._as_written(camera) for camera in listed if camera["id"] in addresses]
-        variables = [name for source in sources for name in re.findall(r"\$\{(\w+)\}", str(source))]
+        cameras = self.workspace.state().desk.cameras
+        listed = [{**camera, "source": shown(self.addresses.of(camera["id"]) or "")} for camera in cameras]
+        variables = {variable_of(each["id"]): each["name"] for each in cameras if not self._is_plain(each)}
         return {"cameras": listed, "variables": variables, "model": str(self.workspace.model_folder)}
 
     def add_camera(self, name: str, address: str) -> None:
+        """One of that name which has no address on this machine gets this one, and keeps its lines and zones."""
         address = address.strip()
         if not is_address(address) and not address.isdecimal():
             raise TckError("Give an address such as rtsp://user:password@host/path, or 0 for this machine's camera.")
-        camera = {"id": uuid.uuid4().hex, "name": name.strip(), "line": [], "zone": []}
-        cameras = [*self.workspace.state().desk.cameras, camera]
+        cameras = self.workspace.state().desk.cameras
+        lacking = [each for each in cameras if each["name"] == name.strip() and not self.addresses.of(each["id"])]
+        camera: Camera = (
+            lacking[0] if lacking else {"id": uuid.uuid4().hex, "name": name.strip(), "line": [], "zone": []}
+        )
+        cameras = cameras if lacking else [*cameras, camera]
         checked_settings({"camera": [_table(each, address) for each in cameras]})
-        addresses = {**self.workspace.note(ADDRESSES, {}), camera["id"]: address}
-        self.workspace.write_note(ADDRESSES, addresses, private=True)
-        self._set(f"add the camera {camera['name']}", cameras)
+        if not lacking:
+            self._set(f"add the camera {camera['name']}", cameras)
+        self.addresses.save(camera["id"], address)
 
     def remove_camera(self, camera: str) -> None:
         gone = self._camera(camera)
         rest = [each for each in self.workspace.state().desk.cameras if each != gone]
         self._set(f"remove the camera {gone['name']}", rest)
+        self.addresses.follow_desk()
 
     def draw(self, camera: str, kind: str, name: str, shape: dict[str, Any] | None = None, size: Any = None) -> None:
         """Adds a line or a zone, or replaces the one of its name; with no `shape`, takes it away."""
@@ -143,7 +131,12 @@ class Watching:
         return Response(text, media_type="application/toml", headers=headers)
 
     def _as_written(self, camera: Camera) -> str:
-        return with_variables(self._address(camera["id"]), camera["name"])
+        return self._address(camera["id"]) if self._is_plain(camera) else f"${{{variable_of(camera['id'])}}}"
+
+    def _is_plain(self, camera: Camera) -> bool:
+        """Whether its address has no part that could be a secret."""
+        address = self.addresses.of(camera["id"])
+        return address is not None and shown(address) == address
 
     def _camera(self, number: str) -> Camera:
         for camera in self.workspace.state().desk.cameras:
@@ -152,9 +145,9 @@ class Watching:
         raise TckError("That camera is no longer here.")
 
     def _address(self, camera: str) -> str:
-        if (address := self.workspace.note(ADDRESSES, {}).get(camera)) is None:
-            raise TckError("A camera's address stays in the workspace where it was typed. Remove it, and add it again.")
-        return str(address)
+        if (address := self.addresses.of(camera)) is None:
+            raise TckError("This camera's address is not saved here. Add it again under the same name.")
+        return address
 
     def _set(self, action: str, cameras: Sequence[Camera]) -> None:
         self.workspace.change_desk(action, lambda desk: dataclasses.replace(desk, cameras=cameras))

@@ -7,7 +7,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from tck.studio.workspace import ADDED, Workspace
+from tck.data.sources import ADDED
+from tck.studio.workspace import Workspace
 
 BUTTONS = {
     r"(?:[Rr]un )?tck retrain": "Train again",

@@ -18,10 +18,10 @@ from tck.media.paths import natural_key
 from tck.model import history
 from tck.model.desk import Desk
 from tck.model.folder import MANIFEST, UNTRAINED, digest, is_model
+from tck.model.leftovers import NOTES, studio_of
 from tck.model.model import Model, load_state
 from tck.model.recogniser import Recogniser
 
-ADDED = "added"  # the folder of what came through the page
 Values = dict[str, Any]
 """What a route gives, as JSON."""
 
@@ -31,12 +31,12 @@ class Workspace:
 
     def __init__(self, folder: Path) -> None:
         folder = folder.resolve()
-        if folder.name == "model" and (folder.parent / ".studio").is_dir() and not (folder / "studio").is_dir():
+        if studio_of(folder) == folder.parent:
             folder = folder.parent
         self.folder = folder
         self.root = folder / "studio" if is_model(folder) else folder
         self.model_folder = folder if is_model(folder) else folder / "model"
-        self.notes = self.root / ".studio"
+        self.notes = self.root / NOTES
         self.lock = FileLock(self.notes / "edit.lock")
         self._opening = threading.Lock()
         self._manifest = b""
@@ -90,14 +90,14 @@ class Workspace:
         state = self.state()
         return sorted({*state.classes, *state.desk.waiting.classes, *state.desk.named}, key=natural_key)
 
-    def change(self, action: str, change: Callable[[Model], Model]) -> None:
+    def change(self, action: str, change: Callable[[Model], Model], removes: bool = False) -> None:
         """One step, which `Undo: action` takes back."""
         with self.lock:
             self.furnish()
-            history.edit(self.model_folder, action, change, untrained_too=True)
+            history.edit(self.model_folder, action, change, untrained_too=True, removes=removes)
 
-    def change_desk(self, action: str, change: Callable[[Desk], Desk]) -> None:
-        self.change(action, lambda state: state.with_desk(change))
+    def change_desk(self, action: str, change: Callable[[Desk], Desk], removes: bool = False) -> None:
+        self.change(action, lambda state: state.with_desk(change), removes)
 
     def amend_desk(self, change: Callable[[Desk], Desk]) -> None:
         """For what the user did not do in the studio, and so cannot undo there."""
@@ -128,7 +128,6 @@ class Workspace:
         except (OSError, ValueError):
             return default
 
-    def write_note(self, name: str, value: Any, private: bool = False) -> None:
+    def write_note(self, name: str, value: Any) -> None:
         with replacing(self.notes / name) as draft:
-            draft.touch(0o600 if private else 0o666)
             draft.write_text(json.dumps(value), encoding="utf-8")

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import re
-import select
 import socket
 import subprocess
 import sys
@@ -14,6 +13,8 @@ from socketserver import BaseRequestHandler, ThreadingTCPServer
 import numpy as np
 import pytest
 from safetensors.numpy import save
+
+from tools import rig
 
 WHOLE = save({"weight": np.ones(2)})
 SHA256 = hashlib.sha256(WHOLE).hexdigest()
@@ -131,9 +132,7 @@ def test_a_socks_proxy_is_used_and_one_that_fails_is_named(fetch, hub):
                 self.request.recv(512)
                 self.request.sendall(reply)
             with socket.create_connection(hub.server_address) as far:
-                other = {far: self.request, self.request: far}
-                while data := (ready := select.select([*other], [], [])[0][0]).recv(4096):
-                    other[ready].sendall(data)
+                rig.join(self.request, far)
 
     with socket.socket() as deaf, ThreadingTCPServer(("127.0.0.1", 0), Socks) as proxy:
         deaf.bind(("127.0.0.1", 0))

@@ -67,20 +67,22 @@ def test_the_graph_resizes_any_shape_as_training_does(framing):
     ]:
         image = rng.integers(0, 256, (*shape, 3), np.uint8)
         assert difference(image, image).max() <= 2, shape
-    # Of a large picture it reads only some pixels, but enough to keep its place and to average noise away.
-    for height, width in [(1080, 1920), (1920, 1080), (720, 1280), (576, 576), (1, 2000)]:
-        scene = Image.fromarray(rng.integers(40, 216, (min(height, 5), 6, 3), np.uint8))
-        clean = np.asarray(scene.resize((width, height)))
-        assert difference(clean, clean).max() <= 3, (height, width)
-        noisy = (clean + rng.integers(-20, 21, clean.shape)).clip(0, 255).astype(np.uint8)
-        assert difference(noisy, clean).mean() < 4, (height, width)
+    for shape in [(1080, 1920), (1920, 1080), (720, 1280), (576, 576), (1, 2000)]:
+        image = rng.integers(0, 256, (*shape, 3), np.uint8)
+        assert difference(image, image).max() <= 2, shape
 
 
-def test_both_exports_read_the_same_pixels_of_a_large_picture(model, tmp_path):
-    frame = np.random.default_rng(0).integers(0, 256, (1, 720, 1280, 3), np.uint8)
-    frame[:, ::6] = 0  # stripes as fine as the step, so that other pixels would give quite another picture
+@pytest.mark.parametrize("released", [False, True])
+def test_a_pattern_too_fine_for_the_network_is_seen_as_its_mean_colour(model, released, tmp_path):
+    model = Path(__file__).parents[1] / "released/format-3/naming" if released else model
+    file = session_runner(open_session(Path(tck.export(model, tmp_path / "m.onnx")["path"])))
     saved = load_saved_model(tck.export(model, tmp_path / "saved", format="saved-model")["path"])
-    assert np.allclose(saved(frame)["embedding"], tck.embed(model, frame[0]), atol=0.03)
+    for period in (3, 5, 7):
+        frame = np.full((1, 210 * period, 210 * period, 3), 210, np.uint8)
+        frame[:, period // 2 :: period] = 0
+        expected = tck.embed(model, np.full((96, 96, 3), 210 - 210 // period, np.uint8))
+        for embedding in (tck.embed(model, frame[0]), file(frame)["embedding"], saved(frame)["embedding"]):
+            assert np.allclose(embedding, expected, atol=0.03)
 
 
 def test_a_large_matrix_ends_up_inside_the_graph():
@@ -105,9 +107,11 @@ def test_a_crop_is_stored_in_the_graph(model, files, tmp_path, format):
     photo = read_image(files / "test/plain/5.png")
     frame = np.pad(photo, ((20, 90), (130, 10), (0, 0)), mode="wrap")
     path = tck.export(model, tmp_path / "out", format=format, crop=(130, 20, 96, 96))["path"]
-    outputs = (session_runner(open_session(tmp_path / "out")) if format == "onnx" else load_saved_model(path))(
-        frame[None]
-    )
+    run = session_runner(open_session(tmp_path / "out")) if format == "onnx" else load_saved_model(path)
+    for too_small in (frame[:115], frame[:, :225], frame[:9]):
+        with pytest.raises(Exception, match="the_crop_must_fit_the_frame"):
+            run(too_small[None])
+    outputs = run(frame[None])
     assert np.allclose(outputs["embedding"], tck.embed(model, photo), atol=0.02)
     assert tck.info(model)["classes"][outputs["label"][0]] == "plain"
     assert tck.predict(model, frame, crop="130,20,96,96") == tck.predict(model, photo)
@@ -120,7 +124,9 @@ def test_a_graph_that_disagrees_is_not_written(model, tmp_path, monkeypatch, ten
     def spoil(*arguments):
         graph = honest(*arguments)
         name = next(
-            node.input[1] for node in graph.graph.node if node.name.startswith(tensor) or node.op_type == tensor
+            node.input[-1 if tensor == "vote" else 1]
+            for node in graph.graph.node
+            if node.name.startswith(tensor) or node.op_type == tensor
         )
         weights = next(weights for weights in graph.graph.initializer if weights.name == name)
         weights.CopyFrom(onnx.numpy_helper.from_array(-onnx.numpy_helper.to_array(weights), name))

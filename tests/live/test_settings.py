@@ -19,7 +19,7 @@ LINE = "[[camera.line]]\npoints = [[0, 0], [0, 9]]\n"
         ("[[camera]]\nsorce = 'rtsp://me:s3cret@127.0.0.1:1/a'", "camera[1].sorce: is no setting"),
         ("[[camera]]\nsource = 'gone.mp4'", "gone.mp4: no such file"),
         ("[[camera]]\nsource = ['rtsp://me:s3cret@127.0.0.1:1/a']", "camera[1].source: input should be"),
-        ("[[camera]]\nsource = 'ftp://me:s3cret@127.0.0.1:1/a'", "source: ftp://127.0.0.1:1/a: must start with"),
+        ("[[camera]]\nsource = 'ftp://me:s3cret@127.0.0.1:1/a'", "source: ftp://127.0.0.1:1/...: must start with"),
         ("[[camera]]\nsource = '${TCK_UNSET}'", "camera[1].source: the environment has no variable TCK_UNSET"),
         (CAMERA * 2, "two cameras are named 'camera'"),
         (f"{CAMERA}name = '../up'", "camera[1].name: '../up' must be"),
@@ -57,9 +57,9 @@ def test_flags_override_the_file_whose_paths_are_its_own(tmp_path, monkeypatch):
         "mqtt = { url = '${BROKER}', prefix = 'shop' }\nkeep = 'clips'\n" + ZONE.replace("s3cret", "${PASSWORD}")
     )
     settings = load_settings(file, {})
-    assert (settings.camera[0].source, settings.mqtt.url) == ("rtsp://me:a%2Fb%40c@127.0.0.1:1/a", "mqtt://127.0.0.1:1")
+    assert (settings.camera[0].source.login(), str(settings.mqtt.url)) == (("me", "a/b@c"), "mqtt://127.0.0.1:1")
     assert settings.keep.folder == tmp_path / "clips"
     settings = load_settings(file, {"source": "0", "line": (1, 2, 3, 4), "mqtt": "mqtt://127.0.0.1:2", "fps": 5})
     (camera,) = settings.camera
     assert (camera.source, camera.fps, camera.line[0].points, len(camera.zone)) == (0, 5, ((1, 2), (3, 4)), 1)
-    assert (settings.mqtt.url, settings.mqtt.prefix) == ("mqtt://127.0.0.1:2", "shop")
+    assert (str(settings.mqtt.url), settings.mqtt.prefix) == ("mqtt://127.0.0.1:2", "shop")

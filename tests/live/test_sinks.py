@@ -2,11 +2,16 @@
 
 import json
 import shutil
+import signal
+import socket
 import subprocess
+import threading
 import time
 from contextlib import contextmanager
+from socketserver import BaseRequestHandler, ThreadingTCPServer
 
 import pytest
+from paho.mqtt.publish import single
 
 from tck.errors import TckError
 from tck.live.events import Event, Happening
@@ -32,8 +37,8 @@ def crossed(number, picture=None):
 
 
 @contextmanager
-def delivering(sink):
-    with opened_outbox(None, [sink.kind], 100) as outbox:
+def delivering(sink, state=None):
+    with opened_outbox(state, [sink.kind], 100) as outbox:
         courier = Courier(sink, outbox)
         sink.describe([HOSTILE, "nut"], finds=True)
         courier.start()
@@ -65,24 +70,44 @@ def test_events_wait_across_a_restart_for_each_sink_up_to_the_limit(tmp_path):
         assert outbox.totals("bench") == {"exit": events[-1].record}
 
 
-def test_a_full_disk_holds_up_no_event_and_a_damaged_file_is_left_alone(tmp_path, caplog):
+def test_events_raised_on_a_full_disk_go_on_and_are_saved_once_there_is_room(tmp_path, caplog):
     events = [crossed(number, bytes(50_000)) for number in range(3)]
     with opened_outbox(tmp_path / "state", ["a"], 9) as outbox:
-        outbox._database.execute("pragma max_page_count = 1")  # SQLite then fails as it does on a full disk
+        database = outbox.state._database
+        assert database.execute("pragma synchronous").fetchone() == (2,)  # full: each commit waits for the disk
+        database.execute("pragma max_page_count = 1")  # SQLite then fails as it does on a full disk
         for event in events:
             outbox.add(event, remember_totals=True)
-        assert drained(outbox, "a") == events
-    assert "disk is full" in caplog.text
-    with opened_outbox(tmp_path / "state/under-a-file", [], 9) as outbox:
-        assert "counts began at zero" in outbox.fault
+        assert outbox.oldest("a", 0) == events[0]
+        outbox.done("a", outbox.oldest("a", 0))
+        outbox.tend()
+        assert "disk is full" in outbox.state.fault
+        database.execute("pragma max_page_count = 1000000")
+        outbox.tend()
+        assert outbox.state.fault is None
+        shutil.copy(tmp_path / "state", tmp_path / "as-a-kill-leaves-it")
+    with opened_outbox(tmp_path / "as-a-kill-leaves-it", ["a"], 9) as outbox:
+        assert drained(outbox, "a") == events[1:]
+        assert outbox.totals("bench") == {"exit": events[-1].record}
+
+
+def test_a_state_that_cannot_be_made_yet_is_made_later_and_a_damaged_one_is_left_alone(tmp_path):
+    (tmp_path / "folder").touch()
+    with opened_outbox(tmp_path / "folder/state", ["a"], 9) as outbox:
+        outbox.add(event := crossed(1), remember_totals=True)
+        assert "cannot be saved" in outbox.state.fault
+        (tmp_path / "folder").unlink()
+        outbox.tend()
+    with opened_outbox(tmp_path / "folder/state", ["a"], 9) as outbox:
+        assert drained(outbox, "a") == [event]
     (tmp_path / "notes").write_text("no database " * 100)
     with pytest.raises(TckError, match="is damaged"), opened_outbox(tmp_path / "notes", [], 9):
         pass
     assert (tmp_path / "notes").read_text() == "no database " * 100
 
 
-def test_a_webhook_is_tried_until_it_takes_each_event_in_order(web_server, caplog):
-    replies = ["slow", 503, 307, 200, 400, 204]
+def test_a_webhook_is_tried_until_it_takes_each_event_in_order(web_server, caplog, run, tmp_path):
+    replies = ["slow", 503, 307, 200, 400, 204, 200]
     heard = []
 
     def answer(request):
@@ -96,25 +121,35 @@ def test_a_webhook_is_tried_until_it_takes_each_event_in_order(web_server, caplo
 
     url = f"http://me:s3cret@{rig.HOST}:{web_server(answer)}/s3cret?é=1"
     events = [crossed(number) for number in range(3)]
-    with delivering(Webhook(WebhookSettings(url=url, timeout=1))) as courier:
+    with delivering(Webhook(WebhookSettings(url=url, timeout=1)), state := tmp_path / "state") as courier:
         for event in events:
             courier.outbox.add(event, False)
         rig.wait_for(lambda: not courier.waiting)
-    assert courier.outbox.dropped == {"webhook": 1}
-    assert heard == [("/s3cret?%C3%A9=1", "Basic bWU6czNjcmV0", events[at].record) for at in (0, 0, 0, 0, 1, 2)]
-    assert all(text in caplog.text for text in ("timed out", "status 503", "status 400, so it is dropped"))
+    with delivering(Webhook(WebhookSettings(url=url)), state) as courier:
+        courier.outbox.tend()
+        assert (courier.waiting, courier.outbox.refused("webhook")) == (0, 1)
+        listed = json.loads(run("refused", state, "--resend").stdout)
+        assert (listed["event"], listed["cause"].endswith("status 400")) == (events[1].record, True)
+        courier.outbox.tend()
+        rig.wait_for(lambda: not courier.waiting)
+    assert (run("refused", state).stdout, courier.outbox.dropped) == ("", {})
+    assert heard == [("/s3cret?%C3%A9=1", "Basic bWU6czNjcmV0", events[at].record) for at in (0, 0, 0, 0, 1, 2, 1)]
+    assert all(text in caplog.text for text in ("timed out", "status 503", f"set aside; see: tck refused {state}"))
     assert "s3cret" not in caplog.text
 
 
 def test_home_assistant_finds_each_entity_and_its_state_on_the_broker(broker):
     kit = {"zone": "tray", "counts": {}, "complete": False}
+    single("tck/bench/picture/gone", b"jpeg", qos=1, retain=True, hostname=rig.HOST, port=broker.port)
     with delivering(Mqtt(MqttSettings(url=broker.address), [CAMERA], "test")) as courier:
         courier.outbox.add(crossed(7), False)
         courier.outbox.add(Event.of(Happening("zone", kit), "bench", 0, b"jpeg"), False)
         courier.outbox.add(Event.of(Happening("camera", {"online": True}), "bench", 0), False)
         rig.wait_for(lambda: not courier.waiting)
     with rig.Subscriber(broker) as late:  # as after a restart of Home Assistant
-        rig.wait_for(lambda: len(late.messages) == 15)
+        rig.wait_for(lambda: len(late.messages) == 14)
+        time.sleep(0.2)
+    assert b"jpeg" not in [payload for *_, payload in late.messages]
     entities = [json.loads(payload) for _, topic, payload in late.messages if topic.startswith("homeassistant/")]
     assert {each["name"]: late.said(each.get("state_topic") or each["image_topic"]) for each in entities} == {
         "Camera": [b"ON"],
@@ -123,7 +158,7 @@ def test_home_assistant_finds_each_entity_and_its_state_on_the_broker(broker):
         "exit nut": [],
         "tray": [b"0"],
         "tray incomplete": [b"ON"],
-        "tray picture": [b"jpeg"],
+        "tray picture": [],
     }
     assert {tuple(late.said(each["availability_topic"])) for each in entities} == {(b"offline",)}
     assert len({each["unique_id"] for each in entities}) == 7
@@ -151,3 +186,42 @@ def test_tls_and_a_password_are_both_checked(mosquitto, tmp_path):
         assert "Not authorized" in fault("wrong", certificate)
         assert fault("s3cret%2F", certificate) is None
         assert len(rig.wait_for(subscriber.events)) == 1
+
+
+def test_a_denied_topic_waits_holds_up_no_other_and_arrives_once_allowed(mosquitto, tmp_path, monkeypatch):
+    monkeypatch.setattr("tck.live.sinks.sink.LONGEST_PAUSE", 0.2)
+    (rules := tmp_path / "acl").write_text("topic readwrite #\ntopic deny tck/bench/crossed\n")
+    events = [crossed(1), Event.of(Happening("camera", {"online": True}), "bench", 0), crossed(2)]
+    with (
+        rig.Broker(tmp_path, [f"acl_file {rules}"]) as broker,
+        rig.Subscriber(broker) as subscriber,
+        delivering(Mqtt(MqttSettings(url=broker.address), [CAMERA], "test")) as courier,
+    ):
+        for event in events:
+            courier.outbox.add(event, False)
+        rig.wait_for(lambda: courier.waiting == 2)
+        assert "denies the topic tck/bench/crossed (Not authorized)" in courier.fault
+        rules.write_text("topic readwrite #\n")
+        broker.process.send_signal(signal.SIGHUP)
+        rig.wait_for(lambda: len(subscriber.events()) == 3 and not courier.fault)
+    assert [heard for _, heard in subscriber.events()] == [events[at].record for at in (1, 0, 2)]
+
+
+def test_a_broker_without_mqtt_5_is_spoken_to_in_3_1_1(broker):
+    class OldBroker(BaseRequestHandler):
+        """Refuses version 5 as the 3.1.1 standard says, and joins any other client to the real broker."""
+
+        def handle(self):
+            if b"MQTT\5" in self.request.recv(64, socket.MSG_PEEK):
+                self.request.recv(4096)
+                return self.request.sendall(b"\x20\2\0\1")
+            with socket.create_connection((rig.HOST, broker.port)) as far:
+                rig.join(self.request, far)
+
+    with ThreadingTCPServer((rig.HOST, 0), OldBroker) as old, rig.Subscriber(broker) as subscriber:
+        old.daemon_threads = True
+        threading.Thread(target=old.serve_forever, args=(0.02,), daemon=True).start()
+        with delivering(Mqtt(MqttSettings(url=f"mqtt://{rig.HOST}:{old.server_address[1]}"), [CAMERA], "t")) as courier:
+            courier.outbox.add(event := crossed(1), False)
+            assert rig.wait_for(subscriber.events)[0][1] == event.record
+        old.shutdown()

@@ -1,11 +1,14 @@
 """What the small install offers works without the libraries that it leaves out. `.ci/run` also really installs it."""
 
 import re
+import shutil
 import tomllib
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
+
+import tck
 
 ROOT = Path(__file__).parents[2]
 REPLACED = {"onnxruntime-gpu", "pillow-heif"}  # by a lighter build of the same library
@@ -27,14 +30,24 @@ def small(run):
     return lambda *arguments: run.process(*arguments, before=hiding).communicate()
 
 
-def test_predict_find_and_watch_need_nothing_more(small, finding, trained, files, tmp_path):
-    belt = (finding / "model", finding / "belt.mp4", "--line", "200,0,200,256")
+@pytest.mark.parametrize("exported", [False, True])
+def test_running_a_model_needs_nothing_more(small, finding, trained, files, tmp_path, exported):
+    finder, namer = (
+        tck.export(folder, tmp_path / f"{number}.onnx")["path"] if exported else folder
+        for number, folder in enumerate((finding / "model", trained("pretrained")))
+    )
+    belt = (finder, finding / "belt.mp4", "--line", "200,0,200,256")
     output, errors = small("watch", *belt, "--keep", tmp_path / "kept", "--port", 0)
     assert output.count('"crossed"') == 4, errors
     output, errors = small("find", *belt, "--annotate", tmp_path / "found.mp4")
     assert "block-1\t2" in output, errors
-    output, errors = small("predict", trained("pretrained"), files / "video.mp4", "--segments", "--threshold", 0)
+    output, errors = small("predict", namer, files / "video.mp4", "--segments", "--threshold", 0)
     assert "plain" in output, errors
+    output, errors = small("evaluate", finder, finding / "scenes")
+    assert "mAP50" in output, errors
+    shutil.copytree(files / "new", shutil.copytree(files / "test", tmp_path / "test"), dirs_exist_ok=True)
+    output, errors = small("evaluate", namer, tmp_path / "test")
+    assert "of 6 images of other classes" in output, errors
 
 
 def test_another_command_says_what_to_install(small, files, tmp_path):

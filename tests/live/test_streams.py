@@ -108,7 +108,7 @@ def test_a_password_opens_the_camera_and_is_shown_nowhere(mediamtx, model, clip,
             process = run.process("predict", model, f"{address}?token=s3cret", "--json")
             line = process.stdout.readline()
             process.kill()
-            assert f'"path": "{server.address()}"' in line
+            assert f'"path": "{server.address("...")}"' in line
             assert "s3cret" not in line + "".join(process.communicate())
         with pytest.raises(tck.TckError, match="401") as refusal:
             next(tck.load(model).stream(server.address(credentials="viewer:s3cret@")))

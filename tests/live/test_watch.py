@@ -8,6 +8,7 @@ import time
 from contextlib import closing
 from datetime import datetime
 from functools import partial
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -191,6 +192,61 @@ def test_a_changed_model_is_taken_up_and_a_damaged_one_refused(own_model, camera
         assert not next_of("model")["ok"]
         stop.set()
         assert not of_type("model", events)
+
+
+def test_a_replaced_file_is_taken_up_whole_or_not_at_all(own_model, camera, tmp_path, monkeypatch):
+    def next_of(kind):
+        return next(event for event in events if event["type"] == kind)
+
+    def exported(**options):
+        return Path(tck.export(own_model, tmp_path / "new.onnx", **options)["path"]).read_bytes()
+
+    monkeypatch.setattr("tck.live.rules.LABEL_SECONDS", 0.01)  # the camera fails every fifth frame
+    (file := tmp_path / "parts.onnx").write_bytes(old := exported())
+    tck.remove(own_model, "円柱 é")
+    tck.rename(own_model, "plain", "renamed")
+    new = exported()
+    with closing(tck.watch(file, 0)) as events:
+        assert next_of("label")["label"] == "plain"
+        for content, cause in [
+            (new[: len(new) // 2], "cut short"),
+            (new[:-500] + old[-500:], "cut short or changed"),
+            (exported(crop="0,0,97,97"), "reaches outside"),
+        ]:
+            file.write_bytes(content)
+            assert cause in next_of("model")["cause"]
+        file.write_bytes(new)
+        assert "renamed" in next_of("model")["classes"]
+        assert next_of("label")["label"] == "renamed"
+
+
+def test_a_total_outlasts_a_new_password_and_follows_a_class_that_is_renamed(finding, belt, rtsp, tmp_path):
+    def after_a_crossing_of(label):
+        """The total of each class; and that no thing is missing from them."""
+        for event in events:
+            if event["type"] == "crossed":
+                heard.append(event["label"])
+                if event["label"] == label:
+                    assert sum(event["counts"].values()) + event["unknown"] == len(heard)
+                    return event["counts"]
+
+    model = shutil.copytree(finding / "model", tmp_path / "model")
+    heard = []
+    stop = threading.Event()
+    with rtsp.camera(belt):
+        with closing(tck.watch(model, f"{rtsp.address()}?u=me&p=old", line=LINE, stop=stop)) as events:
+            after_a_crossing_of("block-2")
+            tck.rename(model, "block-2", "two")
+            counts = after_a_crossing_of("two")
+            assert "block-2" not in counts
+            assert counts["two"] == heard.count("block-2") + 1
+            stop.set()
+            heard += [event["label"] for event in of_type("crossed", events)]
+        tck.rename(model, "two", "2")
+        with closing(tck.watch(tck.export(model)["path"], f"{rtsp.address()}?u=me&p=new", line=LINE)) as events:
+            counts = after_a_crossing_of("2")
+    assert counts.keys().isdisjoint({"block-2", "two"})
+    assert counts["2"] == sum(map(heard.count, ("block-2", "two", "2")))
 
 
 def test_nothing_is_lost_when_the_broker_the_camera_and_watch_are_killed(finding, belt, rtsp, broker, tmp_path):

@@ -23,6 +23,7 @@ import tck
 from tck.api import correct
 from tck.base.devices import open_session, session_runner
 from tck.data.marks import Role
+from tck.data.sources import short_source
 from tck.media.images import read_image
 from tck.media.paths import media_under
 from tck.model.history import DEPTH
@@ -35,14 +36,18 @@ NAMES = st.sampled_from(["plain", "円柱 é", "block-1", "block-2", "a", "b", "
 
 def held(model):
     collection = load_model(model).collection
-    return {(source, name) for source, names in zip(collection.source, collection.names, strict=True) for name in names}
+    return {
+        (short_source(source), name)
+        for source, names in zip(collection.source, collection.names, strict=True)
+        for name in names
+    }
 
 
 def pictures_in(model):
     """Each picture that the user gave, with the file that it came from and whether it has a label."""
     collection = load_model(model).collection
     rows = zip(collection.source, collection.picture, collection.names, strict=True)
-    return Counter((source, picture.packed(), bool(names)) for source, picture, names in rows)
+    return Counter((short_source(source), picture.packed(), bool(names)) for source, picture, names in rows)
 
 
 def check_edits(original, photos, runs, steps, retrains=False):
@@ -81,9 +86,11 @@ def check_edits(original, photos, runs, steps, retrains=False):
             self.past = [*self.past, (self.labels, before, tck.predict(self.model, photos))][-DEPTH:]
             self.older_changes = min(self.older_changes, DEPTH - len(self.past))
             edit(self.model, *arguments, **options)
-            self.labels = labels
+            labelled_before, self.labels = self.labels, labels
             sources = {source for source, _ in labels}
             due = {picture for picture in before if picture[0] in sources or not picture[2]}
+            if edit is tck.remove:  # which takes the class's footage too, and paints its boxes out of scenes
+                due = {picture for picture in due if picture[2] and (picture[0], *arguments) not in labelled_before}
             assert due <= set(pictures_in(self.model))
 
         @initialize(after=st.integers(2, steps // 2 + 1))
@@ -94,7 +101,12 @@ def check_edits(original, photos, runs, steps, retrains=False):
         def add(self, rows):
             clear = self.config["multi_label"] or len(dict(rows)) == len(rows)
             teachable = self.config["gallery"]["classifier"] == "knn" or {name for _, name in rows} <= self.classes
-            self.attempt(clear and teachable, self.labels | rows, tck.add, self.table(sorted(rows)))
+            self.attempt(
+                clear and teachable,
+                self.labels | {(short_source(path), name) for path, name in rows},
+                tck.add,
+                self.table(sorted(rows)),
+            )
 
         @precondition(lambda _: finds)
         @rule(names=st.tuples(NAMES, NAMES))
@@ -103,8 +115,8 @@ def check_edits(original, photos, runs, steps, retrains=False):
             Image.fromarray(image).save(scene := self.scratch / "scene.png")
             rows = [(scene, name, *box) for name, box in zip(names, boxes, strict=True)]
             table = self.table(rows, ("path", "label", "left", "top", "right", "bottom"))
-            others = {pair for pair in self.labels if pair[0] != str(scene)}
-            self.attempt(True, others | {(str(scene), name) for name in names}, tck.add, table)
+            others = {pair for pair in self.labels if pair[0] != short_source(scene)}
+            self.attempt(True, others | {(short_source(scene), name) for name in names}, tck.add, table)
 
         @rule(at=st.integers(0, 9))
         def remove(self, at):

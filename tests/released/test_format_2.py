@@ -10,6 +10,7 @@ import pytest
 
 import tck
 from tck.data.marks import Role
+from tck.model.folder import FORMAT_VERSION
 from tck.model.model import load_model
 from tck.studio.actions import labels, undoing
 from tck.studio.app import Studio
@@ -68,7 +69,7 @@ def test_reading_changes_nothing_and_a_change_can_be_undone(kind, snapshot, tmp_
     best = best_classes(ASK[kind], model)
 
     tck.rename(model, "two", "2")
-    assert tck.rename(model, "2", "two")["format_version"] == 3
+    assert tck.rename(model, "2", "two")["format_version"] == FORMAT_VERSION
     assert [picture.packed() for picture in load_model(model).examples.picture] == before
     assert not (model / "scenery.npz").exists()
     assert best_classes(ASK[kind], model) == best

@@ -91,9 +91,14 @@ class Served:
     """Requests to a studio, as a program makes them."""
 
     address: str
+    token: str
+
+    def link(self, screen=""):
+        return f"{self.address}/?token={self.token}#{screen}"
 
     def raw(self, route, body=None, headers=None, **query):
-        request = Request(f"{self.address}/{route}?{urlencode(query)}", body, headers or {})
+        cookie = {"Cookie": f"tck-studio-{self.address.rpartition(':')[2]}={self.token}"}
+        request = Request(f"{self.address}/{route}?{urlencode(query)}", body, cookie | (headers or {}))
         try:
             with build_opener(ProxyHandler({})).open(request) as response:
                 return response.status, response.read()
@@ -134,7 +139,7 @@ class Started(Served):
 
     def __init__(self, process):
         self.process = process
-        self.address = re.search(r"http://\S+", process.stdout.readline())[0]
+        self.address, self.token = re.search(r"(http://\S+)/\?token=(\S+)", process.stdout.readline()).groups()
 
 
 class Hosted(Served):
@@ -150,6 +155,7 @@ class Hosted(Served):
         self.port = listener.getsockname()[1]
         self.address = f"http://127.0.0.1:{self.port}"
         self.studio = Studio(self.folder)
+        self.token = self.studio.tokens.lasting
         self.server = server_of(self.studio, self.port)
         self.thread = Thread(target=self.server.run, args=[[listener]], daemon=True)
         self.thread.start()

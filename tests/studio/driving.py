@@ -110,6 +110,14 @@ class Page:
         self.find(ready)
         return self
 
+    def open_beside(self, address):
+        """In another tab, as starting the studio does."""
+        first = self.driver.current_window_handle
+        self.driver.switch_to.new_window("tab")
+        self.driver.get(address)
+        self.driver.close()
+        self.driver.switch_to.window(first)
+
     def reload(self):
         self.driver.refresh()
         self.run(LISTEN)

@@ -1,18 +1,53 @@
-"""What a downloaded settings file may say of a camera's address."""
+"""Where a camera's address is kept, and for how long."""
+
+import shutil
+import stat
+import tomllib
+from pathlib import Path
 
 import pytest
 
-from tck.studio.watching import with_variables
+from tck.live.settings_file import load_settings
+
+FORMAT_3 = Path(__file__).parents[1] / "released/format-3"
 
 
 @pytest.mark.parametrize(
-    ("address", "written"),
-    [
-        ("rtsp://me:s3cret@cam/live", "rtsp://me:${TCK_BACK_DOOR_PASSWORD}@cam/live"),
-        ("http://cam/video.cgi?user=me&pwd=s3cret&n=1", "http://cam/video.cgi?user=me&pwd=${TCK_BACK_DOOR_PWD}&n=1"),
-        ("rtsp://cam/user=me&password=s3cret", "rtsp://cam/user=me&password=${TCK_BACK_DOOR_PASSWORD}"),
-        ("rtsp://cam/live?channel=2", "rtsp://cam/live?channel=2"),
-    ],
+    "address", ["rtsp://me:s3cret@127.0.0.1:1/live", "http://127.0.0.1:1/a?u=me&p=s3cret", "rtsps://127.0.0.1:1/s3cret"]
 )
-def test_a_password_becomes_a_variable_wherever_the_address_has_it(address, written):
-    assert with_variables(address, "back door") == written
+def test_an_address_is_only_in_the_users_settings_and_goes_with_its_camera(
+    host, old_model, address, settings_folder, everything_in
+):
+    studio = host(old_model)
+    studio.post("add_camera", name="門", address=address)
+    studio.post("add_camera", name="窓", address="rtsp://127.0.0.1:2")
+    door, _ = studio.get("cameras")["cameras"]
+    _, text = studio.raw("api/watch_settings")
+    assert b"s3cret" not in text + everything_in(old_model) + studio.raw("api/cameras")[1]
+    assert tomllib.loads(text.decode())["camera"][1]["source"] == "rtsp://127.0.0.1:2"
+    assert load_settings(old_model / "studio/exports/watch.toml", {}).camera[0].source.revealed().geturl() == address
+    assert {stat.S_IMODE(file.stat().st_mode) for file in settings_folder.glob("secrets/*")} == {0o600}
+
+    studio.post("remove_camera", camera=door["id"])
+    assert b"s3cret" not in everything_in(settings_folder)
+    studio.post("undo")
+    assert studio.get("cameras")["cameras"][0] == door
+    for _ in range(2):
+        studio.post("undo")
+    studio.get("pulse")
+    assert not list(settings_folder.glob("secrets/*"))
+
+
+def test_a_workspace_of_format_3_gives_up_its_addresses_and_on_another_machine_asks_for_them(
+    host, tmp_path, settings_folder, everything_in
+):
+    studio = host(folder := shutil.copytree(FORMAT_3 / "workspace", tmp_path / "work"))
+    assert b"SECRET" not in everything_in(folder)
+    assert b"rtsp://admin:SECRET@camera.invalid/stream" in everything_in(settings_folder)
+    (camera,) = studio.get("cameras")["cameras"]
+    assert camera["source"] == "rtsp://camera.invalid/..."
+
+    shutil.rmtree(settings_folder)
+    assert "under the same name" in studio.refuses("view", None, camera=camera["id"])
+    studio.post("add_camera", name="bench", address="rtsp://127.0.0.1:1/a")
+    assert studio.get("cameras")["cameras"] == [camera | {"source": "rtsp://127.0.0.1:1/..."}]

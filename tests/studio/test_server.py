@@ -6,6 +6,8 @@ import shutil
 import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
 from threading import get_ident
 
@@ -15,6 +17,7 @@ from PIL import Image
 import tck
 from tck.media.images import read_image
 from tck.studio import public
+from tck.studio.app import application
 from tck.studio.wording import plain
 from tck.studio.workspace import Workspace
 
@@ -47,6 +50,36 @@ def test_it_answers_only_its_own_host_and_origin(host, tmp_path):
     assert studio.raw("api/new_class", None, name="x")[0] in (404, 405)
     assert studio.classes() == {}
     assert studio.raw("api/new_class", b"", {"Origin": studio.address}, name="x")[0] == 200
+
+
+def test_only_the_public_routes_answer_without_the_token(host, old_model, photo):
+    studio = host(old_model)
+    routes = [route for route in application(studio.studio, studio.port).routes if route.path.startswith("/api/")]
+    for cookie in ("", f"tck-studio-{studio.port}=guess", f"tck-studio-{studio.port}=None"):
+        statuses = {
+            route.path: studio.raw(
+                route.path[1:], photo.read_bytes() if "POST" in route.methods else None, {"Cookie": cookie}
+            )[0]
+            for route in routes
+        }
+        assert len(statuses) > 30
+        assert {path: status for path, status in statuses.items() if status != 401} == {
+            "/api/predict": 200,
+            "/api/find": 400,  # the model only names
+        }
+
+
+def test_the_token_that_starts_a_browser_works_once(host, tmp_path):
+    def cookie_for(token):
+        with closing(HTTPConnection("127.0.0.1", studio.port)) as connection:
+            connection.request("GET", f"/?token={token}")
+            return connection.getresponse().getheader("Set-Cookie")
+
+    studio = host(tmp_path)
+    once = studio.studio.tokens.single_use
+    assert f"={studio.token}; HttpOnly" in cookie_for(once)
+    assert [cookie_for(token) for token in (once, "None", "", "%C3%A9")] == [None] * 4
+    assert cookie_for(studio.token) == cookie_for(studio.token) is not None
 
 
 def test_a_form_gets_an_answer_and_top_0_a_refusal(host, old_model, photo):

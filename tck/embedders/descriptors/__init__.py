@@ -48,6 +48,10 @@ class Descriptors(Embedder):
     def name(self) -> str:
         return ",".join(self.config["features"])
 
+    @property
+    def extra_files(self) -> list[str]:
+        return [CODEBOOK_FILE] if "sift" in self.config["features"] else []
+
     @cached_property
     def _extractor(self) -> "Extractor":
         from tck.config import DescriptorConfig
@@ -71,7 +75,8 @@ class Descriptors(Embedder):
 
         from tck.data.cache import Cache
         from tck.embedders.descriptors.extract import CODEBOOK_IMAGES, Extractor
-        from tck.embedders.fitted import REFERENCE_IMAGES, Fitted
+        from tck.embedders.fitted import Fitted
+        from tck.embedders.reference import REFERENCE_IMAGES
         from tck.heads.gallery import Gallery
         from tck.training.augment import augment
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from tck.base.neighbours import unit
 from tck.data.examples import Examples
-from tck.embedders.fitted import Fitted, example_pictures, probes_of
+from tck.embedders.fitted import Fitted, probes_of
 from tck.embedders.pretrained.choice import HARMS, best_recipe
 from tck.embedders.pretrained.confusing import without_confusing_changes
 from tck.embedders.pretrained.discriminant import Whitened, standing_of, things_of
@@ -19,6 +19,7 @@ from tck.embedders.pretrained.rounds import spread_in_rounds, spreading_vectors
 from tck.embedders.pretrained.solution import Solution
 from tck.embedders.pretrained.tuning import tune_convolutions
 from tck.embedders.pretrained.views import embedded, views_of
+from tck.embedders.reference import example_pictures
 from tck.heads.calibration import from_trials
 from tck.heads.gallery import Gallery
 from tck.heads.head import HeadSettings

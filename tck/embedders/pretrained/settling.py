@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from tck.data.examples import Examples
+from tck.data.sources import short_source
 from tck.embedders.pretrained.discriminant import Recipe, Whitened
 from tck.embedders.pretrained.views import Views
 from tck.labels.agreement import agreed_chances
@@ -34,7 +35,9 @@ def settled(views: Views, examples: Examples, recipe: Recipe, space: Whitened, g
     # Colour is no evidence here: a new light changes it, and quite other things may share it.
     shapes = means @ space.joined((*recipe.weights[:-1], 0))
 
-    folders = np.unique([str(Path(source).parent) for source in examples.source[firsts]], return_inverse=True)[1]
+    folders = np.unique(
+        [str(Path(short_source(source)).parent) for source in examples.source[firsts]], return_inverse=True
+    )[1]
     is_ours = is_open & (labels >= 0)
     visit_of = np.zeros(len(groups), np.int64)  # 0 for home
     for number, visit in enumerate(visits_among(shapes, labels, is_open, folders), 1):

@@ -1,5 +1,6 @@
 """Events to an MQTT broker, at least once each."""
 
+import logging
 import socket
 import ssl
 import sys
@@ -7,22 +8,24 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
-from urllib.parse import unquote, urlsplit
 
-from paho.mqtt.client import Client, MQTTMessageInfo
-from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.client import Client, MQTTMessage, MQTTMessageInfo
+from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
 
 from tck.errors import TckError, first_line
 from tck.live.events import Event
 from tck.live.settings import CameraSettings, MqttSettings
 from tck.live.sinks.home_assistant import Device
-from tck.live.sinks.sink import Sink, Undelivered
+from tck.live.sinks.sink import Denied, Sink, Undelivered
+
+log = logging.getLogger(__name__)
 
 PORTS = {"mqtt": 1883, "mqtts": 8883}
 KEEPALIVE = 15  # seconds; after half as long again with no word, the broker sends the last will
 ANSWER_SECONDS = 5.0  # for the broker to say that it has a message
 CONNECT_SECONDS = 1.0  # that an event waits for a connection before the broker is called down
 LONGEST_PAUSE = 2  # seconds between attempts to connect
+UNSUPPORTED_VERSION = 132  # the reason that a broker without MQTT 5 gives
 
 
 class Mqtt(Sink):
@@ -46,18 +49,17 @@ class Mqtt(Sink):
 
     def deliver(self, event: Event) -> None:
         record = event.record
-        topic = f"{self._settings.prefix}/{record['camera']}"
+        prefix = self._settings.prefix
         # An event may have waited since before its camera left the settings.
         link = self._links.get(record["camera"]) or next(iter(self._links.values()))
         link.require_connection()
-        sent = [link.publish(f"{topic}/{record['type']}", event.text)]
-        if event.picture:
-            sent.append(link.publish(f"{topic}/picture/{record['zone']}", event.picture, retain=True))
+        link.deliver(f"{prefix}/{event.topic}", event.text)
+        if event.picture:  # not retained, since it shows whoever was in view
+            with suppress(Denied):  # to send the event again would not help
+                link.deliver(f"{prefix}/{record['camera']}/picture/{record['zone']}", event.picture)
         if self._settings.discovery and record["camera"] in self._links:
             for state_topic, state in link.device.states(record).items():
                 link.publish(state_topic, state, retain=True)
-        if not all(map(_is_acknowledged, sent)):
-            raise Undelivered(f"{link.broker} does not answer")
 
     def close(self) -> None:
         for link in self._links.values():
@@ -75,25 +77,34 @@ class Link:
     """One camera's connection, which paho keeps up."""
 
     def __init__(self, settings: MqttSettings, camera: CameraSettings, client_id: str) -> None:
-        address = urlsplit(settings.url)
-        self._place = (address.hostname or "", address.port or PORTS[address.scheme])
+        self._place = (settings.url.host, settings.url.port or PORTS[settings.url.scheme])
         self.broker = "{}:{}".format(*self._place)
         self.device = Device(settings, camera)
-        self._discovery = settings.discovery
+        self._settings = settings
+        self._client_id = client_id
+        self._tls = _trusting(settings) if settings.url.scheme == "mqtts" else None
         self._announcements: dict[str, str] = {}
         self._connected = threading.Event()
         self._cause = "cannot be reached"
-        self._client = Client(CallbackAPIVersion.VERSION2, client_id)
-        if address.username is not None:
-            self._client.username_pw_set(unquote(address.username), unquote(address.password or "") or None)
-        if address.scheme == "mqtts":
-            self._client.tls_set_context(_trusting(settings))
-        self._client.will_set(self.device.availability, "offline", qos=1, retain=True)
-        self._client.reconnect_delay_set(1, LONGEST_PAUSE)
-        self._client.on_connect = self._on_connect
-        self._client.on_connect_fail = self._on_connect_fail
-        self._client.on_disconnect = lambda *_: self._connected.clear()
-        self._client.on_socket_open = _send_at_once
+        self._denials: dict[int, str] = {}  # the broker's reason for each message that it would not take, by its id
+        self._pictures_to_clear: str | None = f"{settings.prefix}/{camera.name}/picture/+"
+        self._client = self._new_client(MQTTProtocolVersion.MQTTv5)
+
+    def _new_client(self, version: MQTTProtocolVersion) -> Client:
+        client = Client(CallbackAPIVersion.VERSION2, self._client_id, protocol=version)
+        if login := self._settings.url.login():
+            client.username_pw_set(login[0], login[1] or None)
+        if self._tls:
+            client.tls_set_context(self._tls)
+        client.will_set(self.device.availability, "offline", qos=1, retain=True)
+        client.reconnect_delay_set(1, LONGEST_PAUSE)
+        client.on_connect = self._on_connect
+        client.on_connect_fail = self._on_connect_fail
+        client.on_disconnect = self._on_disconnect
+        client.on_publish = self._on_publish
+        client.on_message = _clear_if_retained
+        client.on_socket_open = _send_at_once
+        return client
 
     def open(self) -> None:
         self._client.connect_async(*self._place, keepalive=KEEPALIVE)
@@ -101,7 +112,7 @@ class Link:
 
     def describe(self, classes: Sequence[str], finds: bool) -> None:
         before = self._announcements
-        self._announcements = self.device.announcements(classes, finds) if self._discovery else {}
+        self._announcements = self.device.announcements(classes, finds) if self._settings.discovery else {}
         if self._connected.is_set():  # an empty message takes an entity away
             for topic, message in (dict.fromkeys(before, "") | self._announcements).items():
                 self.publish(topic, message, retain=True)
@@ -113,23 +124,58 @@ class Link:
     def publish(self, topic: str, message: str | bytes, retain: bool = False) -> MQTTMessageInfo:
         return self._client.publish(topic, message, qos=1, retain=retain)
 
+    def deliver(self, topic: str, message: str | bytes) -> None:
+        """Returns once the broker has taken it. Under MQTT 3.1.1 a broker says so even of one that it denies."""
+        self._denials.clear()
+        sent = self.publish(topic, message)
+        if not _is_acknowledged(sent):
+            raise Undelivered(f"{self.broker} does not answer")
+        if reason := self._denials.get(sent.mid):
+            raise Denied(f"{self.broker} denies the topic {topic} ({reason})")
+
     def close(self) -> None:
         if self._connected.is_set():  # the broker sends no last will for one who says goodbye
             _is_acknowledged(self.publish(self.device.availability, "offline", retain=True), CONNECT_SECONDS)
         self._client.disconnect()  # which also ends paho's thread
 
     def _on_connect(self, client: Client, userdata: Any, flags: Any, reason: Any, properties: Any) -> None:
+        if reason == UNSUPPORTED_VERSION and client.protocol == MQTTProtocolVersion.MQTTv5:
+            client.loop_stop()
+            self._client = self._new_client(MQTTProtocolVersion.MQTTv311)
+            self.open()
+            return
         if reason.is_failure:
             self._cause = f"refuses the connection ({reason})"
             return
         self._cause = "has hung up"
         for topic, message in {**self._announcements, self.device.availability: "online"}.items():
             self.publish(topic, message, retain=True)
+        if topics := self._pictures_to_clear:
+            self._pictures_to_clear = None
+            client.subscribe(topics)  # the broker answers with what it has retained
+            client.unsubscribe(topics)
         self._connected.set()
+
+    def _on_disconnect(self, client: Client, *_: Any) -> None:
+        if client is self._client:
+            self._connected.clear()
+
+    def _on_publish(self, client: Client, userdata: Any, message_id: int, reason: Any, properties: Any) -> None:
+        if reason.is_failure:
+            self._denials[message_id] = str(reason)
+            log.warning(
+                "mqtt: %s denies messages (%s). Let its user write to all of tck's topics.", self.broker, reason
+            )
 
     def _on_connect_fail(self, client: Client, userdata: Any) -> None:
         error = sys.exception()  # paho calls this from its handler, and does not pass the error on
         self._cause = f"cannot be reached ({first_line(error)})" if error else "cannot be reached"
+
+
+def _clear_if_retained(client: Client, userdata: Any, message: MQTTMessage) -> None:
+    """A broker may still hold a picture from when they were sent to be retained."""
+    if message.retain:
+        client.publish(message.topic, b"", qos=1, retain=True)
 
 
 def _send_at_once(client: Client, userdata: Any, connection: Any) -> None:

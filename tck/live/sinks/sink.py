@@ -22,8 +22,12 @@ class Undelivered(Exception):
     """The sink is down, and the event should be tried again. The text says why, and holds no password."""
 
 
+class Denied(Undelivered):
+    """The sink is up, but takes no event of this one's topic for now. Those of other topics go ahead."""
+
+
 class Refused(Exception):
-    """The sink is up, but will never take this event. To try it again would hold up all the others for ever."""
+    """The sink is up, but will not take this event. To try it again would hold up all the others for ever."""
 
 
 class Sink(ABC):
@@ -47,13 +51,18 @@ class Courier:
     def __init__(self, sink: Sink, outbox: Outbox) -> None:
         self.sink = sink
         self.outbox = outbox
-        self.fault: str | None = None  # why the last attempt failed
+        self._outage: str | None = None  # why the last attempt failed
+        self._denied: dict[str, tuple[str, float]] = {}  # by topic: why, and when to try again. It is replaced whole.
         self._finished = threading.Event()
         self._thread = threading.Thread(target=self._run, daemon=True)
 
     @property
     def waiting(self) -> int:
         return self.outbox.waiting(self.sink.kind)
+
+    @property
+    def fault(self) -> str | None:
+        return self._outage or next((cause for cause, _ in self._denied.values()), None)
 
     def start(self) -> None:
         self.sink.open()
@@ -72,24 +81,32 @@ class Courier:
     def _run(self) -> None:
         pause = 0.0
         while not self._finished.wait(pause):
-            if not (event := self.outbox.oldest(self.sink.kind, STOP_CHECK)):
-                continue
-            try:
-                self.sink.deliver(event)
-            except Refused as error:
-                log.warning("%s: %s, so it is dropped.", self.sink.kind, error)
-                self.fault = None
-                pause = 0.0
-                self.outbox.drop(self.sink.kind, event)
-            except Exception as error:  # the text of any but our own may quote the address
-                fault = str(error) if isinstance(error, Undelivered) else f"failed with {type(error).__name__}"
-                if fault != self.fault:
-                    log.warning("%s: %s. Events wait, and it is tried again.", self.sink.kind, fault)
-                self.fault = fault
-                pause = min(max(2 * pause, FIRST_PAUSE), LONGEST_PAUSE)
-            else:
-                if self.fault:
+            held_up = {topic for topic, (_, until) in self._denied.items() if time.monotonic() < until}
+            if event := self.outbox.oldest(self.sink.kind, STOP_CHECK, held_up):
+                had_fault = self.fault
+                self._bring(event)
+                if had_fault and not self.fault:
                     log.info("%s: is delivering again.", self.sink.kind)
-                self.fault = None
-                pause = 0.0
-                self.outbox.done(self.sink.kind, event)
+                pause = min(max(2 * pause, FIRST_PAUSE), LONGEST_PAUSE) if self._outage else 0.0
+
+    def _bring(self, event: Event) -> None:
+        kind = self.sink.kind
+        outage = None
+        denied = {topic: entry for topic, entry in self._denied.items() if topic != event.topic}
+        try:
+            self.sink.deliver(event)
+        except Refused as error:
+            log.warning("%s: %s. It is set aside; see: tck refused %s", kind, error, self.outbox.state.file)
+            self.outbox.set_aside(kind, event, str(error))
+        except Denied as error:
+            if event.topic not in self._denied:
+                log.warning("%s: %s. Its events wait, and it is tried again.", kind, error)
+            denied[event.topic] = (str(error), time.monotonic() + LONGEST_PAUSE)
+        except Exception as error:  # the text of any but our own may quote the address
+            outage = str(error) if isinstance(error, Undelivered) else f"failed with {type(error).__name__}"
+            if outage != self._outage:
+                log.warning("%s: %s. Events wait, and it is tried again.", kind, outage)
+        else:
+            self.outbox.done(kind, event)
+        self._outage = outage
+        self._denied = denied

@@ -4,7 +4,7 @@ import base64
 import http.client
 import string
 from contextlib import closing
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import quote
 
 from tck.errors import first_line
 from tck.live.events import Event
@@ -20,16 +20,17 @@ class Webhook(Sink):
     kind = "webhook"
 
     def __init__(self, settings: WebhookSettings) -> None:
-        self._address = address = urlsplit(settings.url)
+        self._address = settings.url
         self._timeout = settings.timeout
-        self._target = quote((address.path or "/") + (f"?{address.query}" if address.query else ""), string.punctuation)
+        parts = settings.url.revealed()
+        self._host = parts.netloc.rpartition("@")[2]
+        self._target = quote((parts.path or "/") + (f"?{parts.query}" if parts.query else ""), string.punctuation)
         self._headers = {"Content-Type": "application/json"}
-        if address.username is not None:
-            credentials = unquote(f"{address.username}:{address.password or ''}")
-            self._headers["Authorization"] = f"Basic {base64.b64encode(credentials.encode()).decode()}"
+        if login := settings.url.login():
+            self._headers["Authorization"] = f"Basic {base64.b64encode(':'.join(login).encode()).decode()}"
 
     def deliver(self, event: Event) -> None:
-        host = self._address.netloc.rpartition("@")[2]
+        host = self._host
         connect = http.client.HTTPSConnection if self._address.scheme == "https" else http.client.HTTPConnection
         try:
             with closing(connect(host, timeout=self._timeout)) as connection:

@@ -9,13 +9,12 @@ import onnx
 import tensorflow as tf
 import tf2onnx
 
-from tck.base.arrays import arrays_to_bytes
 from tck.base.devices import open_session
 from tck.base.graphs import OPSET
 from tck.embedders.convert import with_one_opset
 from tck.embedders.reference import disagrees
 from tck.locate.student.graph import finder_graph
-from tck.locate.student.proposer import KERAS_FILE, ONNX_FILE, REFERENCE_FILE, Proposer
+from tck.locate.student.proposer import KERAS_FILE, ONNX_FILE, Proposer
 
 TOLERANCE = 0.01  # of a logit, or of the log of a distance
 
@@ -25,7 +24,7 @@ def proposer_of(network: keras.Model, side: int, size: int) -> Proposer:
 
 
 def finder_files(network: keras.Model, side: int, size: int, scene: np.ndarray) -> dict[str, bytes]:
-    """`scene` is a picture with things in it, on which this and every later export is tried."""
+    """`scene` is a picture with things in it, on which the conversion is checked."""
     converted = _converted(network)
     _check(converted, network, scene)
     with tempfile.TemporaryDirectory() as folder:
@@ -33,7 +32,6 @@ def finder_files(network: keras.Model, side: int, size: int, scene: np.ndarray) 
         return {
             ONNX_FILE: finder_graph(converted, side, size).SerializeToString(),
             KERAS_FILE: Path(folder, KERAS_FILE).read_bytes(),
-            REFERENCE_FILE: arrays_to_bytes({"scene": scene}, compressed=True),
         }
 
 

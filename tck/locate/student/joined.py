@@ -2,10 +2,11 @@
 
 import numpy as np
 import onnx
-from onnx import numpy_helper
+from onnx import helper, numpy_helper
 
-from tck.base.graphs import Builder, rename
+from tck.base.graphs import Builder, Tensors, part_of, rename
 from tck.heads.head import UNKNOWN
+from tck.locate.student.proposer import CERTAIN_KEY
 
 
 def joined(
@@ -23,6 +24,7 @@ def joined(
     graph.initializer.extend([*namer.graph.initializer, numpy_helper.from_array(np.array([least], "f4"), "least")])
     del finder.metadata_props[:]
     finder.metadata_props.extend(namer.metadata_props)
+    finder.metadata_props.add(key=CERTAIN_KEY, value=str(certain))
     del graph.input[1:], graph.output[:]
     build = Builder(graph, "objects")
     confidences = build.Mul(build.Min(build.Div("presence", certain), 1.0), "confidence")
@@ -34,4 +36,17 @@ def joined(
     build.expose("labels", build.Compress(labels, there, axis=0), np.int64, ["found"])
     build.expose("confidences", build.Compress(confidences, there, axis=0), np.float32, ["found"])
     build.append()
+    return finder
+
+
+def finder_in(whole: onnx.ModelProto) -> onnx.ModelProto:
+    """The finder's own graph again, from one that was `joined`."""
+    inputs: Tensors = {"image": (np.uint8, [1, "height", "width", 3]), "least": (np.float32, [1])}
+    outputs: Tensors = {
+        "candidates": (np.float32, ["objects", 4]),
+        "presence": (np.float32, ["objects"]),
+        "regions": (np.uint8, ["objects", None, None, 3]),
+    }
+    finder = part_of(whole, inputs, outputs)
+    helper.set_model_props(finder, {each.key: each.value for each in whole.metadata_props if each.key == CERTAIN_KEY})
     return finder

@@ -11,7 +11,6 @@ from tck.locate.locator import Regions
 
 ONNX_FILE = "finder.onnx"
 KERAS_FILE = "finder.keras"
-REFERENCE_FILE = "finder-reference.npz"
 CERTAIN_KEY = "certain"  # in the graph's metadata
 CERTAIN_IN_FORMAT_2 = 0.8
 

@@ -41,7 +41,7 @@ def remove(workspace: Workspace, name: str) -> None:
     if _is_learned(workspace, name):
         tck.remove(workspace.model_folder, name)
     else:
-        workspace.change_desk(f"remove {name}", lambda desk: desk.without([name]))
+        workspace.change_desk(f"remove {name}", lambda desk: desk.without([name]), removes=True)
 
 
 def _is_learned(workspace: Workspace, name: str) -> bool:

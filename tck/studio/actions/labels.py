@@ -89,7 +89,7 @@ def _change_waiting(workspace: Workspace, track: int, action: str, change: Calla
         named = tuple(dict.fromkeys([*desk.named, *desk.waiting.classes]))  # a class outlasts its last picture
         return dataclasses.replace(desk, waiting=listed([*filter(None, files)]), named=named)
 
-    workspace.change_desk(action, changed)
+    workspace.change_desk(action, changed, removes=True)  # it goes by which files are left
     return True
 
 

@@ -11,6 +11,7 @@ from tck.base.progress import silent
 from tck.data.inputs import Inputs, Item
 from tck.data.marks import Role
 from tck.data.pictures import photo_key
+from tck.data.sources import ADDED
 from tck.errors import TckError, skipping
 from tck.media.images import read_image
 from tck.media.paths import is_video
@@ -23,7 +24,7 @@ from tck.studio.intake.twins import Twins
 from tck.studio.intake.uploads import batch_folder
 from tck.studio.originals import labels_in
 from tck.studio.wording import plain, warnings_heard
-from tck.studio.workspace import ADDED, Values, Workspace
+from tck.studio.workspace import Values, Workspace
 
 log = logging.getLogger(__name__)
 

@@ -1,15 +1,23 @@
-"""A workspace whose model is of format 2 or earlier kept labels in its folders too, with a journal of their moves."""
+"""Workspaces of earlier formats. Up to format 2, one kept labels in its folders too, with a journal of their moves."""
 
 from collections.abc import Iterable
 from contextlib import suppress
 
 from tck.model import history
 from tck.model.desk import Desk
+from tck.model.leftovers import CANDIDATE
 from tck.studio.workspace import Values, Workspace
 
 JOURNAL = "journal.json"
 TAKEN = "taken.json"
 NO_MODEL = "none"  # in place of a state's id
+
+
+def carry_candidate_over(workspace: Workspace) -> None:
+    """Improve's new model notes the one that it came from, by a digest that differs in today's format."""
+    note = workspace.note(f"{CANDIDATE}.json", None)
+    if note and (model := workspace.model()) and note["from"] == model.learned:
+        workspace.write_note(f"{CANDIDATE}.json", {**note, "from": model.in_this_format().learned})
 
 
 def _lineage(workspace: Workspace) -> list[str]:

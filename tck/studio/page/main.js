@@ -8,7 +8,7 @@ import { show } from "./screens/show.js";
 import { train } from "./screens/train.js";
 import { tryIt } from "./screens/try.js";
 import { watch } from "./screens/watch.js";
-import { Unreachable, get, inTurn, latestOnly, onRefresh, post } from "./server.js";
+import { Locked, Unreachable, get, inTurn, latestOnly, onRefresh, post } from "./server.js";
 import { complain, fill, h, notice, pause } from "./ui.js";
 
 // A screen is a function of the present state, which is called again whenever that changes. Its `hooks` are:
@@ -20,6 +20,7 @@ const POLL_MILLISECONDS = 700;
 const main = document.querySelector("main");
 const undo = document.getElementById("undo");
 const offline = document.getElementById("offline");
+const locked = document.getElementById("locked");
 const latest = latestOnly();
 let showing = {}; // the screen's name and its hooks' handlers
 let drawn = null; // the state that is on the page
@@ -82,10 +83,11 @@ async function poll() {
   let fault = null;
   for (;; await pause(POLL_MILLISECONDS)) {
     const pulse = await get("pulse").catch((error) => error);
-    const wasOffline = !offline.hidden;
-    offline.hidden = !(pulse instanceof Unreachable);
+    const wasOffline = !offline.hidden || !locked.hidden;
+    locked.hidden = !(pulse instanceof Locked);
+    offline.hidden = !(pulse instanceof Unreachable) || !locked.hidden;
     if (pulse instanceof Error) {
-      if (offline.hidden && pulse.message !== fault) complain(pulse);
+      if (!(pulse instanceof Unreachable) && pulse.message !== fault) complain(pulse);
       fault = pulse.message;
     } else if (wasOffline || !drawn || markOf(pulse) !== markOf(drawn)) await redraw();
     else if (pulse.job.state === "running") showing.onJob?.(pulse.job);

@@ -5,6 +5,11 @@ export class Unreachable extends Error {
   message = "The studio is not answering. Start it again with: tck studio";
 }
 
+// The studio has been started again, or the page was opened without its token.
+export class Locked extends Unreachable {
+  message = "Open the address that tck studio printed, with its token.";
+}
+
 export function address(route, query = {}) {
   const given = Object.entries(query).filter(([, value]) => value != null);
   return `/api/${route}?${new URLSearchParams(given)}`;
@@ -14,6 +19,7 @@ async function request(url, options) {
   const response = await fetch(url, options).catch(() => {
     throw new Unreachable();
   });
+  if (response.status === 401) throw new Locked();
   const answer = await response.json().catch(() => ({ error: "The studio hit a fault. Its terminal says more." }));
   if (!response.ok) throw new Error(answer.error);
   return answer;

@@ -11,6 +11,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from tck.errors import TckError, first_line
+from tck.model.leftovers import CACHE
 from tck.studio.wording import plain
 from tck.studio.work import LOCK
 from tck.studio.work.improving import improve
@@ -29,7 +30,7 @@ WORK = {
 
 def main(folder: str, kind: str) -> None:
     workspace = Workspace(Path(folder))
-    os.environ["TCK_CACHE"] = str(workspace.notes / "cache")
+    os.environ["TCK_CACHE"] = str(workspace.notes / CACHE)
     if hasattr(os, "nice"):
         os.nice(10)  # the last model keeps answering
     with FileLock(workspace.notes / LOCK):

@@ -10,7 +10,7 @@ from tck.base.files import delete
 from tck.base.progress import Progress, counted
 from tck.data.marks import Role
 from tck.errors import TckError, skipping
-from tck.model import history
+from tck.model import history, leftovers
 from tck.model.desk import File
 from tck.model.model import Model, load_model
 from tck.model.recogniser import Recogniser
@@ -21,8 +21,8 @@ from tck.studio.pictures import still
 from tck.studio.work.training import usable
 from tck.studio.workspace import Values, Workspace
 
-NOTE = "candidate.json"
-FOLDER = "candidate"
+FOLDER = leftovers.CANDIDATE
+NOTE = f"{FOLDER}.json"
 MOST_COMPARED = 60  # files that both models are shown
 MOMENT = 0.5  # seconds into a clip; tck watch starts a kept one so long before its doubt
 

@@ -12,6 +12,7 @@ from tck.data.marks import Role
 from tck.data.pictures import content_key
 from tck.data.runs import runs
 from tck.errors import TckError
+from tck.model import leftovers
 from tck.model.desk import File
 from tck.studio.inputs import inputs_of
 from tck.studio.kinds import kind_of
@@ -20,8 +21,8 @@ from tck.studio.pictures import jpeg
 from tck.studio.work.training import first_config
 from tck.studio.workspace import Workspace
 
-NOTE = "outlines.json"
-FOLDER = "outlines"
+FOLDER = leftovers.OUTLINES
+NOTE = f"{FOLDER}.json"
 FRAMES_A_CLIP = 6  # that are shown, beside any that the user has marked
 SIDE = 640  # pixels
 

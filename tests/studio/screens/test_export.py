@@ -25,7 +25,7 @@ def test_each_file_has_its_name_and_its_program_gives_the_studios_answer(page, h
     Image.fromarray(np.dstack([hidden, opacity])).save(photo := tmp_path / "photo.png")
     answer = studio.post("predict", photo.read_bytes())
     python = os.environ.get("TCK_BARE_PYTHON", sys.executable)
-    page.open(f"{studio.address}/#export").press("Download model.onnx")
+    page.open(studio.link("export")).press("Download model.onnx")
     label, confidence = recognised(page, "model.onnx", photo, python)
     assert label == (answer["label"] or "unknown")
     assert abs(float(confidence) - answer["confidence"]) < 0.01
@@ -43,7 +43,7 @@ def test_each_file_has_its_name_and_its_program_gives_the_studios_answer(page, h
 def test_a_model_of_hand_made_features_gets_true_instructions(page, host, pictures, tmp_path):
     studio = host(shutil.copytree(pictures.with_name("descriptors"), tmp_path / "model"))
     photo = shutil.copyfile(pictures / "block-1/45.png", tmp_path / "photo.png")
-    page.open(f"{studio.address}/#export").shows("the program needs tck")
+    page.open(studio.link("export")).shows("the program needs tck")
     assert "pip install" not in page.text("#commands")
     assert not page.all("button", "Download the page")
     page.press("Download model.onnx")

@@ -27,7 +27,7 @@ def test_a_copy_learns_asks_and_replaces_the_model_only_when_it_is_kept(slow_pag
     photograph(folder / "test/two", 2, [45, 135])
     studio = host(folder)
     old = load_model(folder / "model").learned
-    page.open(f"{studio.address}/#improve").shows("3 files that the model has not learned from")
+    page.open(studio.link("improve")).shows("3 files that the model has not learned from")
     page.press("Learn from these")
     page.shows("Old and new", seconds=LEARNING)
     page.shows("On 2 of your test pictures. That says little")
@@ -67,7 +67,7 @@ def test_a_finders_question_is_answered_by_correcting_its_boxes(page, host, work
     studio.get("pulse")
     monkeypatch.setattr(improving, "improve_on", without_learning)
     improving.improve(workspace := studio.studio.workspace, lambda *_: None)
-    page.open(f"{studio.address}/#improve").shows("The new model is worse: false finds rose")
+    page.open(studio.link("improve")).shows("The new model is worse: false finds rose")
     page.press("Check the boxes")
     page.point("dialog .frame", (233 / 384, 150 / 256))
     page.press("Nothing there")

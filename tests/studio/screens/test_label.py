@@ -22,7 +22,7 @@ def with_ten_clips(workspace_with, tmp_path):
 
 
 def test_every_clip_is_asked_about_before_the_rest_are_called_skipped(page, host, with_ten_clips):
-    page.open(f"{host(with_ten_clips).address}/#label").look("label")
+    page.open(host(with_ten_clips).link("label")).look("label")
     asked = []
     for _ in range(10):
         page.until(lambda: page.text(f"{QUESTION} .soft") not in ("", *asked))
@@ -35,7 +35,7 @@ def test_every_clip_is_asked_about_before_the_rest_are_called_skipped(page, host
 
 def test_a_mistyped_name_can_be_typed_again_and_a_clip_can_be_none_of_mine(page, host, workspace_with):
     studio = host(workspace_with("naming"))
-    page.open(f"{studio.address}/#label").keys("n")
+    page.open(studio.link("label")).keys("n")
     page.answer("vsae")
     page.shows("vsae\nYour label")
     page.press("Change", ".small .card:last-child")

@@ -28,7 +28,7 @@ def mislabelled(folder, tmp_path):
 def test_a_doubted_photo_is_corrected_for_try_and_the_export_too(page, host, folder, mislabelled, tmp_path):
     studio = host(folder)
     card = "#doubts [title='95.png']"
-    page.open(f"{studio.address}/#review").look("doubts")
+    page.open(studio.link("review")).look("doubts")
     page.press("It is block-3", card)
     page.counts(card, 0)
     assert studio.post("predict", mislabelled.read_bytes())["label"] == "block-3"
@@ -50,7 +50,7 @@ def test_a_doubted_photo_is_corrected_for_try_and_the_export_too(page, host, fol
 def test_test_photos_are_added_twice_moved_and_removed(page, host, folder, tmp_path):
     photograph(tmp_path / "new", 2, [5, 65, 125])
     first, *rest = sorted((tmp_path / "new").iterdir())
-    page.open(f"{host(folder).address}/#review").select("Which thing", "two")
+    page.open(host(folder).link("review")).select("Which thing", "two")
     page.choose("#tests", first)
     page.shows("1 photo", region("Tests of two"))
     page.choose("#tests", *rest)
@@ -66,7 +66,7 @@ def test_test_photos_are_added_twice_moved_and_removed(page, host, folder, tmp_p
 def test_a_test_that_proves_little_gets_a_warning_for_each_reason(page, host, folder, tmp_path):
     photograph(folder / "test/block-1", 1, [45])
     studio = host(folder)
-    page.open(f"{studio.address}/#review").shows("cannot show that the model works, since it is so small", "h1")
+    page.open(studio.link("review")).shows("cannot show that the model works, since it is so small", "h1")
     photograph(tmp_path / "set/Two", 2, range(5, 360, 30))
     photograph(tmp_path / "set/block-3", 3, [0, 180])
     page.drop("#tests", *(tmp_path / "set").iterdir())
@@ -85,7 +85,7 @@ def test_a_test_that_proves_little_gets_a_warning_for_each_reason(page, host, fo
 def test_it_survives_a_commands_rename_and_an_unreadable_test_file(page, host, folder):
     (folder / "test/two").mkdir(parents=True)
     (folder / "test/two/broken.png").write_text("no")
-    page.open(f"{host(folder).address}/#review").shows("test/two/broken.png: is not a readable image", ".cautions")
+    page.open(host(folder).link("review")).shows("test/two/broken.png: is not a readable image", ".cautions")
     page.shows("Its accuracy is not known", "h1")
     photograph(folder / "test/two", 2, [45])
     page.shows("two", "#figures")
@@ -99,7 +99,7 @@ def test_a_test_clips_missed_frames_leave_room_for_other_mistakes(page, host, fo
     film(folder / "test/block-1/clip.mp4", [2], range(0, 360, 5))
     photograph(folder / "test/two", 3, [45])
     studio = host(folder)
-    page.open(f"{studio.address}/#review").counts("#mistakes .card", 5)
+    page.open(studio.link("review")).counts("#mistakes .card", 5)
     assert "two taken for block-3" in page.text("#mistakes")
     queries = [dict(parse_qsl(urlsplit(image.get_attribute("src")).query)) for image in page.all("#mistakes img")]
     assert len({studio.raw("api/file_picture", **query) for query in queries}) == 5
@@ -108,7 +108,7 @@ def test_a_test_clips_missed_frames_leave_room_for_other_mistakes(page, host, fo
 def test_a_finder_is_judged_on_dropped_scenes_as_the_report_judges_it(page, host, workspace_with, tmp_path):
     tabletop.photograph_together(scenes := tmp_path / "scenes", [1, 3], scenes=3, each=2)
     folder = workspace_with("finding")
-    page.open(f"{host(folder).address}/#review").shows("is not known", "h1")
+    page.open(host(folder).link("review")).shows("is not known", "h1")
     page.drop("#tests", scenes)
     page.shows("average precision", "#figures")
     assert page.text("h1") == tck.report(folder / "model", scenes, output=tmp_path / "report.html")["verdict"]

@@ -39,7 +39,7 @@ def test_a_thing_is_outlined_and_a_drag_or_a_click_corrects_it(slow_page, host, 
     Image.fromarray(image).save(tmp_path / "both.png")
     shares = np.array(boxes) / [384, 256, 384, 256]
     studio = host(folder)
-    page.open(f"{studio.address}/#show").press("Name a thing")
+    page.open(studio.link("show")).press("Name a thing")
     page.answer("tower")
     page.drop(region("Show a thing"), tmp_path / "both.png")
     page.until(lambda: page.all(".outlines img") and not page.all(".running"), OUTLINING)
@@ -60,7 +60,7 @@ def test_a_thing_is_outlined_and_a_drag_or_a_click_corrects_it(slow_page, host, 
 def test_filming_starts_the_outlining(page, host, folder):
     studio = host(folder)
     studio.post("new_class", name="cup")
-    page.open(f"{studio.address}/#show").press("Film it")
+    page.open(studio.link("show")).press("Film it")
     page.press("Take a photo")
     page.until(lambda: studio.get("pulse")["job"].get("kind") == "outline")
     assert studio.classes() == {"cup": 1}

@@ -30,7 +30,7 @@ def test_a_newcomer_films_trains_tries_and_trains_again_with_a_threshold_that_st
     photograph(tmp_path, 7, [45])
     film(tmp_path / "footage.mp4", [2])
     studio = host(folder)
-    page.open(studio.address).keys("tower", Keys.ENTER)
+    page.open(studio.link()).keys("tower", Keys.ENTER)
     page.press("Film", region("tower"))
     page.press("Film 6 seconds")
     page.shows("1 clip", region("tower"))
@@ -81,7 +81,7 @@ def test_a_newcomer_films_trains_tries_and_trains_again_with_a_threshold_that_st
 def test_a_figure_comes_with_its_count(page, host, workspace_with):
     model = (folder := workspace_with("naming")) / "model"
     history.edit(model, "retrain", lambda old: old.with_files({}, estimate={"accuracy": 1.0, "count": 2}))
-    page.open(f"{host(folder).address}/#train").shows("It named 2 of 2 of your own photos and clips rightly")
+    page.open(host(folder).link("train")).shows("It named 2 of 2 of your own photos and clips rightly")
     page.shows("So few say little")
 
 
@@ -89,7 +89,7 @@ def test_the_curves_are_the_standing_models_and_have_a_scale(page, host, workspa
     model = (folder := workspace_with("naming")) / "model"
     with_curve(model, [2.4, 1.2, 0.3])
     with_curve(model, [0, 0.001, 0, 0.001])
-    page.open(f"{host(folder).address}/#train").shows("last 0.00")
+    page.open(host(folder).link("train")).shows("last 0.00")
     assert page.texts(".scale span") == ["0.1", "0.05", "0"]
     assert max(page.run(HEIGHTS)) < 0.02
     page.undo()
@@ -100,7 +100,7 @@ def test_the_curves_are_the_standing_models_and_have_a_scale(page, host, workspa
 
 def test_a_cancel_shows_the_model_that_stands_and_a_stopped_server_is_told(page, host, workspace_with):
     studio = host(workspace_with("naming"))
-    page.open(f"{studio.address}/#train").press("Train again")
+    page.open(studio.link("train")).press("Train again")
     page.press("Cancel")
     page.shows("The last training was cancelled")
     page.shows("The model knows 4 things")
@@ -112,6 +112,9 @@ def test_a_cancel_shows_the_model_that_stands_and_a_stopped_server_is_told(page,
     page.shows("The studio is not answering")
     studio.start()
     page.counts("#offline", 0)
+    page.shows("Open the address that tck studio printed", "#locked").look("locked")
+    page.open(studio.link("train"))
+    assert "token" not in page.driver.current_url
     page.shows("It stopped unexpectedly")
 
 

@@ -28,14 +28,14 @@ window.fetch = async (url, options) => {
 @pytest.fixture
 def naming(page, host, workspace_with):
     studio = host(workspace_with("naming"))
-    page.open(f"{studio.address}/#try")
+    page.open(studio.link("try"))
     return studio
 
 
 @pytest.fixture
 def finding(page, host, workspace_with):
     studio = host(workspace_with("finding"))
-    page.open(f"{studio.address}/#try")
+    page.open(studio.link("try"))
     return studio
 
 
@@ -179,5 +179,5 @@ def test_the_camera_is_answered_live_corrected_and_stopped(page, naming, tmp_pat
 def test_a_refused_camera_gets_a_plain_message(page, host, workspace_with):
     if not page.is_chromium:
         pytest.skip("Firefox's fake camera cannot be refused")
-    page.open(f"{host(workspace_with('naming')).address}/#try", camera=False).press("Start the camera")
+    page.open(host(workspace_with("naming")).link("try"), camera=False).press("Start the camera")
     page.shows("The camera was refused", ".fault")

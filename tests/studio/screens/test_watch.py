@@ -34,7 +34,7 @@ def add_camera(page, address):
 def test_lines_and_zones_are_drawn_raise_events_and_run_in_tck_watch(page, host, workspace_with, camera, tmp_path):
     address, clip = camera
     studio = host(folder := workspace_with("finding"))
-    add_camera(page.open(f"{studio.address}/#watch"), address)
+    add_camera(page.open(studio.link("watch")), address)
     page.press("Draw a line")
     for end in ((0.5, 0.02), (0.5, 0.55)):
         page.point(PICTURE, end)
@@ -55,11 +55,10 @@ def test_lines_and_zones_are_drawn_raise_events_and_run_in_tck_watch(page, host,
     page.shows("missing 1 second", "#events")
     page.press("Download watch.toml")
     text = (settings := page.downloaded("watch.toml", tmp_path)).read_text()
-    assert tomllib.loads(text)["camera"][0]["source"] == address.replace("s3cret", "${TCK_BENCH_PASSWORD}")
-    assert not [file for file in (folder / "model").rglob("*") if file.is_file() and b"s3cret" in file.read_bytes()]
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("TCK_BENCH_PASSWORD", "s3cret")
-        events = list(tck.watch(folder / "model", clip, config=settings, state=tmp_path / "state.sqlite"))
+    assert tomllib.loads(text)["camera"][0]["source"] == f"${{{page.text('#variables').split()[1].partition('=')[0]}}}"
+    assert not [file for file in folder.rglob("*") if file.is_file() and b"s3cret" in file.read_bytes()]
+    assert next(tck.watch(folder / "model", config=settings, state=tmp_path / "state.sqlite"))["online"]
+    events = list(tck.watch(folder / "model", clip, config=settings, state=tmp_path / "state.sqlite"))
     assert [(each["line"], each["direction"]) for each in events if each["type"] == "crossed"] == [("exit", "forward")]
     assert [each["missing"] for each in events if each["type"] == "zone"] == [{"second": 1}]
     page.undo()
@@ -68,7 +67,7 @@ def test_lines_and_zones_are_drawn_raise_events_and_run_in_tck_watch(page, host,
 
 
 def test_a_wrong_address_is_told_without_its_password(page, host, workspace_with):
-    page.open(f"{host(workspace_with('naming')).address}/#watch").look("watch-empty")
+    page.open(host(workspace_with("naming")).link("watch")).look("watch-empty")
     add_camera(page, "camera.local")
     page.shows("Give an address such as", ".fault")
     add_camera(page, f"rtsp://me:s3cret@127.0.0.1:{rig.free_port()}/cam")

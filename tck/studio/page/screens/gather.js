@@ -76,7 +76,7 @@ function classCard(thing, state, names) {
     const chosen = (await askName(`Rename “${name}”`, { value: name, choices: others, note }))?.name;
     if (chosen && chosen !== name) await change("rename", { old: name, new: chosen }, others.includes(chosen) ? `Merged into “${chosen}”.` : "Renamed.");
   };
-  const remove = () => change("remove", { name }, `Removed “${name}”. Undo brings it back.`);
+  const remove = () => change("remove", { name }, `Removed “${name}”, and any footage that had its label. Undo brings it back.`);
   const isBare = !thing.tiles.length;
   const card = h(
     "section.card", { "aria-label": name },

@@ -56,13 +56,14 @@ function cameraForm() {
 }
 
 function settingsCard({ variables, model }) {
-  const commands = [...variables.map((variable) => `export ${variable}='the password'`), `tck watch "${model}" --config watch.toml`];
+  const needed = Object.entries(variables).map(([variable, name]) => `export ${variable}='the address of ${name}'`);
   return h(
     "section.card",
     h("h2", "Leave it running"),
-    h("p.soft", "The studio watches only while this page is open. The settings file does the same for good, and keeps clips for Improve. It holds no password."),
+    h("p.soft", "The studio watches only while this page is open. The settings file does the same for good, and keeps clips for Improve. It holds no password: tck watch finds the addresses among your own settings."),
     h(".row", h("a.button.primary", { href: address("watch_settings"), download: "watch.toml" }, "Download watch.toml")),
-    h("pre", { id: "commands", tabIndex: 0 }, commands.join("\n")),
+    h("pre", { id: "commands", tabIndex: 0 }, `tck watch "${model}" --config watch.toml`),
+    needed.length > 0 && [h("p.soft", "On another machine, or as another user, first give the addresses:"), h("pre", { id: "variables", tabIndex: 0 }, needed.join("\n"))],
   );
 }
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from tck.base.addresses import is_address, shown
+from tck.base.addresses import shown
 from tck.errors import TckError, first_line
 
 from .console import Notices, close_progress, printable, progress
@@ -69,7 +69,7 @@ def _refusing_addresses(command: click.Command) -> click.Command:
     """Or one that was typed for an output would become a folder, named with its password."""
 
     def check(context: click.Context, parameter: click.Parameter, value: Any) -> Any:
-        if is_address(str(value)):
+        if shown(value) != str(value) and not os.path.lexists(value):
             raise click.BadParameter(f"{shown(value)} is an address, and a file or folder is needed here.")
         return value
 

@@ -10,6 +10,7 @@ import numpy as np
 from tck.base.devices import Device
 from tck.base.files import PathLike
 from tck.base.progress import Progress, silent
+from tck.data.cache import trimming
 from tck.errors import TckError
 from tck.heads.calibration import fit_calibration, stranger_evidence
 from tck.locate.locator import Crop
@@ -57,5 +58,6 @@ def calibrate(
         result.update(threshold=calibration.threshold, count=int(known.sum()), coverage=float(accepted.mean()))
         return loaded.with_calibration(dataclasses.replace(calibration, from_service=True))
 
-    history.edit(model, f"calibrate {Path(labelled).name}", change)
+    with trimming():  # a zip is unpacked there
+        history.edit(model, f"calibrate {Path(labelled).name}", change)
     return result

@@ -14,7 +14,9 @@ from tck.base.progress import Progress, silent
 from tck.data.cache import trimming
 from tck.errors import TckError
 from tck.formats.names import class_name, near_misses
+from tck.live.secrets import take_secrets_out_of
 from tck.model import history
+from tck.model.leftovers import NOTES, studio_of
 from tck.model.model import Model
 from tck.model.removal import without_classes
 from tck.model.revise import extended, revised
@@ -118,7 +120,10 @@ def undo(model: PathLike) -> dict[str, Any]:
 
 def forget(model: PathLike) -> dict[str, Any]:
     """Empties the history and the cache, so that nothing removed is left. Says how many changes are `forgotten`."""
-    return {"path": str(model), "forgotten": history.forget(model)}
+    forgotten = history.forget(model)
+    if studio := studio_of(Path(model)):
+        take_secrets_out_of(studio / NOTES)
+    return {"path": str(model), "forgotten": forgotten}
 
 
 def _require(model: Model, names: Iterable[str]) -> None:

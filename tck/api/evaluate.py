@@ -6,6 +6,7 @@ from typing import Any
 from tck.base.devices import Device
 from tck.base.files import PathLike
 from tck.base.progress import Progress, silent
+from tck.data.cache import trimming
 from tck.errors import OnError
 from tck.locate.locator import Crop
 from tck.model.exported import load_runnable
@@ -22,6 +23,6 @@ def evaluate(
     progress: Progress = silent,
 ) -> dict[str, Any]:
     """The object that `tck evaluate --json` prints."""
-    return trial_of(
-        load_runnable(model), Path(labelled), device, crop, on_error, progress, with_thumbnails=False
-    ).summary
+    with trimming():  # a zip is unpacked there
+        trial = trial_of(load_runnable(model), Path(labelled), device, crop, on_error, progress, with_thumbnails=False)
+    return trial.summary

@@ -10,7 +10,7 @@ from tck.base.files import PathLike, check_writable, replacing
 from tck.base.progress import Progress, silent
 from tck.deploy.fixed_size import fix_input_size, parse_size
 from tck.deploy.formats import FORMATS, Format
-from tck.embedders.reference import Reference
+from tck.deploy.parity import reference_of
 from tck.errors import TckError
 from tck.locate.locator import Crop
 from tck.model.exported import seal
@@ -48,7 +48,7 @@ def export(
     if not embedder_only:
         loaded.require_classes()
     recogniser, target = Recogniser.of(loaded, "cpu", crop), _target(loaded, output, FORMATS[format])
-    reference = Reference.of(recogniser.embedder, loaded.examples)
+    reference = reference_of(recogniser.embedder, loaded.examples)
     with replacing(target) as draft:
         if FORMATS[format].shared and target.is_dir():
             shutil.copytree(target, draft, symlinks=True)

@@ -23,6 +23,7 @@ from tck.review.trials import trial_of
 from tck.training.curves import TABLE_FILE, read_curves
 
 
+@trimming()
 def report(
     model: PathLike,
     labelled: PathLike | None = None,
@@ -46,10 +47,9 @@ def report(
     progress("Drawing the report", 0, 1, "")
 
     if footage := as_paths(video):
-        with trimming():
-            shown, vectors = survey(loaded, resolve_inputs(None, footage), device, progress)
-            rows = np.flatnonzero((~shown.is_frame | shown.is_open) & ~shown.is_other)
-            layout = map_section(shown, vectors, rows)
+        shown, vectors = survey(loaded, resolve_inputs(None, footage), device, progress)
+        rows = np.flatnonzero((~shown.is_frame | shown.is_open) & ~shown.is_other)
+        layout = map_section(shown, vectors, rows)
         assessment = assess(trial, shown.take(rows))
     else:
         layout = map_section(gallery.examples, gallery.vectors, np.flatnonzero(~gallery.examples.is_other))

@@ -13,7 +13,7 @@ MAY_BE_ADDRESS = re.compile(rf"{SCHEME}|(..:|:[^/\\]).*@|\?.*=", re.DOTALL)
 READS_ONE_WAY = re.compile(rf"\s*({SCHEME})?(?:[^/?#]*@)?((?:[\w.-]+|\[[\w:.]+\])(?::\d+)?)([/?#][^@]*)?")
 # The value of a setting, in a query or a path, that is named as a user, a password or a token is.
 LOGIN_SETTING = re.compile(
-    r"(?<![a-z])(u|p|k|t|[a-z]*(?:user|usr|login|pas|pw|token|key|secret|auth|sig)[a-z]*)=.*?(?=[&;]|_channel=|$)",
+    r"(?<![a-z])(u|p|code|[a-z]*(?:user|usr|login|pas|pw|token|key|secret|auth|sig)\w*)=.*?(?=[&;]|_channel=|$)",
     re.IGNORECASE,
 )
 

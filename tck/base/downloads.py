@@ -8,14 +8,19 @@ import re
 import socket
 import ssl
 import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from http import HTTPStatus
 from pathlib import Path
+from typing import TypeVar
 from urllib.request import getproxies
 
 import numpy as np
 
 from tck.errors import RunError, first_line
+
+T = TypeVar("T")
 
 FILE = "model.safetensors"
 HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+")
@@ -83,34 +88,39 @@ def require_hub_for(repository: str, what: str) -> None:
 
 
 def _check_way_to(repository: str, file: str, revision: str | None) -> None:
-    """Raises unless the file is in the cache, or its download begins soon.
-
-    Where a firewall drops packets, the hub's client waits for each of the host's addresses in turn, and then tries
-    again. No timeout of its own bounds that, so a thread asks, and is left behind if it gets no answer.
-    """
+    """Raises unless the file is in the cache, or its download can begin soon."""
     from huggingface_hub import get_session, hf_hub_url, try_to_load_from_cache
     from huggingface_hub.utils import build_hf_headers, hf_raise_for_status
 
     if isinstance(try_to_load_from_cache(repository, file, revision=revision), str):
         return
-    failures: list[Exception] = []
 
     def ask() -> None:
-        try:
-            url = hf_hub_url(repository, file, revision=revision)
-            reply = get_session().head(url, headers=build_hf_headers(), follow_redirects=True)
-            if not reply.history:  # the store that the hub points to has answered, and may take only GET
-                hf_raise_for_status(reply)
-        except Exception as error:  # the waiting thread raises it
-            failures.append(error)
+        url = hf_hub_url(repository, file, revision=revision)
+        reply = get_session().head(url, headers=build_hf_headers(), follow_redirects=True)
+        if not reply.history:  # the store that the hub points to has answered, and may take only GET
+            hf_raise_for_status(reply)
 
-    asking = threading.Thread(target=ask, daemon=True)
-    asking.start()
-    asking.join(ANSWER_SECONDS)
-    if asking.is_alive():
-        raise TimeoutError(f"no answer in {ANSWER_SECONDS:g} seconds")
-    if failures:
-        raise failures[0]
+    within(ANSWER_SECONDS, ask)
+
+
+def within(seconds: float, ask: Callable[[], T]) -> T:
+    """Where a firewall drops packets, a client waits for each of the host's addresses in turn, and may try again.
+
+    No timeout of its own bounds that, so a thread asks, and is left behind if it gets no answer.
+    """
+    answer: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            answer.set_result(ask())
+        except Exception as error:  # the waiting thread raises it
+            answer.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    if not wait([answer], seconds).done:
+        raise TimeoutError(f"no answer in {seconds:g} seconds")
+    return answer.result()
 
 
 def why_not_downloaded(error: BaseException) -> str | None:

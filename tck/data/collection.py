@@ -58,6 +58,16 @@ class Collection(Rows):
         lengths = [picture.length for picture in self.picture]
         return list(zip(self.track.tolist(), self.key.tolist(), self.role.tolist(), lengths, places, strict=True))
 
+    @cached_property
+    def taught(self) -> dict[str, list[int]]:
+        """For each class, a number for each photo, track or box that teaches it. They outlast its name."""
+        numbers: dict[str, set[int]] = {name: set() for name in self.classes}
+        for track, names, marks in zip(self.track.tolist(), self.names, self.marks, strict=True):
+            for at, name in enumerate([mark.label for mark in marks] if names and labels_of(marks) else names):
+                if name:
+                    numbers[name].add(track + at)
+        return {name: sorted(each) for name, each in numbers.items()}
+
     def places_of(self, other: "Collection") -> np.ndarray:
         """For each row of `other`, the row that it is here, or -1."""
         rows = {identity: row for row, identity in enumerate(self.identities)}

@@ -21,10 +21,15 @@ def short_source(source: object) -> str:
     path = PureWindowsPath(text)  # which reads either system's
     steps = [step for step in path.parts if step not in (path.anchor, "..")]
     user = Path.home().name
-    private = [at for at, step in enumerate(steps[:-1]) if step == user or (at and steps[at - 1] in HOMES)]
+    # Below a studio's own folder, one that is named as the user is a class.
+    above = steps[: _first_in_studio(steps, len(steps) - 2) + 1]
+    private = [at for at, step in enumerate(above) if step == user or (at and steps[at - 1] in HOMES)]
     steps = steps[private[0] + 1 :] if private else steps
-    in_studio = [at for at, step in enumerate(steps[:-LAST_STEPS]) if step in STUDIO_FOLDERS]
-    return "/".join(steps[in_studio[0] if in_studio else -LAST_STEPS :])
+    return "/".join(steps[min(_first_in_studio(steps, len(steps)), max(len(steps) - LAST_STEPS, 0)) :])
+
+
+def _first_in_studio(steps: list[str], default: int) -> int:
+    return next((at for at, step in enumerate(steps[:-1]) if step in STUDIO_FOLDERS), default)
 
 
 def source_key(source: object) -> int:

@@ -2,12 +2,21 @@
 
 import numpy as np
 
-from tck.base.devices import Outputs, Run
-from tck.embedders.reference import EXACT, Reference, compare, disagrees
+from tck.base.devices import Outputs, Run, session_runner
+from tck.data.examples import Examples
+from tck.embedders.embedder import Embedder
+from tck.embedders.reference import EXACT, Reference, as_batch, compare, disagrees, example_pictures
 from tck.heads.head import Head
 from tck.model.recogniser import Found, Recogniser
 
 VOTE = 5e-3
+
+
+def reference_of(embedder: Embedder, examples: Examples) -> Reference:
+    """By the embedder's own graph, which training checked against the Keras network."""
+    inputs = [batch[0] for image in example_pictures(examples, embedder.size) for batch in embedder.inputs([image])]
+    outputs = session_runner(embedder.session)(as_batch(inputs, embedder.size, embedder.framing))
+    return Reference(inputs, outputs["embedding"], embedder.size, embedder.framing)
 
 
 def check_head(outputs: Outputs, head: Head) -> None:

@@ -12,6 +12,7 @@ from http.client import HTTPException
 from pathlib import Path
 from urllib.request import urlopen
 
+from tck.base.downloads import within
 from tck.base.files import replacing
 from tck.errors import TckError, first_line
 
@@ -27,7 +28,7 @@ SHA256 = {
 SETTING = "TCK_WEB_RUNTIME"
 CDN = f"https://cdn.jsdelivr.net/npm/{PACKAGE}/dist"
 NPM_SECONDS = 180
-SILENCE_SECONDS = 20
+SILENCE_SECONDS = 8  # for each of the two sources, so that a blocked download fails soon
 MOST_BYTES = 50_000_000  # of one file; the larger is 15 MB
 
 
@@ -70,7 +71,9 @@ def _fetch(source: str) -> dict[str, bytes]:
     if source == "npm":
         log.info("Fetching %s with npm, once.", PACKAGE)
         with tempfile.TemporaryDirectory() as folder:
-            command = [shutil.which("npm") or "npm", "pack", PACKAGE, "--ignore-scripts", "--fetch-retries=0"]
+            npm = shutil.which("npm") or "npm"
+            subprocess.run([npm, "ping", "--fetch-retries=0"], cwd=folder, capture_output=True, timeout=SILENCE_SECONDS)
+            command = [npm, "pack", PACKAGE, "--ignore-scripts", "--fetch-retries=0"]
             if subprocess.run(command, cwd=folder, capture_output=True, timeout=NPM_SECONDS).returncode:
                 raise OSError("npm pack failed")
             return _fetch(str(Path(folder, f"{PACKAGE.replace('@', '-')}.tgz")))
@@ -85,5 +88,5 @@ def _fetch(source: str) -> dict[str, bytes]:
 
 
 def _download(address: str) -> bytes:
-    with urlopen(address, timeout=SILENCE_SECONDS) as response:
+    with within(SILENCE_SECONDS, lambda: urlopen(address, timeout=SILENCE_SECONDS)) as response:
         return response.read(MOST_BYTES)

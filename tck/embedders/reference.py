@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tck.base.devices import Outputs, Run, session_runner
+from tck.base.devices import Outputs, Run
 from tck.data.examples import Examples
-from tck.embedders.embedder import Embedder
 from tck.errors import TckError
 from tck.media.images import Framing, fit, framed, shrink
 
@@ -22,15 +21,6 @@ class Reference:
     embeddings: np.ndarray
     size: int
     framing: Framing
-
-    @classmethod
-    def of(cls, embedder: Embedder, examples: Examples) -> "Reference":
-        """By its own graph, which training checked against the Keras network."""
-        inputs = [batch[0] for image in example_pictures(examples, embedder.size) for batch in embedder.inputs([image])]
-        run = session_runner(embedder.session)
-        return cls(
-            inputs, run(as_batch(inputs, embedder.size, embedder.framing))["embedding"], embedder.size, embedder.framing
-        )
 
     def outputs(self, run: Run) -> Outputs:
         return run(as_batch(self.inputs, self.size, self.framing))

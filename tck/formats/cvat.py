@@ -18,6 +18,7 @@ from tck.formats.drawn import (
     box_around,
     box_around_ellipse,
     box_around_turned,
+    check_boxed,
     size_from,
 )
 from tck.formats.splits import Part, part_of_folder
@@ -46,15 +47,19 @@ def _read(file: Path, images: Sequence[Element], part: Part | None, remarks: Rem
         where = f"{file}, image {name!r}"
         folders = [tree.root / "images" / image.get("subset", ""), tree.root / "images", tree.root]
         shapes = []
+        unread = []
         for element in image:
             try:
                 box = _box(element)
+                if box is None and element.tag != "tag":
+                    unread.append((f"{where}, a {element.tag}", _around_points(element)))
             except MALFORMED as error:
                 raise TckError(f"{where}: a {element.tag} cannot be read ({fault_in(error)}). Export again.") from error
             if box is None:
-                remarks.add("skipped tags, points and lines, which outline no thing", where)
+                remarks.add("skipped tags, and shapes that give no box", where)
             else:
                 shapes.append(Shape(where, element.get("label", ""), box))
+        check_boxed(unread, shapes)
         size = size_from(image.get("width"), image.get("height"))
         yield Drawing(tree.picture(name, where, folders, part), shapes, size)
 
@@ -74,5 +79,13 @@ def _box(element: Element) -> Box | None:
         left, top, width, height = numbers("left", "top", "width", "height")
         return left, top, left + width, top + height
     if element.tag == "polygon":
-        return box_around([point.split(",") for point in element.attrib["points"].split(";")])
+        return _around_points(element)
     return None
+
+
+def _around_points(element: Element) -> Box:
+    """A skeleton has its points in its parts, and a cuboid its corners as attributes."""
+    if element.tag == "cuboid":
+        return box_around([[element.attrib[f"{axis}{corner}"] for axis in "xy"] for corner in ("tl1", "br2")])
+    lists = [part.attrib["points"] for part in element.iter() if "points" in part.attrib]
+    return box_around([point.split(",") for point in ";".join(lists).split(";")])

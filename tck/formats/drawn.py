@@ -90,6 +90,16 @@ def box_around(points: ArrayLike) -> Box:
     return left, top, right, bottom
 
 
+def check_boxed(unread: Iterable[tuple[str, ArrayLike]], shapes: Sequence[Shape]) -> None:
+    """Points and lines, each with its place. To pass over one that is in no box would teach its thing as backdrop."""
+    for where, points in unread:
+        x, y = np.reshape(box_around(points), (2, 2)).mean(axis=0)
+        if not any(left <= x <= right and top <= y <= bottom for left, top, right, bottom in (s.box for s in shapes)):
+            raise TckError(
+                f"{where}: is of a kind that gives no box, and lies in none. Draw one round it, or delete it."
+            )
+
+
 def corners_of(box: Box) -> np.ndarray:
     left, top, right, bottom = box
     return np.array([[left, top], [right, top], [right, bottom], [left, bottom]])

@@ -8,7 +8,7 @@ from typing import Any
 
 from tck.errors import TckError
 from tck.formats.documents import fault_in, json_in, mentions
-from tck.formats.drawn import MALFORMED, Box, Drawing, Remarks, Shape, Subset, box_around, size_from
+from tck.formats.drawn import MALFORMED, Box, Drawing, Remarks, Shape, Subset, box_around, check_boxed, size_from
 from tck.formats.sidecars import namesake_of, subset_of, subsets_of
 from tck.formats.tree import Tree, as_path, home_of, joined
 
@@ -33,6 +33,7 @@ def in_folder(tree: Tree) -> list[Subset]:
 def _read(file: Path, tree: Tree, remarks: Remarks) -> Drawing:
     content = json_in(file)
     things: dict[object, Shape] = {}
+    unread = []
     where = str(file)
     try:
         picture = _picture(file, content["imagePath"], tree)
@@ -41,11 +42,13 @@ def _read(file: Path, tree: Tree, remarks: Remarks) -> Drawing:
             label = str(shape["label"] or "")
             if label == BACKGROUND or shape.get("shape_type") in WITHOUT_AREA or not shape["points"]:
                 remarks.add("skipped points, lines and background, which outline no thing", where)
+                unread += [(where, shape["points"])] if shape["points"] and label not in (BACKGROUND, IGNORE) else []
                 continue
             thing = Shape(where, "" if label == IGNORE else label, _box(shape), is_crowd=label == IGNORE)
             # Shapes of one label and group are the pieces of one thing that something else partly hides.
             key = number if shape.get("group_id") is None else (label, shape["group_id"])
             things[key] = replace(thing, box=box_around([things[key].box, thing.box])) if key in things else thing
+        check_boxed(unread, list(things.values()))
         size = size_from(content.get("imageWidth"), content.get("imageHeight"))
     except MALFORMED as error:
         raise TckError(f"{where}: is not as LabelMe writes it ({fault_in(error)}). Save it again.") from error

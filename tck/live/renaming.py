@@ -9,12 +9,16 @@ Taught = Mapping[str, Sequence[int]]
 
 
 def new_names(before: Taught, after: Taught) -> dict[str, str]:
-    """A class has become whichever now has most of its pictures. So this also follows a merger, or an undo."""
+    """A class has become whichever now has most of its pictures. So this also follows a merger, or an undo.
+
+    One that still has any of them has only been split, and its total cannot be.
+    """
     class_of = {number: name for name, numbers in after.items() for number in numbers}
     names = {}
     for old, numbers in before.items():
-        for new, count in Counter(class_of[number] for number in numbers if number in class_of).items():
-            if 2 * count > len(numbers) and new != old:
+        heirs = Counter(class_of[number] for number in numbers if number in class_of)
+        for new, count in heirs.items():
+            if 2 * count > len(numbers) and old not in heirs:
                 names[old] = new
     return names
 

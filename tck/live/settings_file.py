@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from tck.base.addresses import shown
 from tck.errors import TckError, first_line
-from tck.live.secrets import read_secret
+from tck.live.secrets import saved_secrets
 from tck.live.settings import Settings, checked_settings
 
 VARIABLE = re.compile(r"\$\{(\w+)\}")
@@ -68,7 +68,8 @@ def _read(file: Path) -> dict[str, Any]:
 
 def _variable(match: re.Match[str], where: str) -> str:
     """As a user, a password or a query's value in an address it is escaped, so that it may hold any character."""
-    if (value := os.environ.get(match[1], read_secret(match[1]))) is None:
+    secret = saved_secrets().get(match[1])
+    if (value := os.environ.get(match[1], secret.value if secret else None)) is None:
         raise TckError(f"{where}: the environment has no variable {match[1]}. Set it before starting.")
     before = match.string[: match.start()]
     is_credential = "://" in before and ("@" in match.string[match.end() :] or before.endswith("="))

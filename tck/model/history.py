@@ -70,7 +70,7 @@ def edit(
             "before": {key: old[key] for key in old if key != "history"},
         }
         if removes:
-            entry["files"] = sorted(leftovers.added_files(model) - leftovers.added_files(new))
+            entry["files"] = leftovers.discarded_files(model, new)
             entry["removes_class"] = _class_names(new) < _class_names(model)
         return _write(old, new, [entry, *old.get("history", ())], _depth(new.manifest))
 
@@ -83,7 +83,9 @@ def forget(path: PathLike) -> int:
         old = _listing_its_log(folder, read_manifest(folder))
         check_files(model := open_state(folder, old))
         history = old.get("history", [])
-        leftovers.clear_caches(_write(old, _checked(model.in_this_format()), history, 0))
+        saved = _write(old, _checked(model.in_this_format()), history, 0)
+        leftovers.delete_added(saved, leftovers.unused_files(saved))
+        leftovers.clear_caches(saved)
         return len(history)
 
 

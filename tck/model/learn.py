@@ -147,8 +147,9 @@ class Run:
         """Makes in the new model the changes that other commands made to the old one meanwhile."""
         if self.before is None or now.holds_the_same(self.before):
             return model
-        still_held = self.before.take(np.flatnonzero(np.isin(self.before.key, now.key)))
-        removed = set(self.before.classes) - {*still_held.classes, *now.classes}
+        still_taught = {number for numbers in now.taught.values() for number in numbers}
+        gone = set(self.before.classes) - set(now.classes)
+        removed = {name for name in gone if still_taught.isdisjoint(self.before.taught[name])}  # and not just renamed
         try:
             model = without_classes(model, removed) if removed else model
             model = extended(model, model.collection.with_changes(self.before, now))

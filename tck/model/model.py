@@ -186,16 +186,7 @@ class Model:
 
     @cached_property
     def taught(self) -> dict[str, list[int]]:
-        """For each class, a number for each photo, track or box that taught it. They outlast its name."""
-        from tck.data.marks import labels_of
-
-        held = self.collection
-        numbers: dict[str, set[int]] = {name: set() for name in self.classes}
-        for track, names, marks in zip(held.track.tolist(), held.names, held.marks, strict=True):
-            for at, name in enumerate([mark.label for mark in marks] if names and labels_of(marks) else names):
-                if name:
-                    numbers[name].add(track + at)
-        return {name: sorted(each) for name, each in numbers.items()}
+        return self.collection.taught
 
     @cached_property
     def desk(self) -> "Desk":

@@ -16,6 +16,7 @@ from tck.media.images import displayed_size
 from tck.media.paths import is_video
 from tck.media.video import Reader
 from tck.model.desk import File
+from tck.model.leftovers import TEST_TABLE
 from tck.studio.originals import has_boxes, labels_in
 from tck.studio.pictures import still
 from tck.studio.workspace import Workspace
@@ -90,6 +91,6 @@ def test_table(workspace: Workspace, files: Sequence[File]) -> Path:
             rows.append({"path": str(path), "label": mark.label, "time": file.time, **dict(edges)})
     columns = list(dict.fromkeys(key for row in rows for key in row if row[key] is not None))
     lines = [csv_line(columns), *(csv_line([row.get(key) for key in columns]) for row in rows)]
-    with replacing(table := workspace.notes / "test.csv") as draft:
+    with replacing(table := workspace.notes / TEST_TABLE) as draft:
         draft.write_text("\n".join(lines), encoding="utf-8", newline="")
     return table

@@ -16,11 +16,12 @@ from tck.base.files import replacing
 from tck.errors import TckError
 from tck.live.events import Event
 from tck.live.reloading import WatchedModel
+from tck.live.secrets import variable_of
 from tck.live.settings import Settings, checked_settings
 from tck.live.station import Counted, Station
 from tck.live.status import camera_view
 from tck.media.inputs import source_of
-from tck.studio.addresses import Addresses, variable_of
+from tck.studio.addresses import Addresses
 from tck.studio.workspace import Values, Workspace
 
 IDLE_SECONDS = 10.0  # without a page asking, after which a camera is let go

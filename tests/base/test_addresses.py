@@ -50,8 +50,7 @@ def test_no_command_echoes_one_or_names_a_file_for_it(text, run, tmp_path, monke
     lines += [["watch", NAMING, f"--config={text}"], ["train", "--video", text, "-o", "m"]]
     if text in BROKEN:
         lines += [["watch", NAMING, text], *(["watch", NAMING, photos, flag, text] for flag in ("--mqtt", "--webhook"))]
-    if "://" in text:
-        lines += [["export", NAMING, "-o", text], ["watch", NAMING, photos, "--keep", text], ["studio", text]]
+    lines += [["export", NAMING, "-o", text], ["watch", NAMING, photos, "--keep", text], ["studio", text]]
     for line in lines:
         result = run.raw(*line)
         assert result.exit_code, line
@@ -73,6 +72,7 @@ def test_no_function_raises_one(text):
         "rtsp://me:{password}@cam/{stream}",
         "http://cam/video?u=me&p={password}&channel={stream}",
         "http://cam/video?src=s{stream}&loginpas={password}",
+        "http://cam/{stream}?pass_code={password}&password1={password}",
         "rtsp://cam/user=me&password={password}&channel={stream}",
         "rtsp://cam/user=me_password={password}_channel={stream}_stream=0.sdp",
         "rtsps://cam/{stream}#sha256={password}",

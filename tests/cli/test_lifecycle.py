@@ -59,7 +59,7 @@ def test_retrain_learns_all_that_it_was_given_once_the_files_are_gone(own_model,
 
     facts = tck.info(own_model)
     assert (set(facts["classes"]), facts["steps"]) == ({"simple", names[3], names[4], "filmed", "later"}, 100)
-    assert (facts["photos"], facts["frames"]) == (4, 144 + 36 + 36)
+    assert (facts["photos"], facts["frames"]) == (4, 144 - 36 + 36 + 36)  # less the removed class's footage
     for name, number in (("simple", 1), ("filmed", 7), ("later", 8)):
         photograph(tmp_path / "check" / name, number, range(5, 360, 30))
     assert tck.evaluate(own_model, tmp_path / "check")["accuracy"] > 0.9
@@ -70,7 +70,7 @@ def test_retrain_learns_all_that_it_was_given_once_the_files_are_gone(own_model,
 def test_a_format_1_model_retrains_says_what_it_lacks_and_comes_back(run, snapshot, tmp_path):
     model = shutil.copytree(FORMAT_1 / "convnet", tmp_path / "model")
     assert "64-pixel thumbnail" in run("retrain", model, "--steps", 60).stderr
-    assert [tck.info(model)[key] for key in ("format_version", "steps", "photos", "frames")] == [3, 60, 4, 72]
+    assert [tck.info(model)[key] for key in ("format_version", "steps", "photos", "frames")] == [4, 60, 4, 72]
     run("undo", model)
     assert snapshot(model) | {"manifest.json": 0} == snapshot(FORMAT_1 / "convnet") | {"manifest.json": 0}
     assert tck.info(model)["format_version"] == 1

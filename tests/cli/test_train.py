@@ -43,7 +43,7 @@ def test_the_paper_preset_trains_on_every_frame_and_exports_its_softmax(trained,
     assert (tck.info(tmp_path / "m")["frames"], tck.info(tmp_path / "m")["labelled_frames"]) == (144, 0)
     assert "softmax" in run.fails("add", tmp_path / "m", files / "new")
     run("remove", tmp_path / "m", "plain")
-    assert "matches the Keras model" in run("export", tmp_path / "m").stdout
+    assert "gives the model's answers" in run("export", tmp_path / "m").stdout
 
 
 def test_labelled_clips_moments_frame_folders_and_datasets_all_train(tmp_path):

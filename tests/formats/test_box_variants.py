@@ -270,6 +270,26 @@ def test_a_region_that_was_given_no_label_is_not_taken_for_backdrop(lay_out):
         read_boxes(lay_out({"a.json": [task], "p.jpg": None}) / "a.json", "train")
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.xml", '<cuboid label="a" xtl1="1" ytl1="1" xbr2="9" ybr2="9"/>'),
+        ("a.xml", '<skeleton label="a"><points label="nose" points="5,5"/></skeleton>'),
+        ("a.xml", '<polyline label="a" points="1,1;9,9"/>'),
+        ("p.json", {"shape_type": "point", "points": [[5, 5]]}),
+    ],
+)
+def test_another_tools_shape_that_gives_no_box_is_refused_unless_it_lies_in_one(lay_out, name, content):
+    def read(left):
+        box = f'<box label="a" xtl="{left}" ytl="0" xbr="40" ybr="40"/>'
+        drawn = CVAT.format(box + content) if name == "a.xml" else labelme({"points": [[left, 0], [40, 40]]}, content)
+        return read_boxes(lay_out({name: drawn, "p.jpg": None}) / name, "train")
+
+    assert read(0)[0].labels == ("a",)
+    with pytest.raises(TckError, match="gives no box, and lies in none"):
+        read(20)
+
+
 def test_each_of_labelimgs_folders_has_its_own_names(lay_out):
     root = lay_out({"mon/classes.txt": "a\nb", "tue/classes.txt": "b\na", **yolo("mon/test.jpg", "tue/p.jpg")})
     assert [scene.labels for scene in read_boxes(root, "train")] == [("a",), ("b",)]
@@ -289,7 +309,7 @@ SHAPES = [
     ("p.xml", voc(f"<bndbox><xmin>30</xmin><ymin>0</ymin><xmax>50</xmax><ymax>40</ymax></bndbox>{ROTATION}")),
     ("p.xml", voc("<polygon><x1>20</x1><y1>10</y1><x2>60</x2><y2>30</y2><x3>30</x3><y3>25</y3></polygon>")),
     ("p.xml", voc("<part><bndbox/></part><robndbox><cx>40</cx><cy>20</cy><w>20</w><h>40</h><angle>1.570796</angle></robndbox>")),
-    ("p.json", labelme({"points": [[20, 10], [30, 20]], "group_id": 0}, {"shape_type": "circle", "points": [[55, 25], [58, 29]], "group_id": 0}, {"shape_type": "point", "points": [[1, 1]]})),
+    ("p.json", labelme({"points": [[20, 10], [30, 20]], "group_id": 0}, {"shape_type": "circle", "points": [[55, 25], [58, 29]], "group_id": 0}, {"shape_type": "point", "points": [[25, 15]]})),
     ("a.xml", CVAT.format('<tag label="b"/><polygon label="a" points="20,10;60,12;40,30"/>')),
     ("a.xml", CVAT.format('<ellipse label="a" cx="40" cy="20" rx="10" ry="20" rotation="90"/>')),
     ("a.json", [{"image": "p.jpg", "label": [TURNED_REGION]}]),

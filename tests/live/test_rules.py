@@ -3,7 +3,9 @@
 from functools import partial
 
 import numpy as np
+import pytest
 
+from tck.live.renaming import new_names, renamed_counts
 from tck.live.rules import LabelRule, LineRule, ZoneRule
 from tck.live.seeing import Seen, labels_within
 from tck.live.settings import LineSettings, ZoneSettings
@@ -89,3 +91,18 @@ def test_a_line_counts_on_by_class_and_direction():
         ("bolt", "back", {"bolt": 0, "nut": 5}),
     ]
     assert (told[-1]["forward"], told[-1]["back"]) == ({"bolt": 1, "nut": 6}, {"bolt": 1, "nut": 1})
+
+
+@pytest.mark.parametrize(
+    ("after", "counts"),
+    [
+        ({"screw": [1, 2, 3], "nut": [4, 5]}, {"screw": 7, "nut": 2}),
+        ({"nut": [1, 2, 3], "bolt": [4, 5]}, {"nut": 7, "bolt": 2}),
+        ({"nut": [1, 2, 3, 4, 5]}, {"nut": 9}),
+        ({"screw": [1, 2], "bolt": [3], "nut": [4, 5]}, {"bolt": 7, "nut": 2}),
+        ({"washer": [8], "nut": [4, 5]}, {"bolt": 7, "nut": 2}),
+    ],
+    ids=["renamed", "swapped", "merged", "split", "replaced"],
+)
+def test_a_total_follows_the_pictures_that_taught_its_class(after, counts):
+    assert renamed_counts({"bolt": 7, "nut": 2}, new_names({"bolt": [1, 2, 3], "nut": [4, 5]}, after)) == counts

@@ -207,14 +207,15 @@ def test_a_denied_topic_waits_holds_up_no_other_and_arrives_once_allowed(mosquit
     assert [heard for _, heard in subscriber.events()] == [events[at].record for at in (1, 0, 2)]
 
 
-def test_a_broker_without_mqtt_5_is_spoken_to_in_3_1_1(broker):
+@pytest.mark.parametrize("refusal", [b"\x20\2\0\1", b""])
+def test_a_broker_without_mqtt_5_is_spoken_to_in_3_1_1(broker, refusal):
     class OldBroker(BaseRequestHandler):
-        """Refuses version 5 as the 3.1.1 standard says, and joins any other client to the real broker."""
+        """Refuses version 5 as the standard says or by hanging up, and joins any other client to the real broker."""
 
         def handle(self):
             if b"MQTT\5" in self.request.recv(64, socket.MSG_PEEK):
                 self.request.recv(4096)
-                return self.request.sendall(b"\x20\2\0\1")
+                return self.request.sendall(refusal)
             with socket.create_connection((rig.HOST, broker.port)) as far:
                 rig.join(self.request, far)
 

@@ -13,6 +13,7 @@ from tck.data.sources import short_source
 from tck.model import history
 from tck.model.model import load_model
 from tck.studio.actions import classes
+from tck.studio.originals import held_files
 from tck.studio.workspace import Workspace
 
 FORMAT_3 = Path(__file__).parents[1] / "released/format-3"
@@ -98,6 +99,24 @@ def test_a_studios_own_copies_go_too_and_the_users_files_stay(tmp_path):
     assert sorted(folder.name for folder in root.glob("added/*/*")) == ["block-1", "block-2"]
     assert len(list(root.glob("added/*/*/*"))) == 4
     assert (root / "footage/video.mp4").exists()
+    assert b"SECRET" not in stored(root)
+
+
+def test_so_does_the_copy_of_a_scene_that_is_painted_over_and_one_whose_drop_was_undone(tmp_path):
+    workspace = Workspace(tmp_path)
+    shutil.copytree(FORMAT_3 / "finding", tmp_path / "model")
+    workspace.prepare()
+    (file,) = held_files(workspace, Role.SCENE)
+    unpainted = (tmp_path / file.source).read_bytes()
+    tck.remove(tmp_path / "model", "two")
+    pass_the_history(tmp_path / "model")
+    (file,) = held_files(workspace, Role.SCENE)
+    assert unpainted not in stored(tmp_path)
+
+    (undone := tmp_path / "added/noon/cup").mkdir(parents=True)
+    shutil.copy(SCENES / "0.jpg", undone)
+    tck.forget(tmp_path / "model")
+    assert [path for path in tmp_path.glob("added/**/*") if path.is_file()] == [tmp_path / file.source]
 
 
 def test_the_cache_is_emptied_only_once_no_run_is_reading_from_it(files):
@@ -125,6 +144,16 @@ def test_a_training_keeps_the_pictures_that_an_edit_takes_away_and_then_follows_
     assert not any(jpeg in stored(model) for jpeg in gone)
 
 
+def test_a_scene_stays_painted_if_its_class_is_removed_during_training(tmp_path):
+    model = shutil.copytree(FORMAT_3 / "finding", tmp_path / "model")
+    held = load_model(model).collection
+    scene = held.picture[held.rows_of(Role.SCENE)[0]].jpeg()
+    tck.retrain(model, steps=3, progress=lambda stage, *_: stage == "Starting TensorFlow" and tck.remove(model, "two"))
+    tck.forget(model)
+    assert scene not in stored(model)
+    assert len(load_model(model).collection.rows_of(Role.SCENE)) == 1
+
+
 def test_no_file_of_a_model_or_its_report_has_an_absolute_path(model, files, tmp_path, everything_in):
     shutil.copytree(model, tmp_path / "out/model")
     tck.add(tmp_path / "out/model", files / "new")
@@ -145,6 +174,9 @@ def test_no_file_of_a_model_or_its_report_has_an_absolute_path(model, files, tmp
         ("C:\\Users\\someone\\Videos\\a.mp4", "Videos/a.mp4"),
         ("/mnt/c/Users/someone/a.mp4", "a.mp4"),
         ("../../media/someone/card/a.mp4", "card/a.mp4"),
+        (f"/srv/{Path.home().name}/a.mp4", "a.mp4"),
+        (f"/srv/parts/things/{Path.home().name}/1.jpg", f"things/{Path.home().name}/1.jpg"),
+        ("/home/test/a.mp4", "a.mp4"),
         ("/srv/parts/added/noon/set/bolt/1.jpg", "added/noon/set/bolt/1.jpg"),
     ],
 )

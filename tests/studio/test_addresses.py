@@ -51,3 +51,17 @@ def test_a_workspace_of_format_3_gives_up_its_addresses_and_on_another_machine_a
     assert "under the same name" in studio.refuses("view", None, camera=camera["id"])
     studio.post("add_camera", name="bench", address="rtsp://127.0.0.1:1/a")
     assert studio.get("cameras")["cameras"] == [camera | {"source": "rtsp://127.0.0.1:1/..."}]
+
+
+def test_a_copy_of_a_workspace_leaves_the_originals_address_alone_and_one_that_has_moved_takes_it_along(
+    host, old_model, tmp_path, settings_folder
+):
+    def removes_it_in(folder):
+        host(folder).post("remove_camera", camera=camera["id"])
+        return not list(settings_folder.glob("secrets/*"))
+
+    studio = host(old_model)
+    studio.post("add_camera", name="door", address="rtsp://me:s3cret@127.0.0.1:1/a")
+    (camera,) = studio.get("cameras")["cameras"]
+    assert not removes_it_in(shutil.copytree(old_model, tmp_path / "copy"))
+    assert removes_it_in(old_model.rename(tmp_path / "moved"))

@@ -14,11 +14,8 @@ from tck.training.pipeline import batches
 from tck.training.trainer import Trainer, siamese_batches
 
 IMAGES = np.random.default_rng(0).integers(0, 256, (12, 72, 72, 3), np.uint8)
-SMALL = {
-    "size": 72,
-    "network": {"kind": "convnet", "width": 4, "embedding": 6},
-    "training": {"labelled": 2, "pairs": 2},
-}
+SMALL = {"size": 72, "network": {"width": 4, "embedding": 6}, "training": {"labelled": 2, "pairs": 2}}
+CONVNET = SMALL | {"network": {"kind": "convnet", **SMALL["network"]}}
 
 
 def load(rows, rng):
@@ -54,7 +51,7 @@ def test_the_papers_network_is_its_equations():
 
 @pytest.mark.parametrize("layer", ["logits", "embedding"])
 def test_a_paper_step_is_algorithm_1(trainer_for, layer):
-    settings = {"optimizer": "sgd", "learning_rate": 0.01, **SMALL["training"]}
+    settings = {"optimizer": "sgd", "learning_rate": 0.01, **CONVNET["training"]}
     config = Config.load(
         preset="paper", network=SMALL["network"], training=settings, loss={"layer": layer, "weight": 0.5}
     )
@@ -87,7 +84,7 @@ def test_a_paper_step_is_algorithm_1(trainer_for, layer):
 
 @pytest.mark.parametrize("kind", ["infonce", "margin"])
 def test_the_model_also_trains_through_keras_fit(trainer_for, kind):
-    config = Config.load(size=72, loss={"kind": kind}, network=SMALL["network"], training={"labelled": 8, "pairs": 8})
+    config = Config.load(size=72, loss={"kind": kind}, network=CONVNET["network"], training={"labelled": 8, "pairs": 8})
     model = trainer_for(config).model
     data = batches(siamese_batches(model.objective.sampler(None), load), 0)
     history = model.fit(data.take(1).repeat(), epochs=10, steps_per_epoch=1, verbose=0, shuffle=False).history
@@ -95,14 +92,14 @@ def test_the_model_also_trains_through_keras_fit(trainer_for, kind):
 
 
 def test_collapse_and_a_loss_that_is_not_finite_are_said_plainly(trainer_for, caplog):
-    trainer_for(Config.load(**SMALL), lambda rows, _: IMAGES[rows * 0], 50).run()
+    trainer_for(Config.load(**CONVNET), lambda rows, _: IMAGES[rows * 0], 50).run()
     assert caplog.text.count("has collapsed") == 1
     with pytest.raises(TckError, match="not finite at step 1"):
         trainer_for(Config.load(preset="paper", **SMALL), lambda rows, _: IMAGES[rows] * np.float32("nan")).run()
 
 
 def test_a_time_limit_ends_the_run(trainer_for):
-    trainer = trainer_for(Config.load(time_limit=0.5, **SMALL), steps=10**9)
+    trainer = trainer_for(Config.load(time_limit=0.5, **CONVNET), steps=10**9)
     trainer.run()
     assert trainer.state.seconds >= 0.5
     assert trainer.state.curves[-1][0] == trainer.state.step

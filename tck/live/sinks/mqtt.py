@@ -25,6 +25,7 @@ KEEPALIVE = 15  # seconds; after half as long again with no word, the broker sen
 ANSWER_SECONDS = 5.0  # for the broker to say that it has a message
 CONNECT_SECONDS = 1.0  # that an event waits for a connection before the broker is called down
 LONGEST_PAUSE = 2  # seconds between attempts to connect
+MQTT_5 = MQTTProtocolVersion.MQTTv5
 UNSUPPORTED_VERSION = 132  # the reason that a broker without MQTT 5 gives
 
 
@@ -85,10 +86,12 @@ class Link:
         self._tls = _trusting(settings) if settings.url.scheme == "mqtts" else None
         self._announcements: dict[str, str] = {}
         self._connected = threading.Event()
+        self._closed = threading.Event()
+        self._is_understood = False  # whether the broker has answered this connection in its version
         self._cause = "cannot be reached"
         self._denials: dict[int, str] = {}  # the broker's reason for each message that it would not take, by its id
         self._pictures_to_clear: str | None = f"{settings.prefix}/{camera.name}/picture/+"
-        self._client = self._new_client(MQTTProtocolVersion.MQTTv5)
+        self._client = self._new_client(MQTT_5)
 
     def _new_client(self, version: MQTTProtocolVersion) -> Client:
         client = Client(CallbackAPIVersion.VERSION2, self._client_id, protocol=version)
@@ -134,16 +137,13 @@ class Link:
             raise Denied(f"{self.broker} denies the topic {topic} ({reason})")
 
     def close(self) -> None:
+        self._closed.set()
         if self._connected.is_set():  # the broker sends no last will for one who says goodbye
             _is_acknowledged(self.publish(self.device.availability, "offline", retain=True), CONNECT_SECONDS)
         self._client.disconnect()  # which also ends paho's thread
 
     def _on_connect(self, client: Client, userdata: Any, flags: Any, reason: Any, properties: Any) -> None:
-        if reason == UNSUPPORTED_VERSION and client.protocol == MQTTProtocolVersion.MQTTv5:
-            client.loop_stop()
-            self._client = self._new_client(MQTTProtocolVersion.MQTTv311)
-            self.open()
-            return
+        self._is_understood = reason != UNSUPPORTED_VERSION
         if reason.is_failure:
             self._cause = f"refuses the connection ({reason})"
             return
@@ -157,8 +157,17 @@ class Link:
         self._connected.set()
 
     def _on_disconnect(self, client: Client, *_: Any) -> None:
-        if client is self._client:
-            self._connected.clear()
+        """A broker that has no MQTT 5 says so or hangs up, and is then tried with 3.1.1. Each new try starts with 5."""
+        if client is not self._client:
+            return
+        self._connected.clear()
+        steps_down = client.protocol == MQTT_5 and not self._is_understood
+        self._is_understood = False
+        if steps_down or client.protocol != MQTT_5:
+            client.loop_stop()
+            if not self._closed.wait(0 if steps_down else CONNECT_SECONDS):
+                self._client = self._new_client(MQTTProtocolVersion.MQTTv311 if steps_down else MQTT_5)
+                self.open()
 
     def _on_publish(self, client: Client, userdata: Any, message_id: int, reason: Any, properties: Any) -> None:
         if reason.is_failure:

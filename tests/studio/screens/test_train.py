@@ -112,8 +112,10 @@ def test_a_cancel_shows_the_model_that_stands_and_a_stopped_server_is_told(page,
     page.shows("The studio is not answering")
     studio.start()
     page.counts("#offline", 0)
-    page.shows("Open the address that tck studio printed", "#locked").look("locked")
-    page.open(studio.link("train"))
+    page.shows("Open the address that tck studio printed", "#locked")
+    page.look("locked")
+    page.open_beside(studio.link())
+    page.counts("#locked", 0)
     assert "token" not in page.driver.current_url
     page.shows("It stopped unexpectedly")
 

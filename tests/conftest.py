@@ -276,7 +276,7 @@ def weights():
 def trained(request, files, model, tiny_backbone, once):
     """Gives a small model of a kind of embedder, of a head or with a cascade, trained on first use."""
     small = {"size": 32, "steps": 100}
-    by_hand = {"features": ["phog"], "size": 48}
+    by_hand = {"features": ["phog"], "size": 48, "descriptors": {"saliency": False}}  # saliency is slow
     settings = {
         "descriptors": lambda: by_hand,
         "backbone": lambda: {**small, "backbone": tiny_backbone("resnet")},

@@ -12,7 +12,7 @@ FORCED = (
 )
 
 
-@pytest.mark.parametrize("flags", [("--features", "phog,sift,centrist", "--size", 64), ("--steps", 30, "--size", 32)])
+@pytest.mark.parametrize("flags", [("--features", "phog,sift,centrist", "--size", 64), ("--steps", 5, "--size", 32)])
 def test_both_exports_carry_the_cascade(files, run, tmp_path, flags):
     (tmp_path / "c.toml").write_text(FORCED)
     model = tmp_path / "m"

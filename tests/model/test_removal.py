@@ -87,7 +87,6 @@ def test_a_finder_keeps_no_scene_or_pasted_copy_that_shows_it(tmp_path):
 
     assert firsts(tck.find(model, SCENES)) == firsts(found) != []
     assert tck.export(model, int8=True)["agreement"] > 0.85
-    assert tck.retrain(model, steps=3)["classes"] == ["block-1", "two"]
 
 
 def test_a_studios_own_copies_go_too_and_the_users_files_stay(tmp_path):

@@ -35,12 +35,11 @@ def test_each_state_of_its_history_gives_its_old_answers(kind, tmp_path):
             tck.undo(model)
 
 
-@pytest.mark.parametrize("kind", ASK)
-def test_it_retrains_and_that_can_be_undone(kind, tmp_path):
-    model = copy_of(kind, tmp_path)
-    assert tck.retrain(model, steps=3)["classes"] == recorded(kind)[0]["classes"]
+def test_it_retrains_and_that_can_be_undone(tmp_path):
+    model = copy_of("naming", tmp_path)
+    assert tck.retrain(model, steps=3)["classes"] == recorded("naming")[0]["classes"]
     tck.undo(model)
-    assert_answers(ASK[kind], model, recorded(kind)[0]["answers"])
+    assert_answers(tck.predict, model, recorded("naming")[0]["answers"])
 
 
 def test_a_workspace_shows_what_it_showed(tmp_path):

@@ -34,6 +34,8 @@ LABEL_KEYS = ("rectanglelabels", "polygonlabels", "ellipselabels", "labels")
 PLACE_KEYS = {"x", "points", "vertices", "rle", "imageDataURL"}
 DRAWN_KEY = re.compile(r"\w*labels")
 
+Age = list[str | int]
+
 
 def choices_in(value: Any) -> list[str]:
     """One choice is written as it is, and several as {"choices": [...]}, which a CSV holds as text."""
@@ -46,18 +48,17 @@ def choices_in(value: Any) -> list[str]:
 
 def superseded(rows: Sequence[dict[str, Any]]) -> set[int]:
     """JSON-MIN and CSV have a row for each annotation. Gives the places of those that a later one replaces."""
-    places_by_task: dict[str, list[int]] = {}
+    annotations: dict[str, list[tuple[Age, int]]] = {}
     for at, row in enumerate(rows):
-        if row.get("annotation_id") and row.get("id"):
-            places_by_task.setdefault(str(row["id"]), []).append(at)
-    ages = {at: _age(rows[at], "annotation_id") for places in places_by_task.values() for at in places}
-    latest = {task: max(ages[at] for at in places) for task, places in places_by_task.items()}
-    return {at for task, places in places_by_task.items() for at in places if ages[at] < latest[task]}
+        fields = {plain(key): value for key, value in row.items()}
+        if fields.get("annotationid") and fields.get("id"):
+            annotations.setdefault(str(fields["id"]), []).append((_age(fields["annotationid"]), at))
+    return {at for of_task in annotations.values() for age, at in of_task if age < max(of_task)[0]}
 
 
-def _age(annotation: dict[str, Any], id_key: str) -> list[str | int]:
+def _age(annotation_id: object) -> Age:
     """Sorts the newest last. Numbers rise as annotations are made, and unlike dates survive a spreadsheet."""
-    return natural_key(str(annotation.get(id_key) or ""))[0]
+    return natural_key(str(annotation_id or ""))[0]
 
 
 def tasks_in(file: Path) -> Iterator[tuple[int, str, list[str]]]:
@@ -100,7 +101,7 @@ def _standing_tasks(tasks: Sequence[dict[str, Any]]) -> Iterator[tuple[int, dict
 def _latest_results(task: dict[str, Any]) -> list[dict[str, Any]] | None:
     """Of a task in the full JSON. None if nobody has annotated it."""
     annotations = [annotation for annotation in task.get("annotations", ()) if not annotation.get("was_cancelled")]
-    return max(reversed(annotations), key=partial(_age, id_key="id"))["result"] if annotations else None
+    return max(reversed(annotations), key=lambda each: _age(each.get("id")))["result"] if annotations else None
 
 
 def in_file(file: Path) -> list[Subset]:

@@ -57,7 +57,7 @@ def read_table(table: Path, with_points: bool = False) -> list[Row]:
     """`x` and `y` columns mean a point only `with_points`. Otherwise they are columns like any other."""
     header, is_header = _header(table)
     records = list(header.rows(table, is_header))
-    if "annotation_id" in header.cells:
+    if has_any(header, ["annotationid"]):
         replaced = superseded([dict(zip(header.cells, cells, strict=False)) for _, cells in records])
         records = [record for at, record in enumerate(records) if at not in replaced]
     columns = _columns(table, header, [cells for _, cells in records], with_points) if is_header else Columns(0, [1])

@@ -88,7 +88,7 @@ def remove(model: PathLike, classes: str | Iterable[str]) -> dict[str, Any]:
     def change(old: Model) -> Model:
         _require(old, names)
         _leave_enough(old, set(old.classes) - set(names))
-        return without_classes(old, names).with_desk(lambda desk: desk.without(names))
+        return without_classes(old, set(names)).with_desk(lambda desk: desk.without(names))
 
     return describe(history.edit(model, f"remove {', '.join(names)}", change, removes=True), model)
 

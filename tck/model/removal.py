@@ -1,7 +1,6 @@
 """Taking classes out of a model, so that no picture of them is left in it. A class may be a person."""
 
 import dataclasses
-from collections.abc import Collection as Names
 
 import cv2
 import numpy as np
@@ -18,7 +17,7 @@ from tck.model.revise import revised
 GREY = 128
 
 
-def without_classes(model: Model, names: Names[str]) -> Model:
+def without_classes(model: Model, names: set[str]) -> Model:
     """What was labelled with them goes, and so does the footage that their labels had spread to."""
     held = model.collection
     left = held.take(np.flatnonzero(~_footage_of(model, names)))
@@ -28,7 +27,7 @@ def without_classes(model: Model, names: Names[str]) -> Model:
     return smaller.with_contents(painted, dataclasses.replace(smaller.gallery, examples=examples), smaller.head)
 
 
-def _footage_of(model: Model, names: Names[str]) -> np.ndarray:
+def _footage_of(model: Model, names: set[str]) -> np.ndarray:
     """For each row of the Collection. A track shows one thing, so its frames that no label reached go too."""
     held = model.collection
     examples = model.examples
@@ -40,7 +39,7 @@ def _footage_of(model: Model, names: Names[str]) -> np.ndarray:
     return is_unlabelled & (had_label | rest_of_track)
 
 
-def _with_boxes_painted_out(collection: Collection, names: Names[str]) -> Collection:
+def _with_boxes_painted_out(collection: Collection, names: set[str]) -> Collection:
     """A scene that shows other classes too stays."""
     pictures = collection.picture.copy()
     for row, marks in enumerate(collection.marks):

@@ -19,7 +19,7 @@ GONE = "That picture is no longer here. It may have been changed in another tab.
 
 
 def take_out(workspace: Workspace, track: int, whole_clip: bool = False) -> None:
-    if not _change_waiting(workspace, track, "take out a picture", lambda file: None):
+    if not _change_waiting(workspace, track, "take out a picture", lambda file: None, removes=True):
         corrections.drop_tracks(workspace.model_folder, _tracks(workspace, track, whole_clip))
 
 
@@ -71,7 +71,9 @@ def _test_marks(marks: Marks, name: str) -> Marks:
     return (Mark(name),)
 
 
-def _change_waiting(workspace: Workspace, track: int, action: str, change: Callable[[File], File | None]) -> bool:
+def _change_waiting(
+    workspace: Workspace, track: int, action: str, change: Callable[[File], File | None], removes: bool = False
+) -> bool:
     """False if the track is not on the desk. A clip's marked moments go with it."""
     waiting = workspace.state().desk.waiting
     chosen = waiting.track == track
@@ -89,7 +91,7 @@ def _change_waiting(workspace: Workspace, track: int, action: str, change: Calla
         named = tuple(dict.fromkeys([*desk.named, *desk.waiting.classes]))  # a class outlasts its last picture
         return dataclasses.replace(desk, waiting=listed([*filter(None, files)]), named=named)
 
-    workspace.change_desk(action, changed, removes=True)  # it goes by which files are left
+    workspace.change_desk(action, changed, removes)
     return True
 
 

@@ -5,7 +5,7 @@ import click
 import tck
 
 from .console import device_option, other_option, progress, say
-from .info import gallery_line
+from .info import summary_line
 
 
 @click.command()
@@ -15,4 +15,4 @@ from .info import gallery_line
 @device_option
 def add(model: str, labelled: str | None, **options: Any) -> None:
     """Enrol classes from photos or labelled clips, without training."""
-    say(f"{model} now has {gallery_line(tck.add(model, labelled, progress=progress, **options))}")
+    say(f"{model} now has {summary_line(tck.add(model, labelled, progress=progress, **options))}")

@@ -7,7 +7,7 @@ from .console import percent, progress, say
 
 @click.command()
 @click.option("-o", "--output", default="tck-demo", show_default=True, metavar="DIR", help="Where to put its files.")
-@click.option("--steps", type=click.IntRange(min=1), help="Training steps for each of its two models.")
+@click.option("--steps", type=click.IntRange(min=1), help="Training steps for each model.")
 @click.option("--find", is_flag=True, help="Show finding several things in a scene instead.")
 def demo(output: str, steps: int | None, find: bool) -> None:
     """Render a turntable video, and show what training on it adds."""

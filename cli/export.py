@@ -13,7 +13,7 @@ from .console import crop_option, percent, progress, say
 @click.option("--saved-model", is_flag=True, help="Write a TensorFlow SavedModel folder.")
 @click.option("--web", is_flag=True, help="Write a folder with a page that runs the model in a browser.")
 @click.option("-o", "--output", metavar="PATH", help="Where to write.  [default: beside MODEL, and named for it]")
-@click.option("--embedder-only", is_flag=True, help="Leave the vote out, and write the gallery beside the file.")
+@click.option("--embedder-only", is_flag=True, help="Stop at the vectors, and write those to compare with beside it.")
 @click.option("--int8", is_flag=True, help="Round the ONNX file to 8 bits, for about a third of the size.")
 @click.option("--input-size", metavar="WxH", help="Take one picture of just this size, as OpenCV's dnn needs.")
 @crop_option

@@ -54,18 +54,19 @@ def _say_comparison(result: dict[str, Any]) -> None:
         say(CAVEAT)
     say()
     rows = [("", "Before", "After")]
-    titles = {"accuracy": "mAP50" if "map50" in after else "Accuracy", "coverage": "Coverage"}
-    for key, title in (titles | {"accepted_accuracy": "Right, of those accepted"}).items():
+    titles = {"right": "Right", "wrong": "Wrong", "unknown": "Unknown"}
+    for key, title in (titles | {"accuracy": "mAP50" if "map50" in after else "Accuracy"}).items():
         rows.append((title, percent(before[key]), percent(after[key])))
+    rows.append(("Threshold", f"{before['threshold']:.3f}", f"{after['threshold']:.3f}"))
     if after["strangers"]:
-        title = f"Strangers accepted, of {after['strangers']}"
+        title = f"Untaught things given a name, of {after['strangers']}"
         rows.append((title, before["strangers_accepted"], after["strangers_accepted"]))
     if "false_finds" in after:
         rows.append(("False finds", before["false_finds"], after["false_finds"]))
     for title, old, new in rows:
         say(f"{old:>8}  {new:>8}  {title}".rstrip())
     if not after["strangers"]:
-        say("No test picture shows a stranger. Add some, under any name that is not a class.")
+        say("No test picture shows a thing that it was never taught. Add some, under any name that is not a class.")
     if result["fell"]:
         say()
         say("Classes that fell")

@@ -8,16 +8,22 @@ import tck
 from .console import json_option, say, say_json
 
 NAMED = 12  # classes in one line
+OVERLOOKED = {
+    "geometry": "size and position",
+    "mirror": "mirroring",
+    "exposure": "brightness",
+    "colour": "the light's colour",
+    "blur": "blur",
+    "backdrop": "the backdrop",
+}
 
 
-def gallery_line(facts: dict[str, Any]) -> str:
+def summary_line(facts: dict[str, Any]) -> str:
     if not facts["classes"]:
         return "no classes yet; tck suggest picks frames to label, and tck add enrols them."
-    others = f", {facts['other_pictures']} pictures of other things" if facts["other_pictures"] else ""
-    if facts["finds"]:
-        return f"{len(facts['classes'])} classes to find, {facts['gallery']} gallery entries{others}."
-    spread = f"; labels reach {facts['labelled_frames']} of {facts['frames']} frames" if facts["frames"] else ""
-    return f"{len(facts['classes'])} classes, {facts['gallery']} gallery entries{others}{spread}."
+    others = f", and {facts['other_pictures']} pictures of other things" if facts["other_pictures"] else ""
+    footage = f"; labels reach {facts['labelled_frames']} of {facts['frames']} frames" if facts["frames"] else ""
+    return f"{len(facts['classes'])} classes{' to find' * facts['finds']}{others}{footage}."
 
 
 def say_prospects(facts: dict[str, Any]) -> None:
@@ -37,7 +43,7 @@ def say_prospects(facts: dict[str, Any]) -> None:
         )
     else:
         say(
-            "There is no estimate of accuracy: that takes the pretrained network, and two or more labelled pictures "
+            "There is no estimate of accuracy: that takes the default network, and two or more labelled pictures "
             "of a class. Run tck evaluate on new photos."
         )
 
@@ -51,14 +57,13 @@ def info(model: str, as_json: bool) -> None:
     if as_json:
         say_json(facts)
         return
-    say(f"{model}: {gallery_line(facts)}")
-    say(f"Embedder:   {facts['embedder']} at {facts['size']} px, {facts['embedding']} values")
-    say(f"Training:   {facts['steps']} steps, seed {facts['config']['seed']}, {facts['scale_layers']} SCaLE layers")
-    if facts["steps"] or facts["embedder"] == "pretrained":
-        kept = [name for name, on in facts["config"]["augment"].items() if on and name not in facts["dropped_changes"]]
-        say(f"Unmoved by: {', '.join(kept) or 'no change'}")
+    say(f"{model}: {summary_line(facts)}")
+    cascade = f", then {facts['scale_layers']} SCaLE layers" if facts["scale_layers"] else ""
+    say(f"Network:    {facts['embedder']}, on pictures of {facts['size']} pixels{cascade}")
+    say(f"Training:   {facts['steps']} steps, seed {facts['config']['seed']}")
     for name, reason in facts["dropped_changes"].items():
-        say(f"            not {name}: {reason}")
+        if facts["config"]["augment"][name]:  # else it was switched off
+            say(f"            It was not taught to overlook {OVERLOOKED[name]}, since {reason}.")
     say(f"Threshold:  {facts['threshold']:.3f}")
     if facts["test_pictures"]:
         say(f"Tests:      {facts['test_pictures']} pictures, on which each change is compared")

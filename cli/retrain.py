@@ -5,7 +5,7 @@ import click
 import tck
 
 from .console import progress, say
-from .info import gallery_line, say_prospects
+from .info import say_prospects, summary_line
 from .train import run_options
 
 
@@ -19,5 +19,5 @@ def retrain(model: str, labelled: str | None, **options: Any) -> None:
     The original files are not needed. The model keeps the settings that it was trained with.
     """
     if facts := tck.retrain(model, labelled, progress=progress, **options):
-        say(f"Retrained {model}: {gallery_line(facts)}")
+        say(f"Retrained {model}: {summary_line(facts)}")
         say_prospects(facts)

@@ -5,7 +5,7 @@ import click
 import tck
 
 from .console import other_option, progress, say
-from .info import gallery_line, say_prospects
+from .info import say_prospects, summary_line
 
 
 def _seconds(context: click.Context, parameter: click.Parameter, text: str | None) -> float | None:
@@ -48,7 +48,7 @@ def run_options(command: Any) -> Any:
 @click.option("--find", is_flag=True, default=None, help="Learn to find several things in a picture.")
 @click.option("--size", type=int, metavar="PIXELS", help="Side of the network's input.  [default: 128]")
 @click.option("--preset", default="default", metavar="NAME", help="default, paper or scale-paper.")
-@click.option("--scale", is_flag=True, default=None, help="Fit a SCaLE cascade after the embedder.")
+@click.option("--scale", is_flag=True, default=None, help="Fit a SCaLE cascade after the network.")
 @click.option("--features", metavar="LIST", help="Hand-made descriptors instead of a network: phog,sift,centrist.")
 @click.option("--backbone", metavar="NAME", help="A pretrained network to train a head on: hub name or folder.")
 @click.option("--multi-label", is_flag=True, default=None, help="A table may list an image once for each label.")
@@ -90,5 +90,5 @@ def train(
         progress=progress,
     )
     if facts:
-        say(f"Wrote {output}: {gallery_line(facts)}")
+        say(f"Wrote {output}: {summary_line(facts)}")
         say_prospects(facts)

@@ -3,7 +3,7 @@ import click
 import tck
 
 from .console import say
-from .info import gallery_line
+from .info import summary_line
 
 
 @click.command()
@@ -12,4 +12,4 @@ def undo(model: str) -> None:
     """Take back the last change to a model."""
     facts = tck.undo(model)
     say(f"Took back: {facts['undone']}")
-    say(f"{model} now has {gallery_line(facts)}")
+    say(f"{model} now has {summary_line(facts)}")

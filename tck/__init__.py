@@ -13,19 +13,17 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 if TYPE_CHECKING:
-    from tck.api.calibrate import calibrate
     from tck.api.demo import demo
-    from tck.api.edit import add, forget, remove, rename, undo
+    from tck.api.edit import add, calibrate, forget, remove, rename, undo
     from tck.api.evaluate import evaluate
     from tck.api.export import export
     from tck.api.find import find
-    from tck.api.improve import improve
     from tck.api.info import cache, info
     from tck.api.inspect import inspect
     from tck.api.predict import embed, features, predict
     from tck.api.report import report
     from tck.api.suggest import suggest
-    from tck.api.train import retrain, train
+    from tck.api.train import improve, retrain, train
     from tck.api.watch import refused, watch
     from tck.config import Config
     from tck.errors import TckError
@@ -69,10 +67,12 @@ _HOMES = {
     "Config": "config",
     "TckError": "errors",
     "add": "api.edit",
+    "calibrate": "api.edit",
     "forget": "api.edit",
     "remove": "api.edit",
     "rename": "api.edit",
     "undo": "api.edit",
+    "improve": "api.train",
     "retrain": "api.train",
     "refused": "api.watch",
     "load": "model.recogniser",

@@ -1,9 +1,12 @@
-"""The one typed configuration, shared by the command line and the API. docs/reference.md lists each key."""
+"""The typed settings of a training run. docs/reference.md lists each key.
+
+`Config` is the default network's. Each other embedder has a subclass with its own defaults, which `Config.load` picks.
+"""
 
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -15,6 +18,12 @@ from tck.errors import TckError, first_line
 Count = Annotated[int, Field(ge=1, strict=True)]
 Positive = Annotated[float, Field(gt=0)]
 Share = Annotated[float, Field(ge=0, le=1)]
+Fraction = Annotated[float, Field(gt=0, le=1)]
+NonNegative = Annotated[float, Field(ge=0)]
+Rejected = Annotated[float, Field(ge=0, lt=1)]
+Size = Annotated[int, Field(ge=16, le=1024)]
+Width = Annotated[int, Field(ge=2, le=4096)]
+PAPER_SIZE = 72  # pixels
 
 
 class Section(BaseModel):
@@ -22,34 +31,26 @@ class Section(BaseModel):
 
 
 class NetworkConfig(Section):
-    kind: str = "pretrained"
-    width: Annotated[int, Field(ge=4, le=512)] = 32
-    embedding: Annotated[int, Field(ge=2, le=4096)] = 128
-    detail: bool = True
+    kind: Literal["pretrained"] = "pretrained"
+    embedding: Width = 128
     layout: Literal["coarse", "fine"] = "coarse"
     deep: bool = True
-
-    @model_validator(mode="after")
-    def _kind_is_stated(self) -> Self:
-        if self.model_fields_set & {"width", "detail"} and "kind" not in self.model_fields_set:
-            raise ValueError("the default network has no width or detail to set; add network.kind = 'convnet'")
-        return self
 
 
 class LossConfig(Section):
     kind: Literal["infonce", "margin"] = "infonce"
     layer: Literal["embedding", "logits"] = "embedding"
-    weight: Annotated[float, Field(ge=0)] = 1.0
+    weight: NonNegative = 1.0
     margin: Positive = 8.0
-    temperature: Positive = 0.08
+    temperature: Positive = 0.2  # the closed form has its pictures right already, so only a soft loss teaches more
 
 
 class TrainingConfig(Section):
-    optimizer: Literal["muon", "adamw", "sgd"] = "muon"
-    learning_rate: Positive = 0.015
-    weight_decay: Annotated[float, Field(ge=0)] = 0.05
-    labelled: Count = 24
-    pairs: Annotated[int, Field(ge=2)] = 36
+    optimizer: Literal["muon", "adamw", "sgd"] = "adamw"
+    learning_rate: Positive = 0.007
+    weight_decay: NonNegative = 0.0
+    labelled: Count = 12
+    pairs: Annotated[int, Field(ge=2)] = 10
     alternate: bool = False
 
 
@@ -70,13 +71,13 @@ class FootageConfig(Section):
 class GalleryConfig(Section):
     classifier: Literal["knn", "softmax"] = "knn"
     spread: bool = True
-    per_class: Count | None = None
-    neighbours: Count = 8
-    temperature: Positive = 0.05
-    discount: Annotated[float, Field(gt=0, le=1)] | None = None
-    lone_weight: Annotated[float, Field(ge=1, le=4)] = 1.0
+    per_class: Count | None = 32
+    neighbours: Count = 64  # enough that a rival class is among them, so the best score says how close the vote was
+    temperature: Positive = 0.12
+    discount: Fraction = 0.6
+    lone_weight: Annotated[float, Field(ge=1, le=4)] = 2.0
     search: Search = "auto"
-    reject: Annotated[float, Field(ge=0, lt=1)] = 0.05
+    reject: Rejected | None = None
 
 
 class FinderConfig(Section):
@@ -89,7 +90,7 @@ class FinderConfig(Section):
 
 class DescriptorConfig(Section):
     saliency: bool = True
-    codebook: Annotated[int, Field(ge=2, le=4096)] = 1024
+    codebook: Width = 1024
     square_root: bool = True
 
 
@@ -97,14 +98,14 @@ class LayerConfig(Section):
     """One SCaLE layer. `pull` is the paper's λ and `push` its μ; unset sizes are chosen from the data."""
 
     width: Count | None = None
-    shrink: Annotated[float, Field(gt=0, le=1)] | None = None
+    shrink: Fraction | None = None
     pull: Share = 0.6
     push: Share = 0.39
     neighbours: Count | None = None
     classmates: Annotated[int, Field(ge=0)] = 16
     kernels: Count | None = None
     kernel_width: Positive | Literal["auto", "paper"] = "auto"
-    ridge: Annotated[float, Field(ge=0)] | Literal["auto"] = "auto"
+    ridge: NonNegative | Literal["auto"] = "auto"
     whiten: bool = True
     iterations: Annotated[int, Field(ge=0)] = 100
 
@@ -123,11 +124,13 @@ class CascadeConfig(Section):
 class Config(Section):
     """Every setting of a training run. `Config.load` layers a preset, a TOML file and single values."""
 
+    embedder: ClassVar[str] = "pretrained"
+
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     steps: Count | None = None
     time_limit: Positive | None = None
-    size: Annotated[int, Field(ge=16, le=1024)] | None = None
-    framing: Literal["whole", "middle"] = "whole"
+    size: Size = 128
+    framing: Literal["whole", "middle"] = "middle"
     backbone: str | None = None
     features: tuple[Literal["phog", "sift", "centrist"], ...] = ()
     scale: bool = False
@@ -151,8 +154,6 @@ class Config(Section):
             raise ValueError("find gives each thing one name, by a network; drop features and multi_label")
         if self.training.alternate and self.loss.kind != "margin":
             raise ValueError("training.alternate updates on pairs of each kind, so it needs loss.kind = 'margin'")
-        if self.network.kind == "paper" and (self.size or PAPER_SIZE) < PAPER_SIZE:
-            raise ValueError(f"size is {self.size}, but the paper's network needs at least {PAPER_SIZE}")
         if self.gallery.classifier == "softmax" and (self.scale or self.features or self.multi_label):
             raise ValueError("scale, features and multi_label classify by kNN; set gallery.classifier = 'knn'")
         return self
@@ -168,16 +169,104 @@ class Config(Section):
                 values = _merge(values, tomllib.loads(Path(file).read_text(encoding="utf-8-sig")))
             except (OSError, ValueError) as error:
                 raise TckError(f"{shown(file)}: cannot be read as UTF-8 TOML ({first_line(error)}).") from None
+        values = _merge(values, settings)
+        if values.get("features") or values.get("multi_label"):  # propagation needs learned vectors, and one label
+            values = _merge(values, {"gallery": {"spread": False}})
         try:
-            return cls.model_validate(_merge(values, settings))
+            return _kind_of(values).model_validate(values)
         except ValidationError as error:
             raise TckError(f"{file or 'Settings'}: {explain(error)}.") from error
+
+
+class ScratchNetwork(Section):
+    kind: Literal["convnet", "paper"] = "convnet"
+    width: Annotated[int, Field(ge=4, le=512)] = 32
+    embedding: Width = 128
+    detail: bool = True
+
+
+class ScratchLoss(LossConfig):
+    temperature: Positive = 0.08
+
+
+class ScratchTraining(TrainingConfig):
+    optimizer: Literal["muon", "adamw", "sgd"] = "muon"
+    learning_rate: Positive = 0.015
+    weight_decay: NonNegative = 0.05
+    labelled: Count = 24
+    pairs: Annotated[int, Field(ge=2)] = 36
+
+
+class ScratchGallery(GalleryConfig):
+    neighbours: Count = 8
+    temperature: Positive = 0.05
+    discount: Fraction = 0.38
+    lone_weight: Annotated[float, Field(ge=1, le=4)] = 1.0
+    reject: Rejected | None = 0.05
+
+
+class ConvnetGallery(ScratchGallery):
+    discount: Fraction = 0.8
+
+
+class DescriptorGallery(ScratchGallery):
+    per_class: Count | None = None
+    discount: Fraction = 1.0  # their distances all lie close together, so any discount would decide every vote
+
+
+class ScratchConfig(Config):
+    """What the embedders share whose trained layers start from nothing."""
+
+    framing: Literal["whole", "middle"] = "whole"
+    network: ScratchNetwork = ScratchNetwork()  # type: ignore[assignment]
+    loss: ScratchLoss = ScratchLoss()
+    training: ScratchTraining = ScratchTraining()
+    gallery: ScratchGallery = ScratchGallery()
+
+
+class ConvnetConfig(ScratchConfig):
+    embedder = "convnet"
+    size: Size = 64
+    gallery: ConvnetGallery = ConvnetGallery()
+
+
+class PaperConfig(ScratchConfig):
+    embedder = "paper"
+    size: Annotated[Size, Field(ge=PAPER_SIZE)] = PAPER_SIZE
+
+
+class BackboneConfig(ScratchConfig):
+    embedder = "backbone"
+    size: Size = 140
+
+
+class DescriptorsConfig(ScratchConfig):
+    embedder = "descriptors"
+    size: Size = 256
+    gallery: DescriptorGallery = DescriptorGallery()
+
+
+NETWORKS = {kind.embedder: kind for kind in (Config, ConvnetConfig, PaperConfig)}
+
+
+def _kind_of(values: Mapping[str, Any]) -> type[Config]:
+    if values.get("features"):
+        return DescriptorsConfig
+    if values.get("backbone"):
+        return BackboneConfig
+    network = values.get("network")
+    kind = str(network.get("kind", Config.embedder)) if isinstance(network, Mapping) else Config.embedder
+    if kind not in NETWORKS:
+        raise TckError(f"network.kind is {kind!r}, which is no network. Choose from {', '.join(NETWORKS)}.")
+    return NETWORKS[kind]
 
 
 def explain(error: ValidationError) -> str:
     """The first fault, on one line."""
     fault = error.errors()[0]
     key = ".".join(str(part) for part in fault["loc"] if "[" not in str(part) and "-" not in str(part))
+    if fault["type"] == "extra_forbidden" and key.startswith("network."):
+        return f"{key} is no setting of this network.kind; docs/reference.md lists each network's keys"
     if fault["type"] == "extra_forbidden":
         return f"unknown config key {key!r}; docs/reference.md lists the keys"
     if fault["type"] == "value_error":
@@ -199,11 +288,9 @@ def paper_layer(shrink: float, pull: float, push: float, neighbours: int, kernel
     return {"shrink": shrink, "pull": pull, "push": push, "neighbours": neighbours, "kernels": kernels, **literal}
 
 
-PAPER_SIZE = 72
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
     "paper": {
-        "size": PAPER_SIZE,
         "network": {"kind": "paper"},
         "loss": {"kind": "margin", "layer": "logits", "margin": 30.0, "weight": 0.1},
         "training": {
@@ -240,5 +327,11 @@ def changed(config: Config, settings: Mapping[str, Any]) -> Config:
     return Config.load(**_merge(stated(config), settings))
 
 
-def filled(config: Config, defaults: Mapping[str, Any]) -> Config:
-    return Config.load(**_merge(defaults, stated(config)))
+def filled(settings: Mapping[str, Any], defaults: Mapping[str, Any] | None = None) -> Config:
+    """For what a model stored or a locator proposes. Keys that mean nothing to the chosen network are passed over."""
+    values = _merge(defaults or {}, settings)
+    network = dict(values.get("network", {}))
+    if network.get("kind") == "finetuned" or values.get("features") or values.get("backbone"):
+        network = {}  # the first is no longer a choice, and the others have no network of ours
+    known = type(_kind_of({**values, "network": network}).model_fields["network"].default).model_fields
+    return Config.load(**{**values, "network": {key: value for key, value in network.items() if key in known}})

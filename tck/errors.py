@@ -2,10 +2,36 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from enum import Enum
+
+
+class Remedy(Enum):
+    """What mends a fault. Its value says so to someone who types commands; the studio has its own words for each."""
+
+    ADD_CLASSES = "Label some frames (tck suggest), then run tck add."
+    ALLOW_SEVERAL_LABELS = "To keep both, train with --multi-label."
+    CHECK_BOXES = "Check them with tck inspect --find --sheet."
+    CHECK_OUTLINES = "Check with tck inspect --find --sheet."
+    CLEAR_CACHE = "Or run tck cache --clear."
+    LIST_CLASSES = "tck info lists the model's classes."
+    MERGE_CLASSES = "If they are one, tck rename merges them."
+    POINT_AT_THING = "Give a point on the thing or a box around it; tck inspect --find --sheet shows each outline."
+    RESUME = "Run again with --resume."
+    RETRAIN = "Run tck retrain."
+    TRAIN_TO_FIND = "Train with --find."
+    UNDO = "tck undo takes it back."
 
 
 class TckError(Exception):
-    """Something the user can fix. The message is one line: what is wrong, where, and what to do."""
+    """Something the user can fix, on one line. One that only warns is logged, and not raised."""
+
+    def __init__(self, problem: str, remedy: Remedy | None = None) -> None:
+        super().__init__(problem, remedy)
+        self.problem = problem  # which file, what is wrong, and any advice that holds however tck is used
+        self.remedy = remedy
+
+    def __str__(self) -> str:
+        return f"{self.problem} {self.remedy.value}" if self.remedy else self.problem
 
 
 def first_line(error: BaseException) -> str:

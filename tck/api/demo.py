@@ -19,7 +19,6 @@ from tck.rendered.turntable import film, photograph
 log = logging.getLogger(__name__)
 
 BLOCKS = range(1, 13)
-STEPS = 400
 MARKER = ".tck-demo"
 
 
@@ -27,7 +26,7 @@ def demo(
     output: PathLike = "tck-demo", *, steps: int | None = None, find: bool = False, progress: Progress = silent
 ) -> dict[str, Any]:
     folder = Path(output)
-    config = Config.load(steps=steps or STEPS, network={"kind": "convnet"})  # no download
+    config = Config.load(steps=steps)
     if folder.exists() and not (folder / MARKER).exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise TckError(f"{folder}: holds files that are not the demo's. Choose another folder.")
     folder.mkdir(parents=True, exist_ok=True)
@@ -64,7 +63,7 @@ def _finding(folder: Path, steps: int | None, progress: Progress) -> dict[str, A
         photograph_alone(folder / f"photos/block-{number}", number, 12)
     photograph_together(scenes, blocks, scenes=20, each=6)
     log.info("Training on photos of each of %d blocks alone, with no boxes.", len(blocks))
-    config = Config.load(steps=steps or STEPS // 2, size=48, network={"kind": "convnet", "width": 16}, find=True)
+    config = Config.load(steps=steps, find=True)
     train(folder / "photos", output=model, config=config, force=True, progress=progress)
     find_in(model, sorted(scenes.glob("*.png")), annotate=folder / "found")
     return {

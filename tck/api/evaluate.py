@@ -1,6 +1,5 @@
-"""`evaluate`: a model's accuracy on labelled pictures."""
+"""`evaluate`: how often a model is right, wrong and unknown on labelled pictures."""
 
-from pathlib import Path
 from typing import Any
 
 from tck.base.devices import Device
@@ -8,11 +7,14 @@ from tck.base.files import PathLike
 from tck.base.progress import Progress, silent
 from tck.data.cache import trimming
 from tck.errors import OnError
+from tck.formats.resolve import resolve_tests
+from tck.locate import reading
 from tck.locate.locator import Crop
 from tck.model.exported import load_runnable
-from tck.review.trials import trial_of
+from tck.review.exam import examine
 
 
+@trimming()  # a zip is unpacked there
 def evaluate(
     model: PathLike,
     labelled: PathLike,
@@ -23,6 +25,6 @@ def evaluate(
     progress: Progress = silent,
 ) -> dict[str, Any]:
     """The object that `tck evaluate --json` prints."""
-    with trimming():  # a zip is unpacked there
-        trial = trial_of(load_runnable(model), Path(labelled), device, crop, on_error, progress, with_thumbnails=False)
-    return trial.summary
+    loaded = load_runnable(model)
+    tests = resolve_tests(labelled, **reading(loaded.config))
+    return examine(loaded, tests, labelled, device, crop, on_error, progress).summary

@@ -6,8 +6,6 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from tck.api.predict import Record, check_numbers
 from tck.base.devices import Device
 from tck.base.files import PathLike, check_writable, replacing
@@ -17,9 +15,10 @@ from tck.formats.coco import write_coco
 from tck.formats.yolo import add_to_yolo, start_yolo
 from tck.live.census import LineCensus, TrackCensus
 from tck.live.crossing import Line, parse_line
+from tck.media.annotate import Caption, annotating, captioned, colour_of
 from tck.media.inputs import Input, PathOrArray, expand
 from tck.media.paths import entries_in, has_media_suffix
-from tck.model.answers import Found
+from tck.model.answers import Found, as_found
 from tck.model.exported import load_runnable
 from tck.model.following import in_hindsight
 from tck.model.recogniser import Recogniser
@@ -62,7 +61,7 @@ def stream_finds(
 ) -> Iterator[Record]:
     check_numbers(fps)
     recogniser = Recogniser.of(load_runnable(model), device, None, threshold)
-    recogniser.find(np.zeros((32, 32, 3), np.uint8))  # a model that cannot find says so once, not for each file
+    recogniser.require_finder()
     inputs = expand(paths, on_error, camera, addresses)
     crossing = None if line is None else parse_line(line)
     pictures = []
@@ -78,10 +77,11 @@ def stream_finds(
                 if entry.clip is not None:
                     yield from _in_video(entry, recogniser, fps, count, crossing, copy, progress)
                     continue
-                found = recogniser.find_in(image := entry.image(), entry.name or "The array")
+                found = as_found(recogniser.detect(image := entry.image(), entry.name or "The array"))
                 record: Record = {"path": entry.name, "objects": as_objects(found)}
                 if copy:
-                    _save_marked(image, found, copy)
+                    with replacing(copy) as draft:
+                        captioned(image, _captions(found)).save(draft, quality=92)
                 if dataset:
                     add_to_yolo(dataset, stem, image, recogniser.classes, record["objects"])
                 if coco:
@@ -115,15 +115,13 @@ def _in_video(
     with ExitStack() as stack:
         show: Callable | None = None
         if copy and source.path:
-            from tck.media.annotate import annotating
-
             show = stack.enter_context(annotating(source.path, copy))
         if only_totals and entry.is_endless:
             stack.enter_context(suppress(KeyboardInterrupt))  # it is how a count from a camera ends
         frames = recogniser.sightings(source, fps, progress)
         for tracked in (census.counting if only_totals else in_hindsight)(frames, source.lookahead):
             if show:
-                show(tracked.time, _marks(tracked.things))
+                show(tracked.time, _captions(tracked.things))
             if not only_totals:
                 yield {"path": entry.name, "time": round(tracked.time, 3), "objects": as_objects(tracked.things)}
     if only_totals:
@@ -135,22 +133,9 @@ def _totals(entry: Input, counts: Counter[str | None]) -> Record:
     return {"path": entry.name, "counts": named, "unknown": counts[None]}
 
 
-def _marks(found: Sequence[Found]) -> list:
-    from tck.media.annotate import Mark, colour_of
-
-    return [
-        Mark(
-            f"{thing.label or 'unknown'}{f' #{thing.track}' if thing.track else ''}", thing.box, colour_of(thing.label)
-        )
-        for thing in found
-    ]
-
-
-def _save_marked(image: np.ndarray, found: Sequence[Found], target: Path) -> None:
-    from tck.media.annotate import marked
-
-    with replacing(target) as draft:
-        marked(image, _marks(found)).save(draft, quality=92)
+def _captions(found: Sequence[Found]) -> list[Caption]:
+    names = [(thing.label or "unknown") + (f" #{thing.track}" if thing.track else "") for thing in found]
+    return [Caption(name, thing.box, colour_of(thing.label)) for name, thing in zip(names, found, strict=True)]
 
 
 def _check_request(

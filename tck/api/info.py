@@ -3,6 +3,7 @@
 from typing import Any
 
 from tck.base.files import PathLike
+from tck.data.cache import Cache
 from tck.data.marks import Role
 from tck.data.others import shows_other
 from tck.model.history import check_files
@@ -26,8 +27,8 @@ def describe(model: Model, path: PathLike) -> dict[str, Any]:
         "path": str(path),
         "format_version": manifest["format_version"],
         "classes": list(model.classes),
-        "embedder": embedder.name,
-        "finds": model.finds,
+        "embedder": embedder.name or manifest["embedder"],
+        "finds": model.locator_kind.finds,
         "size": embedder.size,
         "embedding": model.head.points.shape[1],
         "steps": manifest["steps"],
@@ -42,7 +43,7 @@ def describe(model: Model, path: PathLike) -> dict[str, Any]:
         "dropped_changes": manifest.get("dropped_changes", {}),
         "estimate": manifest.get("estimate"),
         "gallery": len(model.head.points),
-        "threshold": model.head.calibration.threshold,
+        "threshold": model.head.calibrator.threshold,
         "history": [{key: entry[key] for key in ("action", "time")} for entry in manifest.get("history", ())],
         "config": manifest["config"],
         "versions": manifest["versions"],
@@ -51,8 +52,6 @@ def describe(model: Model, path: PathLike) -> dict[str, Any]:
 
 def cache(*, clear: bool = False) -> dict[str, Any]:
     """Where decoded video and descriptors are kept, and how much; `clear` empties it first."""
-    from tck.data.cache import Cache
-
     store = Cache()
     if clear:
         store.clear()

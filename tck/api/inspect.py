@@ -5,28 +5,30 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tck.api.inspect_boxes import scene_records, scene_strips
-from tck.api.inspect_cuts import cut_strips
+from tck.api.inspect_finding import cut_strips, scene_records, scene_strips
 from tck.base.files import PathLike, as_paths, check_writable
 from tck.base.progress import Progress, counted, silent
 from tck.config import Config, changed
 from tck.data.cache import trimming
 from tck.data.gather import frames_of, read_clips
 from tck.data.ingest import Clip
-from tck.data.runs import runs
-from tck.embedders import embedder_for
+from tck.data.inputs import File
+from tck.data.marks import Role
+from tck.data.runs import evenly, runs
 from tck.errors import OnError, TckError, skipping
 from tck.formats.boxes import read_parts, subsets_in
 from tck.formats.cells import TABLE_SUFFIXES
 from tck.formats.drawn import Row
-from tck.formats.labelled import read_rows, table_in
+from tck.formats.labelled import group_rows, read_rows, table_in
 from tck.formats.layouts import opened
+from tck.formats.resolve import file_of, resolve_inputs
+from tck.locate.fixed import WholeFrame
 from tck.media.images import fit, framed, read_image, stored_size
 from tck.media.paths import clips_under, frames_in, is_image, media_under
 from tck.media.sheet import COLUMNS, Strip, write_sheet
@@ -56,13 +58,10 @@ def inspect(
     A picture from a file of boxes has its `split` and its `objects`, which the sheet draws.
     """
     config = changed(config or Config(), {} if size is None else {"size": size})
-    config = embedder_for(config).resolve(config)
-    side = config.size
-    assert side is not None
     if sheet:
         check_writable(Path(sheet))
-    survey = Survey(side, config, bool(sheet), on_error, progress)
-    empties = as_paths(empty)
+    survey = Survey(config, bool(sheet), on_error, progress)
+    empties = resolve_inputs(None, empty=empty, scenes=True).files
     with trimming():
         for path in as_paths(paths):
             with skipping(on_error):
@@ -79,7 +78,6 @@ def inspect(
 class Survey:
     """Gathers a record of each file, a summary of each set of labels, and the rows of the sheet."""
 
-    side: int
     config: Config
     wants_sheet: bool
     on_error: OnError
@@ -88,7 +86,7 @@ class Survey:
     labels: list[Record] = field(default_factory=list)
     strips: list[Strip] = field(default_factory=list)
 
-    def add_labelled(self, path: Path, find: bool, empties: Sequence[Path]) -> None:
+    def add_labelled(self, path: Path, find: bool, empties: Sequence[File]) -> None:
         scenes = read_parts(path, self.on_error) if find else None
         if scenes is None:
             files, rows = _contents(path, find)
@@ -102,8 +100,9 @@ class Survey:
         first_photo = len(self.files)
         strips, digests = self.describe(files, rows)
         photos = self.files[first_photo:]
-        if find and rows:
-            strips = cut_strips(rows, empties, photos, self.config, self.progress)
+        readable = {record["path"]: record for record in photos}
+        if find and (things := [file_of(item) for item in group_rows(rows) if str(item.path) in readable]):
+            strips = cut_strips([*things, *empties], readable, self.config, self.progress)
         self.strips += strips
         summary = {"path": str(path), **_sum_up(rows, digests)}
         if scenes is not None:
@@ -118,7 +117,9 @@ class Survey:
     def describe(self, files: Sequence[Path], rows: Sequence[Row]) -> tuple[list[Strip], dict[Path, bytes]]:
         """Adds each file's record. Gives the rows that show them, and a digest of each photo's pixels."""
         videos = [file for file in files if file.is_dir() or not is_image(file)]
-        clips = read_clips(videos, self.side, False, self.progress, self.config.framing)
+        clips = read_clips(
+            videos, replace(WholeFrame.keeping(self.config.model_dump()), every_frame=False), self.progress
+        )
         labels = _labels_by_file(rows)
         digests = {}
         strips: list[Strip] = []
@@ -127,14 +128,14 @@ class Survey:
             with skipping(self.on_error):
                 if file in clips:
                     record = _describe_clip(clips[file])
-                    strips += _strips(clips[file], self.side) if self.wants_sheet else []
+                    strips += _strips(clips[file], self.config.size) if self.wants_sheet else []
                 else:
                     image = read_image(file)
                     record = {"path": str(file), "width": image.shape[1], "height": image.shape[0]}
                     digests[file] = hashlib.sha256(image.tobytes()).digest()
                     strip = stills[labels[file][0] if file in labels else str(file.parent)]
                     if self.wants_sheet and len(strip) < COLUMNS:
-                        strip.append(fit(framed(image, self.config.framing), self.side))
+                        strip.append(fit(framed(image, self.config.framing), self.config.size))
                 self.files.append(record | ({"labels": labels[file]} if file in labels else {}))
         return [*strips, *stills.items()], digests
 
@@ -194,9 +195,9 @@ def _describe_clip(clip: Clip | TckError) -> dict[str, Any]:
 def _strips(clip: Clip | TckError, side: int) -> Iterator[Strip]:
     """A row of the contact sheet for each shot."""
     assert isinstance(clip, Clip)
-    frames = frames_of([(clip, ())])
+    frames = frames_of([(clip, File(clip.name, Role.UNLABELLED))])
     for rows in runs(frames.shot):
-        picked = rows[np.unique(np.linspace(0, len(rows) - 1, COLUMNS).astype(int))]
+        picked = evenly(rows.tolist(), COLUMNS)
         caption = f"{Path(clip.name).name}, {frames.time[rows[0]]:.1f} to {frames.time[rows[-1]]:.1f} s"
         yield caption, [fit(image, side) for image in frames.images(picked)]
 

@@ -13,7 +13,8 @@ from tck.base.files import PathLike, check_writable, replacing
 from tck.base.progress import Progress, silent
 from tck.errors import OnError, TckError, skipping
 from tck.heads.head import Head
-from tck.locate.locator import Crop
+from tck.locate.locator import Crop, likeliest
+from tck.media.annotate import Caption, annotating
 from tck.media.inputs import Input, PathOrArray, expand
 from tck.model.exported import load_runnable
 from tck.model.recogniser import Recogniser
@@ -114,7 +115,7 @@ def record_for(recogniser: Recogniser, image: np.ndarray, top: int | None = None
 
 def as_record(head: Head, moment: Moment, top: int | None = None) -> Record:
     record: Record = {
-        "label": head.label_of(int(moment.scores.argmax()), moment.confidence),
+        "label": head.classes[moment.scores.argmax()] if head.calibrator.accepts(moment.confidence) else None,
         "confidence": moment.confidence,
     }
     if top:
@@ -137,7 +138,7 @@ def embed(
     def subjects() -> Iterator[np.ndarray]:
         for entry in expand(paths):
             if entry.clip is None:
-                yield recogniser.locator.subject(entry.image(), entry.name or "The array")
+                yield likeliest(recogniser.locator, entry.image(), entry.name or "The array")
             else:
                 yield from (recogniser.subject_of(frame, entry.name) for frame in entry.clip.frames(fps))
 
@@ -171,7 +172,7 @@ def _embedded(recogniser: Recogniser, inputs: Iterable[Input], on_error: OnError
     def subjects() -> Iterator[np.ndarray]:
         for entry in inputs:
             with skipping(on_error):
-                subject = recogniser.locator.subject(entry.image(), entry.name or "The array")
+                subject = likeliest(recogniser.locator, entry.image(), entry.name or "The array")
                 read.append(entry)
                 yield subject
 
@@ -179,11 +180,9 @@ def _embedded(recogniser: Recogniser, inputs: Iterable[Input], on_error: OnError
 
 
 def _captioned(frames: Iterable[Record], source: Path, target: Path) -> Iterator[Record]:
-    from tck.media.annotate import Mark, annotating
-
     with annotating(source, target) as show:
         for frame in frames:
-            show(frame["time"], [Mark(f"{frame['label'] or 'unknown'}  {frame['confidence']:.2f}")])
+            show(frame["time"], [Caption(f"{frame['label'] or 'unknown'}  {frame['confidence']:.2f}")])
             yield frame
 
 

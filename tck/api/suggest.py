@@ -3,33 +3,32 @@
 import logging
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from PIL import Image
 
-from tck.api import suggest_scenes as scenes
 from tck.base.devices import Device
 from tck.base.files import PathLike, as_paths, check_writable, replacing
 from tck.base.progress import Progress, counted, silent
 from tck.data.cache import trimming
-from tck.data.inputs import Inputs
+from tck.data.gather import gather
+from tck.data.inputs import File, pictures_in
+from tck.data.marks import Role
 from tck.errors import TckError
 from tck.formats.cells import csv_line
 from tck.formats.labelled import TABLE_NAME
 from tck.formats.resolve import resolve_inputs
-from tck.labels.suggest import frames_to_label
-from tck.media.images import read_image
+from tck.media.annotate import caption_of, captioned
 from tck.media.paths import is_stray
-from tck.media.video import frames_at
-from tck.model.model import Model, load_model
-from tck.model.survey import survey
+from tck.model.model import load_model
+from tck.project.asking import questions
 
 log = logging.getLogger(__name__)
 
 Record = dict[str, Any]
+BOX_TABLE = "boxes.csv"
+MARKED = "marked"  # the folder of copies with the boxes drawn on them
 
 
 def suggest(
@@ -51,60 +50,51 @@ def suggest(
     check_writable(folder)
     loaded = load_model(model)
     inputs = resolve_inputs(None, as_paths(video), unlabelled=unlabelled)
-    if not inputs.footage and not inputs.unlabelled:
+    if not inputs.files:
         raise TckError("There is nothing to choose from. Give footage with --video, or photos with --unlabelled.")
     with trimming():
-        choose = scenes.scene_suggestions if loaded.finds else _suggestions
-        records = choose(loaded, inputs, n, device, progress)
+        records = questions(loaded, gather(inputs, loaded.keeping, progress), n, device, progress)
     if len(records) < n:
         log.warning("The footage has only %d distinct frames, not the %d asked for.", len(records), n)
 
     for rank, record in enumerate(records, 1):
+        del record["track"]
         stem = re.sub(r"[^\w-]+", "_", Path(record["path"]).stem)[:40]
         moment = "" if record["time"] is None else f"-{record['time']:.2f}s"
         record["image"] = str(folder / f"{rank:0{len(str(len(records)))}}-{stem}{moment}.jpg")
-    _write(folder, records, loaded.finds, progress)
+    _write(folder, records, progress)
     return records
 
 
-def _suggestions(model: Model, inputs: Inputs, n: int, device: Device, progress: Progress) -> list[Record]:
-    surveyed, vectors = survey(model, inputs, device, progress)
-    footage = np.flatnonzero(surveyed.is_open)
-    votes = model.head.vote(vectors) if model.classes else None
-    confidence = votes.confidence if votes else np.zeros(len(surveyed))
-    return [
-        {
-            "path": str(surveyed.source[row]),
-            "time": round(float(surveyed.time[row]), 3) if surveyed.is_frame[row] else None,
-            "guess": model.classes[votes.label[row]] if votes and votes.label[row] >= 0 else None,
-        }
-        for row in islice(frames_to_label(surveyed, vectors, confidence, footage), n)
-    ]
-
-
-def _write(folder: Path, records: list[Record], finds: bool, progress: Progress) -> None:
+def _write(folder: Path, records: list[Record], progress: Progress) -> None:
+    has_boxes = any("objects" in record for record in records)
+    by_file = {File(record["path"], Role.UNLABELLED, time=record["time"]): record for record in records}
     with replacing(folder) as draft:
         draft.mkdir()
-        for record, image in counted(_with_images(records), len(records), "Writing frames", progress):
-            Image.fromarray(image).save(draft / Path(record["image"]).name, quality=97, subsampling=0)
-            if finds:
-                scenes.save_marked(record, image, draft)
-        table = draft / (scenes.TABLE_NAME if finds else TABLE_NAME)
-        rows = scenes.box_rows(records) if finds else _label_rows(records)
+        for file, image in counted(pictures_in(by_file), len(records), "Writing frames", progress):
+            name = Path(by_file[file]["image"]).name
+            Image.fromarray(image).save(draft / name, quality=97, subsampling=0)
+            if has_boxes:
+                things = enumerate(by_file[file]["objects"], 1)
+                captions = [caption_of(thing["label"], thing["box"], f"{number} ") for number, thing in things]
+                (draft / MARKED).mkdir(exist_ok=True)
+                captioned(image, captions).save(draft / MARKED / name, quality=90)
+        lines = (csv_line(row) + "\r\n" for row in (_box_rows if has_boxes else _label_rows)(records))
         # The byte-order mark is what tells Excel that the file is UTF-8.
-        with table.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
-            file.writelines(csv_line(row) + "\r\n" for row in rows)
+        table = draft / (BOX_TABLE if has_boxes else TABLE_NAME)
+        table.write_text("".join(lines), encoding="utf-8-sig", errors="replace", newline="")
 
 
-def _with_images(records: list[Record]) -> Iterator[tuple[Record, np.ndarray]]:
-    """Each clip is decoded once."""
-    for source in dict.fromkeys(record["path"] for record in records):
-        moments = {record["time"]: record for record in records if record["path"] == source}
-        if None in moments:
-            yield moments[None], read_image(Path(source))
-        else:
-            for time, image in frames_at(Path(source), moments):
-                yield moments[time], image
+def _box_rows(records: list[Record]) -> Iterator[list[object]]:
+    """Labels are left blank, and the table is refused while any is, so that no guess is learned unread."""
+    yield ["path", "label", "guess", "number", "left", "top", "right", "bottom", "source", "source_time"]
+    for record in records:
+        name = Path(record["image"]).name
+        origin = [record["path"], record["time"]]
+        for number, thing in enumerate(record["objects"], 1):
+            yield [name, "", thing["label"], number, *thing["box"], *origin]
+        if not record["objects"]:  # with no box, the row would say that the picture is empty
+            yield [name, "", "", "", *["?"] * 4, *origin]
 
 
 def _label_rows(records: list[Record]) -> Iterator[list[object]]:

@@ -1,29 +1,21 @@
-"""`train` and `retrain`: check everything that is quick to check, read the media, and learn."""
+"""`train`, `retrain` and `improve`."""
 
-import logging
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from functools import partial
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tck.api.edit import warn_if_worse, warn_of_near_misses
-from tck.api.given import inputs_for
 from tck.api.info import info
-from tck.base.files import PathLike, check_writable
+from tck.base.files import PathLike, as_paths
 from tck.base.progress import Progress, silent
-from tck.config import Config, changed
-from tck.data.cache import trimming
-from tck.data.inputs import Inputs
-from tck.errors import TckError
-from tck.locate import locator_class
-from tck.model.folder import is_model, is_untrained
-from tck.model.history import holding
-from tck.model.learn import Run
-from tck.model.model import Model, load_model
-from tck.review.comparison import Comparison
+from tck.config import Config, changed, filled
+from tck.errors import Remedy, TckError
+from tck.formats.resolve import resolve_inputs, resolve_tests
+from tck.locate import reading
+from tck.model.model import load_model
+from tck.project import training
 
-log = logging.getLogger(__name__)
+Paths = PathLike | Iterable[PathLike]
 
 
 def train(
@@ -33,9 +25,9 @@ def train(
     output: PathLike,
     config: Config | None = None,
     find: bool = False,
-    empty: PathLike | Iterable[PathLike] = (),
-    unlabelled: PathLike | Iterable[PathLike] = (),
-    other: PathLike | Iterable[PathLike] = (),
+    empty: Paths = (),
+    unlabelled: Paths = (),
+    other: Paths = (),
     force: bool = False,
     resume: bool = False,
     progress: Progress = silent,
@@ -47,31 +39,9 @@ def train(
     `unlabelled` takes photos and clips from the place of use; the photos are not taken to be in order.
     `other` takes photos and clips of things that are not the user's, which are to come out unknown.
     """
-    target = Path(output)
-    config = config or Config()
-    config = changed(config, {"find": True}) if find else config
-    inputs = inputs_for(config.model_dump(), labelled, video, empty, unlabelled, other)
-    return train_on(inputs, target, config, labelled, force, resume, progress)
-
-
-def train_on(
-    inputs: Inputs,
-    target: Path,
-    config: Config,
-    labelled: PathLike | None = None,
-    force: bool = False,
-    resume: bool = False,
-    progress: Progress = silent,
-) -> dict[str, Any] | None:
-    """`train`, for inputs that are resolved. `labelled` is what a message calls them."""
-    _check_request(labelled, inputs, config)
-    _check_target(target, force)
-    run = Run(target, config, inputs, resume, progress)
-    with trimming():
-        if (model := run.learned(run.read())) is None:
-            return None
-        run.save(model, "train --force")
-    return info(target)
+    config = changed(config or Config(), {"find": True} if find else {})
+    inputs = resolve_inputs(labelled, video, empty, unlabelled, other, **reading(config.model_dump()))
+    return info(output) if training.train(inputs, Path(output), config, labelled, force, resume, progress) else None
 
 
 def retrain(
@@ -79,9 +49,9 @@ def retrain(
     labelled: PathLike | None = None,
     *,
     video: PathLike | Iterable[Any] = (),
-    empty: PathLike | Iterable[PathLike] = (),
-    unlabelled: PathLike | Iterable[PathLike] = (),
-    other: PathLike | Iterable[PathLike] = (),
+    empty: Paths = (),
+    unlabelled: Paths = (),
+    other: Paths = (),
     seed: int | None = None,
     steps: int | None = None,
     time_limit: float | None = None,
@@ -91,70 +61,24 @@ def retrain(
     """Learns again from all that the model holds and all that is new, with the settings that it was given."""
     old = load_model(model)
     flags = {"seed": seed, "steps": steps, "time_limit": time_limit}
-    config = changed(Config.load(**old.manifest["settings"]), {k: v for k, v in flags.items() if v is not None})
-    inputs = inputs_for(config.model_dump(), labelled, video, empty, unlabelled, other)
-    return retrain_on(old, inputs, config, resume, progress)
+    config = changed(filled(old.settings), {key: value for key, value in flags.items() if value is not None})
+    inputs = resolve_inputs(labelled, video, empty, unlabelled, other, **reading(old.config))
+    return info(model) if training.retrain(old, inputs, config, resume, progress) else None
 
 
-def retrain_on(
-    old: Model, inputs: Inputs, config: Config | None = None, resume: bool = False, progress: Progress = silent
-) -> dict[str, Any] | None:
-    """`retrain`, for inputs that are resolved."""
-    with relearning(old, inputs, config, resume, progress) as run:
-        if (model := run.learned(run.after(old.collection, run.read()), lacks=old.lacks)) is None:
-            return None
-        if comparison := Comparison.of(old, model, "auto", progress):
-            comparison = comparison.with_threshold_carried()
-            model = comparison.after.model
-        run.save(model, "retrain", partial(with_threshold_set_meanwhile, old))
-        warn_if_worse(comparison)
-    return info(old.folder)
+def improve(
+    model: PathLike, paths: Paths, *, test: PathLike | None = None, force: bool = False, progress: Progress = silent
+) -> dict[str, Any]:
+    """Learns from unlabelled photos and clips, and returns the object that `tck improve --json` prints.
 
-
-def with_threshold_set_meanwhile(old: Model, now: Model, new: Model) -> Model:
-    """The user may have calibrated `old` while `new` was training."""
-    if now.manifest.get("calibration") == old.manifest.get("calibration"):
-        return new
-    comparison = Comparison.of(now, new, "auto", silent)
-    return comparison.with_threshold_carried().after.model if comparison else new
-
-
-@contextmanager
-def relearning(
-    old: Model, inputs: Inputs, config: Config | None = None, resume: bool = False, progress: Progress = silent
-) -> Iterator[Run]:
-    """The run that trains a model again, once all that is quick to check has been."""
-    config = config or Config.load(**old.manifest["settings"])
-    check_writable(old.folder / "manifest.json")
-    with holding(old), trimming():
-        warn_of_near_misses(old.classes, inputs.classes)
-        if old.lacks:
-            log.warning("%s: %s.", old.folder, old.lacks)
-        yield Run(old.folder, config, inputs, resume, progress, before=old.collection)
-
-
-def _check_request(labelled: PathLike | None, inputs: Inputs, config: Config) -> None:
-    items = inputs.items
-    if not inputs.classes and not inputs.has_video:
-        raise TckError("There is nothing to train on. Give labelled photos, --video, or both.")
-    locator = locator_class(config.model_dump())
-    locator.check(inputs)
-    if 0 < len(inputs.classes) < locator.fewest_classes:
-        raise TckError(
-            f"{labelled}: has only one class, {inputs.classes[0]!r}. Add another, if only a 'nothing there'."
-        )
-    if not inputs.classes and (config.scale or config.gallery.classifier == "softmax"):
-        raise TckError("SCaLE and the paper's softmax both need labels. Give labelled photos too.")
-    if config.scale and not inputs.has_video and not any(item.is_clip or item.time is not None for item in items):
-        from tck.scale.cascade import check_neighbours
-
-        check_neighbours(config.cascade.layers, len(items) + sum(len(scene.labels) for scene in inputs.boxes))
-
-
-def _check_target(target: Path, force: bool) -> None:
-    check_writable(target)
-    if is_model(target):
-        if not force and not is_untrained(target):
-            raise TckError(f"{target}: a model is already there. Add --force to replace it, or use tck retrain.")
-    elif target.exists() and (not target.is_dir() or any(target.iterdir())):
-        raise TckError(f"{target}: exists and is not a tck model, so it is never replaced. Choose another name.")
+    `test` adds labelled pictures to those that the model keeps to be compared on. `force` keeps even a worse model.
+    """
+    old = load_model(model)
+    old.require_classes()
+    if not (sources := as_paths(paths)):
+        raise TckError("There is nothing to learn from. Give photos or clips from the place of use.")
+    inputs = resolve_inputs(None, unlabelled=sources, **reading(old.config))
+    tests = [] if test is None else resolve_tests(test, **reading(old.config))
+    if tests and {name for file in tests for name in file.all_labels}.isdisjoint(old.classes):
+        raise TckError(f"{test}: shows none of the model's classes.", Remedy.LIST_CLASSES)
+    return training.improve(old, replace(inputs, files=[*inputs.files, *tests]), filled(old.settings), force, progress)

@@ -16,8 +16,8 @@ import platformdirs
 from tck.base.files import clear_stale_drafts, delete, replacing
 from tck.base.leases import lease, leases_in
 from tck.data.ingest import Clip, ingest
+from tck.data.keeping import Keeping
 from tck.errors import TckError
-from tck.media.images import Framing
 from tck.media.paths import existing, frames_in
 from tck.media.video import Reader
 
@@ -49,19 +49,18 @@ class Cache:
         except (ValueError, OverflowError) as error:
             raise TckError(f"TCK_CACHE_GB is {setting!r}, but must be a number of gigabytes.") from error
 
-    def clip(
-        self, source: Path | np.ndarray, name: str, size: int, every_frame: bool, framing: Framing = "whole"
-    ) -> Clip:
+    def clip(self, source: Path | np.ndarray, name: str, keeping: Keeping) -> Clip:
+        how = (keeping.frame_side, keeping.every_frame, keeping.framing)
         if isinstance(source, np.ndarray):
-            key = fingerprint(hashlib.sha256(source.tobytes()).hexdigest(), source.shape, size, every_frame, framing)
+            key = fingerprint(hashlib.sha256(source.tobytes()).hexdigest(), source.shape, *how)
         else:
-            key = fingerprint(identity(source), size, every_frame, framing)
+            key = fingerprint(identity(source), *how)
         frames = self.folder / f"{key}.frames"
         facts = self.folder / f"{key}.npz"
         clip = self._stored_clip(name, frames, facts)
         if clip is None:
             with replacing(frames) as draft:
-                clip = dataclasses.replace(ingest(Reader(source, name), draft, size, every_frame, framing), file=frames)
+                clip = dataclasses.replace(ingest(Reader(source, name), draft, *how), file=frames)
             rest = {key: value for key, value in vars(clip).items() if key not in ("name", "file", "kept")}
             with replacing(facts) as draft:
                 np.savez(draft, kept=clip.kept, rest=json.dumps(rest))

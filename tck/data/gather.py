@@ -1,10 +1,11 @@
-"""From the user's labelled files and footage to a Collection."""
+"""From the user's files to a Collection."""
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import reduce
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -14,75 +15,116 @@ from tck.base.progress import Progress, counted
 from tck.data.cache import Cache
 from tck.data.collection import Collection, of_pictures
 from tck.data.ingest import Clip
-from tck.data.inputs import Inputs, Item, class_names, read_stills
-from tck.data.marks import Mark, Marks, Role
-from tck.data.pictures import Picture, kept_photo, photo_key
-from tck.data.rows import Names
+from tck.data.inputs import File, Inputs, pictures_in
+from tck.data.keeping import Keeping
+from tck.data.marks import Role
+from tck.data.pictures import Picture, content_key, photo_key
+from tck.data.runs import evenly
 from tck.errors import TckError, WriteError
-from tck.media.images import Framing
+from tck.media.video import sampled_frames
 
 log = logging.getLogger(__name__)
+TEST_RATE = 2.0  # frames a second of a clip to test on; nearer ones would test the same
+FRAMES_A_TEST_CLIP = 20
 
 
-def gather(
-    inputs: Inputs, size: int, progress: Progress, every_frame: bool = False, framing: Framing = "whole"
-) -> Collection:
-    """Photos come first, then each clip's frames, which stay in the cache until they are asked for."""
-    stills = [item for item in inputs.items if not item.is_clip]
-    photos = photos_of(
-        [*stills, *unlabelled_items(inputs)], partial(kept_photo, size=size), progress, multi_label=inputs.multi_label
-    )
-
-    filmed = {item.path: item.labels for item in inputs.items if item.is_clip}
-    # A video that is labelled at single moments is footage too.
-    footage = [*inputs.footage, *(item.path for item in stills if item.time is not None)]
-    paths = {path.resolve(): path for path in reversed([*filmed, *footage])}
-    found = usable_clips(read_clips(reversed(paths.values()), size, every_frame, progress, framing))
-    clips = [(clip, filmed.get(path, ())) for path, clip in found.items()]
-    clips += [(clip, ()) for clip in _dataset_clips(inputs.datasets, size, every_frame, framing)]
-    others = _others(inputs.other, size, every_frame, progress, framing)
-    collection = photos.followed_by(frames_of(clips)).followed_by(others).ordered(class_names(inputs.items))
-    for path, labels in filmed.items():
-        for name in set(labels) - set(collection.classes):
-            raise TckError(f"{path}: has no usable frame, which leaves {name!r} empty. Add a photo.")
-    return collection
-
-
-def _others(items: Sequence[Item], size: int, every_frame: bool, progress: Progress, framing: Framing) -> Collection:
-    stills = [item for item in items if not item.is_clip]
-    photos = photos_of(stills, partial(kept_photo, size=size), progress, role=Role.OTHER)
-    clips = usable_clips(
-        read_clips([item.path for item in items if item.is_clip], size, every_frame, progress, framing)
-    )
-    return photos.followed_by(frames_of([(clip, ()) for clip in clips.values()], role=Role.OTHER))
+def gather(inputs: Inputs, keeping: Keeping, progress: Progress) -> Collection:
+    """Photos come first, then each clip's frames, which stay in the cache until they are asked for; then tests."""
+    files = _to_learn_from(inputs, keeping)
+    whole = [file for file in files if file.is_clip and file.role != Role.UNLABELLED and keeping.frames_a_clip]
+    marked = [
+        file
+        for file in files
+        if file.role == Role.THING and file.marks and file.source in {clip.source for clip in whole}
+    ]
+    footage = [file for file in files if file.is_clip and file not in whole]
+    found = usable_clips(read_clips([file.path for file in footage], keeping, progress))
+    clips = [(found[file.path], file) for file in footage if file.path in found]
+    clips += [(clip, File(clip.name, Role.UNLABELLED)) for clip in _dataset_clips(inputs.datasets, keeping)]
+    parts = [
+        _photos([file for file in files if not file.is_clip and file not in marked], keeping.photo_side, progress),
+        *(_spaced_frames(clip, marked, keeping) for clip in counted(whole, len(whole), "Reading video", progress)),
+        frames_of(clips),
+        _photos(inputs.having(Role.TEST), keeping.test_side, progress),
+    ]
+    nothing = Collection.of([], multi_label=inputs.multi_label)
+    collection = reduce(Collection.followed_by, parts, nothing).ordered(inputs.classes)
+    for file in footage:
+        for name in set(file.labels) - set(collection.classes):
+            raise TckError(f"{file.path}: has no usable frame, which leaves {name!r} empty. Add a photo.")
+    return keeping.bounded(collection)
 
 
-def unlabelled_items(inputs: Inputs) -> list[Item]:
-    """A photo that is labelled too counts as that."""
-    paths = [item.path for item in inputs.items] + [scene.path for scene in inputs.boxes]
-    labelled = {path.resolve() for path in paths} if inputs.unlabelled else set()
-    return [Item(path, ()) for path in inputs.unlabelled if path.resolve() not in labelled]
+def _to_learn_from(inputs: Inputs, keeping: Keeping) -> list[File]:
+    """In order of their roles. A file that is given both with and without a label counts as labelled."""
+    labelled = inputs.having(Role.THING, Role.SCENE)
+    unlabelled = inputs.having(Role.UNLABELLED)
+    if not keeping.frames_a_clip:  # a video that is labelled at single moments is footage too
+        unlabelled += [File(file.source, Role.UNLABELLED, is_clip=True) for file in labelled if file.time is not None]
+    taken = {file.path.resolve() for file in labelled if file.time is None} if unlabelled else set()
+    distinct: dict[Path, File] = {}
+    for file in unlabelled:
+        distinct.setdefault(file.path.resolve(), file)
+    photos = [file for path, file in distinct.items() if path not in taken and not file.is_clip]
+    clips = [file for path, file in distinct.items() if path not in taken and file.is_clip]
+    photos = evenly(photos, keeping.most_unlabelled or len(photos))
+    return [*labelled, *inputs.having(Role.EMPTY), *photos, *clips, *inputs.having(Role.OTHER)]
 
 
-def photos_of(
-    items: Sequence[Item], keep: Callable[[np.ndarray], Picture], progress: Progress, **columns: Any
-) -> Collection:
+def _photos(files: Sequence[File], side: int, progress: Progress) -> Collection:
+    read = []
     pictures = []
     keys = []
-    marks: list[Marks] = []
-    for item, image in zip(items, counted(read_stills(items), len(items), "Reading photos", progress), strict=True):
-        pictures.append(keep(image))
+    failures: list[TckError] = []
+    # As with footage, one bad photo among unlabelled ones is passed over, unless all are bad.
+    loose = [file for file in files if file.role == Role.UNLABELLED]
+    rest = [file for file in files if file.role != Role.UNLABELLED]
+    images = chain(pictures_in(rest, None, TEST_RATE, FRAMES_A_TEST_CLIP), pictures_in(loose, failures.append))
+    for file, image in counted(images, len(files), "Reading photos", progress):
+        read.append(file)
+        pictures.append(Picture.at_most(image, side))
         keys.append(photo_key(image))
-        marks.append((Mark.in_pixels(image.shape, box=item.box, point=item.point),) if item.box or item.point else ())
-    names = [item.labels for item in items]
-    return of_pictures(pictures, keys, names, source=[item.name for item in items], marks=marks, **columns)
+    _pass_over(failures, len(loose))
+    return of_pictures(
+        pictures,
+        keys,
+        [file.labels for file in read],
+        source=[file.name for file in read],
+        role=[file.role for file in read],
+        marks=[file.marks for file in read],
+    )
 
 
-def footage_of(paths: Iterable[Path], size: int, progress: Progress) -> Collection:
-    return frames_of([(clip, ()) for clip in usable_clips(read_clips(paths, size, False, progress)).values()])
+def _spaced_frames(clip: File, marked: Sequence[File], keeping: Keeping) -> Collection:
+    """One track, evenly through a clip of unknown length. A moment's marks go to the nearest frame that is kept."""
+    kept: list[tuple[Picture, float]] = []
+    step = 1
+    for number, frame in enumerate(sampled_frames(clip.path)):
+        if number % step == 0:
+            kept.append((Picture.at_most(frame.pixels(keeping.photo_side), keeping.photo_side), frame.time))
+        if len(kept) > keeping.frames_a_clip:
+            kept = kept[::2]
+            step *= 2
+    pictures = [picture for picture, _ in kept]
+    # As in the cache, keys depend on the whole clip: two clips that start on the same bare table share none.
+    whole = content_key(b"".join(picture.packed() for picture in pictures))
+    frames = of_pictures(
+        pictures,
+        [content_key(f"{whole} {at}".encode()) for at in range(len(kept))],
+        [clip.labels] * len(kept),
+        source=clip.source,
+        role=clip.role,
+        clip=0,
+        shot=0,
+        track=np.zeros(len(kept), np.int64),
+        time=[time for _, time in kept],
+    )
+    for moment in (moment for moment in marked if moment.source == clip.source):
+        frames = frames.with_marks(int(np.abs(frames.time - (moment.time or 0)).argmin()), moment.marks)
+    return frames
 
 
-def frames_of(clips: Sequence[tuple[Clip, Names]], **columns: Any) -> Collection:
+def frames_of(clips: Sequence[tuple[Clip, File]]) -> Collection:
     if not clips:
         return Collection.of([])
     counts = [len(clip.kept) for clip, _ in clips]
@@ -95,18 +137,18 @@ def frames_of(clips: Sequence[tuple[Clip, Names]], **columns: Any) -> Collection
     return of_pictures(
         [picture for clip, _ in clips for picture in clip.pictures()],
         facts["key"].tolist(),
-        [clips[at][1] for at in number.tolist()],
+        [clips[at][1].labels for at in number.tolist()],
         source=[clips[at][0].name for at in number.tolist()],
         clip=number,
         shot=numbered(facts["shot"]),
         track=numbered(facts["track"]),
         time=facts["time"],
         seam=facts["seam"],
-        **columns,
+        role=[clips[at][1].role for at in number.tolist()],
     )
 
 
-def _dataset_clips(datasets: Iterable[Any], size: int, every_frame: bool, framing: Framing) -> list[Clip]:
+def _dataset_clips(datasets: Iterable[Any], keeping: Keeping) -> list[Clip]:
     cache = Cache()
     clips: list[Clip] = []
     for dataset in datasets:
@@ -116,20 +158,18 @@ def _dataset_clips(datasets: Iterable[Any], size: int, every_frame: bool, framin
             if frames is None or frames.dtype != np.uint8 or frames.ndim != 4 or frames.shape[3] not in (1, 3):
                 found = type(element).__name__ if frames is None else f"{frames.dtype} {list(frames.shape)}"
                 raise TckError(f"{name}: expected uint8 [frames, height, width, 1 or 3], received {found}.")
-            clips.append(cache.clip(np.repeat(frames, 3 // frames.shape[3], axis=3), name, size, every_frame, framing))
+            clips.append(cache.clip(np.repeat(frames, 3 // frames.shape[3], axis=3), name, keeping))
     return clips
 
 
-def read_clips(
-    inputs: Iterable[Path], size: int, every_frame: bool, progress: Progress, framing: Framing = "whole"
-) -> dict[Path, Clip | TckError]:
+def read_clips(inputs: Iterable[Path], keeping: Keeping, progress: Progress) -> dict[Path, Clip | TckError]:
     """Decodes in parallel, through the cache. A clip that cannot be used maps to the reason."""
     cache = Cache()
     paths = list(dict.fromkeys(inputs))
 
     def read(path: Path) -> Clip | TckError:
         try:
-            return cache.clip(path, str(path), size, every_frame, framing)
+            return cache.clip(path, str(path), keeping)
         except WriteError:
             raise
         except TckError as error:
@@ -148,13 +188,16 @@ def read_clips(
 
 def usable_clips(results: dict[Path, Clip | TckError]) -> dict[Path, Clip]:
     """Warns about each damaged or unusable clip; fails if that leaves none."""
-    failures = [result for result in results.values() if isinstance(result, TckError)]
-    if failures and len(failures) == len(results):
-        raise failures[0]
-    for failure in failures:
-        log.warning("Skipped %s", failure)
+    _pass_over([result for result in results.values() if isinstance(result, TckError)], len(results))
     clips = {path: result for path, result in results.items() if isinstance(result, Clip)}
     for clip in clips.values():
         for warning in clip.warnings:
             log.warning("%s: %s.", clip.name, warning)
     return clips
+
+
+def _pass_over(failures: Sequence[TckError], total: int) -> None:
+    if failures and len(failures) == total:
+        raise failures[0]
+    for failure in failures:
+        log.warning("Skipped %s", failure)

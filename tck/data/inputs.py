@@ -1,15 +1,18 @@
 """What the user has pointed at, as values: found and labelled, but not yet decoded."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tck.data.marks import Mark, Marks
-from tck.media.images import read_image
+from tck.data.marks import Marks, Role, labels_of
+from tck.errors import OnError, skipping
+from tck.media.images import displayed_size, read_image
 from tck.media.paths import is_video, natural_key
+from tck.media.video import RATE, Reader, frames_at, sampled_frames
 
 
 @dataclass(frozen=True)
@@ -27,10 +30,6 @@ class Item:
     def is_clip(self) -> bool:
         return is_video(self.path) and self.time is None
 
-    @property
-    def name(self) -> str:
-        return str(self.path) if self.time is None else f"{self.path} at {self.time:g} s"
-
 
 @dataclass(frozen=True)
 class Boxed:
@@ -43,60 +42,76 @@ class Boxed:
 
 
 @dataclass(frozen=True)
+class File:
+    """A photo, a whole clip or one moment of a clip, and what the user has said of it."""
+
+    source: str  # its path; on a studio's desk, from the workspace
+    role: Role
+    labels: tuple[str, ...] = ()  # of a THING; in other roles the marks hold them
+    marks: Marks = ()
+    is_clip: bool = False
+    time: float | None = None
+
+    @property
+    def path(self) -> Path:
+        return Path(self.source)
+
+    @property
+    def name(self) -> str:
+        return self.source if self.time is None else f"{self.source} at {self.time:g} s"
+
+    @property
+    def all_labels(self) -> tuple[str, ...]:
+        return self.labels or labels_of(self.marks)
+
+    @property
+    def has_boxes(self) -> bool:
+        """For each thing in it. One that only says where its one thing is has none."""
+        return self.role == Role.SCENE or any(mark.box and mark.label for mark in self.marks)
+
+
+@dataclass(frozen=True)
 class Inputs:
-    items: Sequence[Item] = ()
-    footage: Sequence[Path] = ()
-    datasets: Sequence[Any] = ()
+    files: Sequence[File] = ()
+    datasets: Sequence[Any] = ()  # of tf.data, whose elements are unlabelled clips
     multi_label: bool = False
-    boxes: Sequence[Boxed] = ()  # scenes with a box round each thing; `items` are then those that had none
-    empty: Sequence[Path] = ()
-    unlabelled: Sequence[Path] = ()  # photos, in no order; unlabelled clips are `footage`
-    other: Sequence[Item] = ()  # photos and clips of things that are not the user's
-    test: Sequence[Item] = ()  # to be kept and compared on, and never learned from
-    test_scenes: Sequence[Boxed] = ()
+
+    def having(self, *roles: Role) -> list[File]:
+        return [file for file in self.files if file.role in roles]
 
     @property
     def has_video(self) -> bool:
-        return bool(self.footage or self.datasets)
+        return bool(self.datasets) or any(file.is_clip for file in self.having(Role.UNLABELLED))
 
     @property
     def classes(self) -> list[str]:
-        return class_names([*self.items, *self.boxes])
+        return class_names(self.having(Role.THING, Role.SCENE))
 
 
-def marks_of(scene: Boxed, shape: Sequence[int]) -> Marks:
-    """For its picture of this `shape`. A crowd is a mark with no label."""
-    things = [*zip(scene.labels, scene.boxes, strict=True), *((None, crowd) for crowd in scene.crowds)]
-    return tuple(Mark.in_pixels(shape, label, box) for label, box in things)
-
-
-def class_names(items: Iterable[Item | Boxed]) -> list[str]:
+def class_names(items: Iterable[Item | File]) -> list[str]:
     return sorted({label for item in items for label in item.labels}, key=natural_key)
 
 
-def read_stills(items: Sequence[Item]) -> Iterator[np.ndarray]:
-    """The full-size picture of each item that is no clip, in order. Each video is decoded once."""
-    moments: dict[Path, dict[float, bytes]] = {}
-    for item in items:
-        if item.time is None:
-            yield read_image(item.path)
-            continue
-        if item.path not in moments:
-            moments[item.path] = _packed_frames(item.path, items)
-        yield _unpack(moments[item.path][item.time])
+def shape_of(path: Path) -> tuple[int, int]:
+    """Height and width, as displayed."""
+    return next(iter(Reader(path))).shape if is_video(path) or path.is_dir() else displayed_size(path)[::-1]
 
 
-def _packed_frames(path: Path, items: Sequence[Item]) -> dict[float, bytes]:
-    """Kept as PNG: items come in order of class, not time, and hundreds of raw frames would fill memory."""
-    import cv2
-
-    from tck.media.video import frames_at
-
-    times = [item.time for item in items if item.path == path and item.time is not None]
-    return {time: cv2.imencode(".png", frame)[1].tobytes() for time, frame in frames_at(path, times)}
-
-
-def _unpack(png: bytes) -> np.ndarray:
-    import cv2
-
-    return np.asarray(cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_COLOR))
+def pictures_in(
+    files: Iterable[File], on_error: OnError = None, rate: float = RATE, most: int | None = None
+) -> Iterator[tuple[File, np.ndarray]]:
+    """Each photo and moment at full size, and of a whole clip `rate` moments a second, up to `most`."""
+    by_path: dict[Path, list[File]] = {}
+    for file in files:
+        by_path.setdefault(file.path, []).append(file)
+    for path, own in by_path.items():
+        moments = [file for file in own if file.time is not None]
+        with skipping(on_error):
+            for file in own:
+                if file.is_clip:
+                    for frame in islice(sampled_frames(path, rate), most):
+                        yield replace(file, is_clip=False, time=frame.time), frame.pixels()
+                elif file.time is None:
+                    yield file, read_image(path)
+            for time, image in frames_at(path, {file.time or 0 for file in moments}) if moments else ():
+                yield from ((file, image) for file in moments if file.time == time)

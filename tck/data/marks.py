@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 
 import numpy as np
@@ -24,12 +24,13 @@ class Role(IntEnum):
 class Mark:
     """A box or a point, in shares of the picture's width and height. With neither, it is the whole picture.
 
-    A scene's mark that has no label was of a class that is gone. It is neither a thing nor backdrop.
+    A scene's mark that has no label is a crowd, or was of a class that is gone. It is neither a thing nor backdrop.
     """
 
     label: str | None = None
     box: tuple[float, ...] | None = None  # left, top, right, bottom
     point: tuple[float, ...] | None = None  # x, y
+    crowd_of: str | None = field(default=None, repr=False, compare=False)  # what a file says lies there; not saved
 
     @classmethod
     def in_pixels(

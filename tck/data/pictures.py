@@ -7,12 +7,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from tck.errors import TckError, first_line
+from tck.errors import Remedy, TckError, first_line
 from tck.media.images import shrink, thumbnail
 
 # Full colour resolution, because a shade is often all that tells two things apart.
 JPEG = (cv2.IMWRITE_JPEG_QUALITY, 95, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444)
-PHOTO_SIDE = 256  # pixels; a photo is kept at twice the network's size, up to this
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,13 +67,8 @@ class Picture:
         image = cv2.imdecode(np.frombuffer(content, np.uint8), flags) if content else None
         if image is None:
             name = self.pack if isinstance(self.pack, Path) else "The model"
-            raise TckError(f"{name}: holds a damaged picture. Restore it from a copy, or run tck cache --clear.")
+            raise TckError(f"{name}: holds a damaged picture. Restore it from a copy.", Remedy.CLEAR_CACHE)
         return image
-
-
-def kept_photo(image: np.ndarray, size: int) -> Picture:
-    side = max(size, min(2 * size, PHOTO_SIDE))
-    return Picture.at_most(image, side)
 
 
 def content_key(content: bytes) -> int:

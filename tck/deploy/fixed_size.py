@@ -12,6 +12,7 @@ from tck.base.devices import open_session, session_runner
 from tck.base.graphs import Builder
 from tck.embedders.reference import RESIZED, Reference, compare
 from tck.errors import TckError
+from tck.locate.locator import likeliest, staged
 from tck.media.images import fitted_shape, framed
 from tck.model.recogniser import Recogniser
 
@@ -34,8 +35,8 @@ def fix_input_size(path: Path, size: tuple[int, int], recogniser: Recogniser, re
     if recogniser.embedder.input_name != "image":
         raise TckError("This model's graph takes features, not pixels, so it has no input size. Drop --input-size.")
     model = onnx.load(path)
-    frame = np.asarray(Image.fromarray(recogniser.locator.staged(reference.inputs[0])).resize(size))[None]
-    recogniser.locator.subject(frame[0], "The input")  # which refuses a crop that does not fit
+    frame = np.asarray(Image.fromarray(staged(recogniser.locator, reference.inputs[0])).resize(size))[None]
+    likeliest(recogniser.locator, frame[0], "The input")  # which refuses a crop that does not fit
     before = session_runner(open_session(path, "cpu"))(frame)
     model.graph.input[0].CopyFrom(helper.make_tensor_value_info("image", TensorProto.UINT8, frame.shape))
     if "embedding" in before:  # a finder's graph needs operators that OpenCV lacks, whatever its size
@@ -50,7 +51,7 @@ def fix_input_size(path: Path, size: tuple[int, int], recogniser: Recogniser, re
 def _resize_by_matrices(graph: onnx.GraphProto, size: tuple[int, int], recogniser: Recogniser) -> None:
     """With the size known, cropping, resizing and padding are one matrix for the rows and one for the columns."""
     places = np.moveaxis(np.indices(size[::-1], np.int16), 0, 2)
-    seen = framed(recogniser.locator.subject(places, "The input"), recogniser.embedder.framing)
+    seen = framed(likeliest(recogniser.locator, places, "The input"), recogniser.embedder.framing)
     side = recogniser.embedder.size
     matrices = []
     for axis, fitted in enumerate(fitted_shape(seen.shape[0], seen.shape[1], side)):

@@ -9,7 +9,8 @@ from tck.base.runtime import start_tensorflow
 from tck.deploy import web
 from tck.deploy.parity import check_head, check_locator
 from tck.embedders.reference import Reference
-from tck.locate.locator import WholeFrame
+from tck.errors import TckError
+from tck.locate.fixed import WholeFrame
 from tck.model.recogniser import Recogniser
 
 
@@ -40,12 +41,14 @@ class Format:
 
     def write_checked(self, path: Path, recogniser: Recogniser, reference: Reference, with_head: bool) -> float:
         """Returns the largest difference from the model's embeddings."""
-        recogniser.check_joinable()
+        locates = type(recogniser.locator) is not WholeFrame
+        if locates and recogniser.embedder.input_name != "image":
+            raise TckError("This model's graph takes features, not pixels, so it cannot hold a crop. Crop beforehand.")
         plain = self.write(path, dataclasses.replace(recogniser, locator=WholeFrame()), with_head)
         difference = reference.check(plain)
         if with_head:
             check_head(reference.outputs(plain), recogniser.head)
-        if recogniser.locator != WholeFrame():
+        if locates:
             check_locator(self.write(path, recogniser, with_head), plain, reference, recogniser)
         return difference
 

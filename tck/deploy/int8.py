@@ -10,15 +10,16 @@ from scipy.optimize import linear_sum_assignment
 
 from tck.base.devices import Outputs, Run, open_session, session_runner
 from tck.base.progress import Progress, counted
+from tck.data.detections import UNKNOWN
 from tck.data.marks import Role
 from tck.deploy.rounding import with_integer_convolutions, with_small_weights
-from tck.embedders.embedder import Embedder
-from tck.embedders.files import ONNX_FILE
+from tck.embedders.embedder import ONNX_FILE, Embedder
 from tck.embedders.reference import example_pictures
 from tck.errors import TckError
 from tck.heads.gallery import Gallery
 from tck.locate.boxes import overlaps
-from tck.locate.locator import WholeFrame
+from tck.locate.fixed import WholeFrame
+from tck.locate.locator import staged
 from tck.model.model import Model
 from tck.model.recogniser import Recogniser
 
@@ -93,14 +94,17 @@ def _naming_agreement(exact: Recogniser, rounded: Recogniser, gallery: Gallery) 
     same = []
     for batch in exact.embedder.inputs(gallery.examples.images(_spaced(len(gallery.examples), CHECKED_PICTURES))):
         (vectors,) = exact.embedder.session.run(["embedding"], {exact.embedder.input_name: batch})
-        same.append(run(batch)["label"] == exact.head.vote(vectors).label)
+        found = exact.head.vote(vectors)
+        same.append(run(batch)["label"] == np.where(found.accepted, found.best, UNKNOWN))
     return float(np.concatenate(same).mean())
 
 
 def _scenes(recogniser: Recogniser, model: Model, progress: Progress) -> Iterable[np.ndarray]:
     """Single things, which even the oldest models have, and the user's whole pictures."""
     collection = model.collection
-    yield from map(recogniser.locator.staged, example_pictures(model.examples, recogniser.embedder.size))
+    yield from (
+        staged(recogniser.locator, thing) for thing in example_pictures(model.examples, recogniser.embedder.size)
+    )
     rows = np.flatnonzero(~collection.has_role(Role.REGION))
     rows = rows[_spaced(len(rows), CHECKED_SCENES)]
     yield from counted(collection.images(rows), len(rows), "Checking", progress)

@@ -3,10 +3,12 @@
 import numpy as np
 
 from tck.base.devices import Outputs, Run, session_runner
+from tck.data.detections import UNKNOWN
 from tck.data.examples import Examples
 from tck.embedders.embedder import Embedder
 from tck.embedders.reference import EXACT, Reference, as_batch, compare, disagrees, example_pictures
 from tck.heads.head import Head
+from tck.locate.locator import likeliest, staged
 from tck.model.recogniser import Found, Recogniser
 
 VOTE = 5e-3
@@ -29,20 +31,20 @@ def check_head(outputs: Outputs, head: Head) -> None:
             raise disagrees(name)
     runners_up = np.sort(np.pad(votes.scores, ((0, 0), (1, 0))), axis=1)[:, -2]
     settled &= votes.scores.max(axis=1) - runners_up > VOTE
-    settled &= np.abs(votes.confidence - head.calibration.threshold) > 1e-4
-    if (outputs["label"] != votes.label)[settled].any():
+    settled &= np.abs(votes.confidence - head.calibrator.threshold) > 1e-4
+    if (outputs["label"] != np.where(votes.accepted, votes.best, UNKNOWN))[settled].any():
         raise disagrees("labels")
 
 
 def check_locator(locating: Run, plain: Run, reference: Reference, recogniser: Recogniser) -> None:
     """The whole graph must find what the recogniser finds, or see what the plain graph sees of the frame's subject."""
     locator = recogniser.locator
-    for frame in map(locator.staged, reference.inputs):
+    for frame in (staged(locator, thing) for thing in reference.inputs):
         outputs = locating(frame[None])
         if "boxes" in outputs:
             _check_objects(outputs, recogniser.find(frame), recogniser)
         else:
-            subject = np.ascontiguousarray(locator.subject(frame, "The frame"))
+            subject = np.ascontiguousarray(likeliest(locator, frame, "The frame"))
             compare(outputs["embedding"], plain(subject[None])["embedding"], EXACT, "crop")
 
 

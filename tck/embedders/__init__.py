@@ -1,31 +1,19 @@
-"""Embedders: from pictures to vectors. A new kind is a file here and its line in `KINDS`."""
+"""Embedders: from pictures to vectors. A new kind is a file here, its line in `KINDS` and its Config."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
 
 from tck.embedders.embedder import Embedder
-from tck.errors import TckError
 
-if TYPE_CHECKING:
-    from tck.config import Config
-
-# Each kind's module, and its class there. The first that a config asks for is the one that trains.
+# Each kind's module, and its class there.
 KINDS = {
     "descriptors": "Descriptors",
     "backbone": "Backbone",
     "pretrained": "Pretrained",
-    "finetuned": "Finetuned",
     "convnet": "Convnet",
     "paper": "PaperNetwork",
 }
 
 
 def embedder_class(kind: str) -> type[Embedder]:
+    kind = "convnet" if kind == "finetuned" else kind  # it can no longer be trained, and answers as a convnet does
     return getattr(import_module(f"{__name__}.{kind}"), KINDS[kind])
-
-
-def embedder_for(config: "Config") -> type[Embedder]:
-    for embedder in map(embedder_class, KINDS):
-        if embedder.wanted(config):
-            return embedder
-    raise TckError(f"network.kind is {config.network.kind!r}, which is no network. docs/reference.md lists them.")

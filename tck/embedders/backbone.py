@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     import keras
 
     from tck.config import Config
+    from tck.data.inputs import Inputs
     from tck.embedders.fitted import Fitted
     from tck.training.lesson import Lesson
 
@@ -21,26 +22,12 @@ CHANGED_VIEWS = 2000  # augmented copies that the layer is trained on, beside th
 
 
 class Backbone(Embedder):
-    kind = "backbone"
-
     @classmethod
-    def wanted(cls, config: "Config") -> bool:
-        return bool(config.backbone)
-
-    @classmethod
-    def defaults(cls, config: "Config") -> dict[str, Any]:
-        return {"size": 140, "gallery": {"per_class": 32, "discount": 0.38}}
-
-    @classmethod
-    def fetch(cls, config: "Config") -> None:
+    def prepare(cls, config: "Config", inputs: "Inputs") -> None:
         """keras-hub downloads it, and would wait for minutes on a hub that does not answer."""
         repository = str(config.backbone).removeprefix("hf://")
         if HUB_NAME.fullmatch(repository) and not Path(repository).is_dir():
             require_hub_for(repository, f"The backbone {config.backbone!r}")
-
-    @property
-    def name(self) -> str:
-        return self.config["backbone"]
 
     def network(self) -> "keras.Model":
         from tck.embedders.hub import import_keras_hub

@@ -1,13 +1,13 @@
 """A small convolutional network, trained from nothing."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from tck.embedders.network import Network
 
 if TYPE_CHECKING:
     import keras
 
-    from tck.config import Config
+    from tck.config import ScratchConfig
     from tck.training.lesson import Lesson
     from tck.training.teach import Taught
 
@@ -16,14 +16,8 @@ STAGES = ((1, 4, 4), (1, 3, 1), (2, 3, 2), (2, 3, 1), (4, 3, 2), (4, 3, 1), (12,
 
 
 class Convnet(Network):
-    kind = "convnet"
-
     @classmethod
-    def defaults(cls, config: "Config") -> dict[str, Any]:
-        return {"size": 64, "gallery": {"per_class": 32, "discount": 0.8 if config.network.detail else 0.38}}
-
-    @classmethod
-    def build(cls, config: "Config", for_training: bool = False) -> "keras.Model":
+    def build(cls, config: "ScratchConfig", for_training: bool = False) -> "keras.Model":
         from keras import Model, layers
 
         from tck.embedders.layers import FusedBatchNormalization, has_fast_bfloat16

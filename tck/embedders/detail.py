@@ -4,12 +4,15 @@ Training keeps only what parts the things that it saw, so strangers and later cl
 inner layers still tell them apart, once whatever varies within one thing is divided out.
 """
 
+from typing import cast
+
 import keras
 import numpy as np
 from keras import layers
 from sklearn.decomposition import PCA
 
 from tck.base.neighbours import unit
+from tck.config import ScratchConfig
 from tck.data.examples import Examples
 from tck.training.lesson import Lesson
 from tck.training.teach import run_in_batches
@@ -21,7 +24,8 @@ SHRINKAGE = 0.03  # of the mean variance, so that a direction which never varied
 
 def with_detail(encoder: keras.Model, sample: Examples, lesson: Lesson) -> keras.Model:
     """`sample` is the lesson's sample rows, with their labels. A softmax fits only the embedding that it trained on."""
-    if not lesson.config.network.detail or lesson.config.gallery.classifier != "knn":
+    config = cast(ScratchConfig, lesson.config)
+    if not config.network.detail or config.gallery.classifier != "knn":
         return encoder
     rng = np.random.default_rng(lesson.config.seed)
     rows = lesson.examples.sample_rows

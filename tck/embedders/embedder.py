@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from tck.base.devices import Device, open_session
-from tck.embedders.files import KERAS_FILE, ONNX_FILE
 from tck.errors import TckError
 from tck.media.images import Framing
 
@@ -24,6 +23,8 @@ if TYPE_CHECKING:
     from tck.embedders.fitted import Fitted
     from tck.training.lesson import Lesson
 
+KERAS_FILE = "embedder.keras"
+ONNX_FILE = "embedder.onnx"
 BATCH_PIXELS = 2**20
 BATCH = 64
 
@@ -31,7 +32,6 @@ BATCH = 64
 class Embedder(ABC):
     """`read` gives the files that fitting left, and `config` is the resolved config as plain values."""
 
-    kind: ClassVar[str]
     input_name: ClassVar[str] = "image"
 
     def __init__(self, read: Callable[[str], bytes], config: Mapping[str, Any], device: Device = "auto") -> None:
@@ -41,44 +41,18 @@ class Embedder(ABC):
         self.size: int = config["size"]
         self.framing: Framing = config.get("framing", "whole")
 
-    @classmethod
-    def wanted(cls, config: "Config") -> bool:
-        return config.network.kind == cls.kind
-
-    @classmethod
-    @abstractmethod
-    def defaults(cls, config: "Config") -> dict[str, Any]:
-        """This kind's values for the settings that the user left open, `size` among them."""
-
-    @classmethod
-    def requires(cls) -> dict[str, Any]:
-        """Settings that this kind has whatever the user says."""
-        return {}
-
-    @classmethod
-    def resolve(cls, config: "Config") -> "Config":
-        """The config that trains, and that the model records."""
-        from tck.config import changed, filled
-
-        config = changed(filled(config, cls.defaults(config)), cls.requires())
-        # Spreading carries one label a frame.
-        return changed(config, {"gallery": {"spread": False}}) if config.multi_label else config
-
-    @classmethod  # noqa: B027 (not every kind has a download)
-    def fetch(cls, config: "Config") -> None:
-        """Downloads what this kind needs, so that training stops before its long work if that fails."""
-
-    @classmethod  # noqa: B027 (most kinds take anything)
-    def check(cls, inputs: "Inputs") -> None:
-        """Refuses, before anything is decoded, what this kind cannot learn from."""
+    @classmethod  # noqa: B027 (not every kind has a download, or anything to refuse)
+    def prepare(cls, config: "Config", inputs: "Inputs") -> None:
+        """Downloads what this kind needs and refuses what it cannot learn from, before any long work."""
 
     @classmethod
     @abstractmethod
     def fit(cls, lesson: "Lesson") -> "Fitted": ...
 
     @property
-    def name(self) -> str:
-        return self.kind
+    def name(self) -> str | None:
+        """Of the published network or the descriptors that it is made of, if the user chose them."""
+        return self.config.get("backbone") or ",".join(self.config["features"]) or None
 
     @property
     def extra_files(self) -> list[str]:

@@ -14,10 +14,10 @@ import tensorflow as tf
 from tck.base.devices import open_session, session_runner
 from tck.base.files import cannot_write
 from tck.embedders.convert import embedder_to_onnx
-from tck.embedders.files import KERAS_FILE, ONNX_FILE
+from tck.embedders.embedder import KERAS_FILE, ONNX_FILE
 from tck.embedders.reference import Reference, as_batch
+from tck.heads.calibrator import Trials
 from tck.heads.gallery import Gallery
-from tck.heads.head import Calibration
 from tck.media.images import Framing
 from tck.training.curves import curve_files
 from tck.training.lesson import Lesson
@@ -34,8 +34,8 @@ class Fitted:
     classifier: np.ndarray | None = None
     curves: Sequence[Sequence[float]] = ()
     extras: Mapping[str, bytes] = field(default_factory=dict)  # further files that the kind needs
-    facts: Mapping[str, Any] = field(default_factory=dict)  # for `info`
-    calibration: Calibration = field(default_factory=Calibration)  # stands unless the gallery has probes
+    facts: Mapping[str, Any] = field(default_factory=dict)  # for the manifest
+    trials: Trials | None = None  # on pictures that were held out of the fit, if that is cheap to repeat
 
     def under_cascade(self, lesson: Lesson) -> "Fitted":
         """With as many SCaLE layers after it as help."""
@@ -54,6 +54,7 @@ class Fitted:
             network=append_cascade(self.network, cascade.mappings),
             gallery=gallery.mapped(cascade, config.gallery.per_class),
             facts={**self.facts, "scale_layers": len(cascade.mappings)},
+            trials=None,  # they were of another space
         )
 
     def files(self, size: int, framing: Framing) -> dict[str, bytes]:

@@ -6,23 +6,19 @@ import keras
 import numpy as np
 from keras import layers, ops
 
-from tck.embedders.layers import FusedBatchNormalization
-
 BLOCKS = (2, 2, 6, 6, 1)  # in each stage; after them the maps are 4, 8, 16, 32 and 32 times smaller than the image
 NOISE = 5.0  # grey levels; a flatter picture is not stretched to full contrast
 EPSILON = 1e-5
 
 
 class MobileNet:
-    """Builds stages from `weights`, whose names and shapes say what each block holds.
+    """Builds frozen stages from `weights`, whose names and shapes say what each block holds.
 
-    A network that is `fixed` has its normalisation folded into its convolutions. One that is not can be trained.
+    Each normalisation is folded into its convolution.
     """
 
-    def __init__(self, weights: Mapping[str, np.ndarray], fixed: bool = False, for_training: bool = False) -> None:
+    def __init__(self, weights: Mapping[str, np.ndarray]) -> None:
         self.weights = weights
-        self.fixed = fixed
-        self.norm = FusedBatchNormalization if for_training else layers.BatchNormalization
         self.maps: list[keras.KerasTensor] = []  # the last activation of each block so far
         self.convolutions: list[layers.Conv2D] = []  # so far; those that mix channels
 
@@ -51,15 +47,14 @@ class MobileNet:
         self, x: keras.KerasTensor, name: str, norm: str, stride: int, activate: bool = True
     ) -> keras.KerasTensor:
         kernel = self.weights[f"{name}.weight"]
-        statistics = [self.weights[f"{norm}.{key}"] for key in ("weight", "bias", "running_mean", "running_var")]
-        gamma, beta, mean, variance = statistics
+        keys = ("weight", "bias", "running_mean", "running_var")
+        gamma, beta, mean, variance = (self.weights[f"{norm}.{key}"] for key in keys)
         scale = gamma / np.sqrt(variance + EPSILON)
+        kernel = kernel * scale[:, None, None, None]
         side = kernel.shape[-1]
-        if self.fixed:
-            kernel = kernel * scale[:, None, None, None]
         if stride > 1:  # "same" would pad one side only, where these weights expect both
             x = layers.ZeroPadding2D(side // 2)(x)
-        options = {"padding": "valid" if stride > 1 else "same", "use_bias": self.fixed, "trainable": not self.fixed}
+        options = {"padding": "valid" if stride > 1 else "same", "trainable": False}
         if kernel.shape[1] == 1:
             layer = layers.DepthwiseConv2D(side, stride, **options)
             kernel = kernel.transpose(2, 3, 0, 1)
@@ -68,10 +63,7 @@ class MobileNet:
             kernel = kernel.transpose(2, 3, 1, 0)
             self.convolutions.append(layer)
         x = layer(x)
-        layer.set_weights([kernel, beta - mean * scale] if self.fixed else [kernel])
-        if not self.fixed:
-            x = (layer := self.norm(momentum=0.9, epsilon=EPSILON))(x)
-            layer.set_weights(statistics)
+        layer.set_weights([kernel, beta - mean * scale])
         return layers.ReLU()(x) if activate else x
 
 

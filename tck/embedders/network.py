@@ -2,14 +2,14 @@
 
 from abc import abstractmethod
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from tck.embedders.embedder import Embedder
 
 if TYPE_CHECKING:
     import keras
 
-    from tck.config import Config
+    from tck.config import ScratchConfig
     from tck.embedders.fitted import Fitted
     from tck.training.lesson import Lesson
     from tck.training.teach import Taught
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 class Network(Embedder):
     @classmethod
     @abstractmethod
-    def build(cls, config: "Config", for_training: bool = False) -> "keras.Model":
+    def build(cls, config: "ScratchConfig", for_training: bool = False) -> "keras.Model":
         """Takes RGB from 0 to 255. `for_training` may give a twin with the same weights that trains faster."""
 
     @classmethod
@@ -34,7 +34,7 @@ class Network(Embedder):
         from tck.training.teach import run_in_batches, teach
         from tck.training.trainer import default_steps
 
-        config = lesson.config
+        config = cast("ScratchConfig", lesson.config)
         examples = lesson.examples
         rows = lesson.examples.sample_rows
         frames = int(examples.is_frame.sum())

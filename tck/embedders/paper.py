@@ -1,6 +1,6 @@
 """The network of Mobahi et al. (2009), section 2.1."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from tck.embedders.network import Network
 if TYPE_CHECKING:
     import keras
 
-    from tck.config import Config
+    from tck.config import ScratchConfig
 
 LUMA = np.array([[0.299], [0.587], [0.114]], np.float32)
 
@@ -17,16 +17,8 @@ LUMA = np.array([[0.299], [0.587], [0.114]], np.float32)
 class PaperNetwork(Network):
     """tanh after every convolution and every subsampling, which has a weight and a bias a plane."""
 
-    kind = "paper"
-
     @classmethod
-    def defaults(cls, config: "Config") -> dict[str, Any]:
-        from tck.config import PAPER_SIZE
-
-        return {"size": PAPER_SIZE, "gallery": {"per_class": 32, "discount": 0.38}}
-
-    @classmethod
-    def build(cls, config: "Config", for_training: bool = False) -> "keras.Model":
+    def build(cls, config: "ScratchConfig", for_training: bool = False) -> "keras.Model":
         from keras import Model, layers
 
         image = layers.Input((config.size, config.size, 3), name="pixels")

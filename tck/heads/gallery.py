@@ -1,7 +1,7 @@
 """The gallery: the examples with a vector for each, and which of them vote."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -17,7 +17,7 @@ class Gallery:
     examples: Examples
     vectors: np.ndarray  # a row for each example
     entries: np.ndarray  # the rows that vote
-    probes: np.ndarray  # vectors of changed copies of some pictures, for calibration
+    probes: np.ndarray  # vectors to calibrate on, of pictures that the network did not learn: augmented, or added later
     probe_keys: np.ndarray
     others: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))  # rows that stand for none of the classes
 
@@ -65,6 +65,11 @@ class Gallery:
         if (known < 0).any():
             vectors[known < 0] = embed(examples.images(np.flatnonzero(known < 0)))
         return vectors
+
+    def probing(self, rows: np.ndarray) -> "Gallery":
+        """With these examples among its probes."""
+        keys = np.concatenate([self.probe_keys, self.examples.key[rows]])
+        return replace(self, probes=np.concatenate([self.probes, self.vectors[rows]]), probe_keys=keys)
 
     def without(self, keys: Sequence[int], per_class: int | None) -> "Gallery":
         rows = np.flatnonzero(~np.isin(self.examples.key, keys))

@@ -1,4 +1,4 @@
-"""What every head shares: the search among its entries, the confidence, and both as ONNX nodes."""
+"""What every head shares: the search among its entries and the evidence that it gives, in NumPy and as nodes."""
 
 import dataclasses
 from abc import ABC, abstractmethod
@@ -10,19 +10,20 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from tck.base.neighbours import Index, Search, smallest, squared_distances, unit
+from tck.data.detections import UNKNOWN, Detections
+from tck.errors import TckError
+from tck.heads.calibrator import Calibrator, sigmoid
 
 if TYPE_CHECKING:
     from tck.base.graphs import Builder
 
-UNKNOWN = -1
 # In a graph, the tensors that hold the vectors of the entries and of the other things.
 ENTRIES = "gallery/entries"
 OTHERS = "gallery/others"
 VIEWS = 4  # a class's entries are taken to be spread over about this many distinct views
 DISTANCE_FLOOR = 0.01  # of the entries' variance; closer than this is no more reassuring
-OTHER_SHARPNESS = (
-    12.0  # a picture a fifth nearer to a class than to any other thing keeps nine tenths of its confidence
-)
+# A picture that is a fifth nearer to a class than to any other thing keeps nine tenths of its confidence.
+OTHER_SHARPNESS = 12.0
 
 
 @dataclass(frozen=True)
@@ -34,39 +35,11 @@ class HeadSettings:
     temperature: float = 0.05
     discount: float = 1.0
     search: Search = "auto"
-    reject: float = 0.05
     lone_weight: float = 1.0
 
     @classmethod
     def of(cls, gallery: Mapping[str, Any]) -> "HeadSettings":
         return cls(**{key.name: gallery.get(key.name, key.default) for key in dataclasses.fields(cls)})
-
-
-@dataclass(frozen=True)
-class Calibration:
-    """confidence = sigmoid(by_distance · log distance + by_score · best score + bias)."""
-
-    by_distance: float = -2.0
-    by_score: float = 2.0
-    bias: float = -3.0
-    threshold: float = 0.0
-    reject: float = 0.0  # the share of known things that the threshold was set to turn away
-    from_service: bool = False  # set by `calibrate`, and so kept when classes change
-
-    def confidence(self, evidence: np.ndarray) -> np.ndarray:
-        odds = evidence @ np.array([self.by_distance, self.by_score]) + self.bias
-        return sigmoid(odds)
-
-
-@dataclass(frozen=True)
-class Votes:
-    scores: np.ndarray
-    evidence: np.ndarray  # [n, 2]: log distance and best score
-    confidence: np.ndarray
-    best: np.ndarray
-    label: np.ndarray  # `best`, or UNKNOWN
-    nearest: np.ndarray  # [n, neighbours] entries
-    ours: np.ndarray  # the chance that it is none of the `others`, which the confidence has been multiplied by
 
 
 @dataclass(frozen=True)
@@ -81,12 +54,11 @@ class Head(ABC):
     """
 
     kind: ClassVar[str]
-    figure_names: ClassVar[tuple[str, ...]] = ()  # the keys of `figures`
     classes: tuple[str, ...]
     points: np.ndarray
     labels: np.ndarray
     settings: HeadSettings = HeadSettings()
-    calibration: Calibration = Calibration()
+    calibrator: Calibrator = field(default_factory=Calibrator)
     weights: Mapping[str, np.ndarray] = field(default_factory=dict)  # whatever else the kind has learned
     pinned: np.ndarray | bool = False  # which entries are corrections
     others: np.ndarray = field(default_factory=lambda: np.zeros((0, 0), np.float32))
@@ -114,19 +86,10 @@ class Head(ABC):
         """What a record of one answer says beyond the label and confidence."""
         return {}
 
-    def figures(self, scores: np.ndarray, truth: np.ndarray) -> dict[str, float]:
-        """What an evaluation says of one class beyond its accuracy."""
-        return {}
-
-    def accepts(self, confidence: np.ndarray | float) -> np.ndarray:
-        return reaches(confidence, self.calibration.threshold)
-
-    def label_of(self, best: int, confidence: float) -> str | None:
-        """The name of class number `best`, or None for unknown."""
-        return self.classes[best] if self.accepts(confidence) else None
-
     def with_threshold(self, threshold: float) -> "Head":
-        return dataclasses.replace(self, calibration=dataclasses.replace(self.calibration, threshold=float(threshold)))
+        if not 0 <= threshold <= 1:
+            raise TckError(f"threshold is {threshold}, but must be from 0 to 1.")
+        return dataclasses.replace(self, calibrator=dataclasses.replace(self.calibrator, threshold=float(threshold)))
 
     @cached_property
     def _variance(self) -> float:
@@ -173,42 +136,58 @@ class Head(ABC):
         distances, order = smallest(distances, min(count, len(self.points)))
         return distances, np.take_along_axis(candidates, order, axis=1)
 
-    def vote(self, embeddings: np.ndarray, hidden: np.ndarray | None = None) -> Votes:
-        """`hidden` [queries, entries] keeps entries out of a query's sight."""
+    def vote(
+        self, embeddings: np.ndarray, hidden: np.ndarray | None = None, objectness: np.ndarray | float = 1.0
+    ) -> Detections:
+        """With no boxes. `hidden` [queries, entries] keeps entries out of a query's sight."""
+        if not self.classes or not len(embeddings):
+            return self.unnamed(embeddings, objectness)
         if hidden is None:
             distances, nearest = self.nearest(embeddings, self.neighbours)
         else:
             distances = squared_distances(embeddings, self.points) * self.discounts
             distances, nearest = smallest(np.where(hidden, 1e9, distances), self.neighbours)
         scores = self.scores(embeddings, distances, nearest)
-        evidence = np.stack([np.log(distances[:, 0] + self.floor), scores.max(axis=1)], axis=1)
-        ours = self._chance_of_ours(embeddings, evidence[:, 0])
-        confidence = self.calibration.confidence(evidence) * ours
-        best = scores.argmax(axis=1)
-        label = np.where(self.accepts(confidence), best, UNKNOWN)
-        return Votes(scores, evidence, confidence, best, label, nearest, ours)
+        distance = np.log(distances[:, 0] + self.floor)
+        chance = objectness * self._chance_of_ours(embeddings, distance)
+        evidence = np.column_stack([distance, scores.max(axis=1), chance])
+        confidence = self.calibrator.confidence(evidence)
+        accepted = self.calibrator.accepts(confidence)
+        unnamed = self.unnamed(embeddings, objectness)
+        return dataclasses.replace(unnamed, scores=scores, confidence=confidence, accepted=accepted, evidence=evidence)
+
+    def unnamed(self, embeddings: np.ndarray, objectness: np.ndarray | float) -> Detections:
+        """For things that there is no vote on."""
+        count = len(embeddings)
+        return Detections(
+            self.classes,
+            scores=np.zeros((count, len(self.classes)), np.float32),
+            confidence=np.zeros(count, np.float32),
+            accepted=np.zeros(count, bool),
+            boxes=np.full((count, 4), np.nan),
+            objectness=np.broadcast_to(objectness, count),
+            embeddings=embeddings,
+            evidence=np.zeros((count, 3), np.float32),
+        )
 
     def _chance_of_ours(self, embeddings: np.ndarray, log_distances: np.ndarray) -> np.ndarray:
-        if not len(self.others) or not len(embeddings):
+        if not len(self.others):
             return np.ones(len(embeddings), np.float32)
         to_others = np.log(Index(self.others, "brute").nearest(embeddings)[0][:, 0] + self.floor)
         return sigmoid(OTHER_SHARPNESS * (to_others - log_distances))
 
     def nodes(self, build: "Builder", embedding: str) -> dict[str, str]:
         """`vote`, node for line: the tensors that hold the `scores`, `confidence` and `label`."""
-        calibration = self.calibration
         squared = _squared_distance_nodes(build, embedding, self.points, ENTRIES)
         distances, nearest = build.TopK(build.Mul(squared, self.discounts), [self.neighbours], largest=0, outputs=2)
         scores = self.score_nodes(build, embedding, distances, nearest)
         log_distance = self._log_least_nodes(build, distances)
-        by_distance = build.Mul(log_distance, calibration.by_distance)
-        by_score = build.Mul(build.ReduceMax(scores, [1], keepdims=0), calibration.by_score)
-        chance = build.Sigmoid(build.Add(build.Add(by_distance, by_score), calibration.bias))
+        ours: str | float = 1.0
         if len(self.others):
             to_others = self._log_least_nodes(build, _squared_distance_nodes(build, embedding, self.others, OTHERS))
-            chance = build.Mul(chance, build.Sigmoid(build.Mul(build.Sub(to_others, log_distance), OTHER_SHARPNESS)))
-        confidence = build.Clip(chance, 0.0, 1.0)  # onnxruntime's sigmoid can stray past either end
-        accepted = build.GreaterOrEqual(confidence, calibration.threshold)
+            ours = build.Sigmoid(build.Mul(build.Sub(to_others, log_distance), OTHER_SHARPNESS))
+        confidence = self.calibrator.nodes(build, log_distance, build.ReduceMax(scores, [1], keepdims=0), ours)
+        accepted = build.GreaterOrEqual(confidence, self.calibrator.threshold)
         label = build.Where(accepted, build.ArgMax(scores, axis=1, keepdims=0), UNKNOWN)
         return {"scores": scores, "confidence": confidence, "label": label}
 
@@ -230,7 +209,7 @@ class Head(ABC):
         """What a program needs to hold the vote itself, beside an embedder-only file."""
         names = ("classes", "points", "labels", "neighbours", "temperature", "discounts", "crowding", "floor")
         numbers = {name: getattr(self, name) for name in names}
-        numbers |= {name: getattr(self.calibration, name) for name in ("by_distance", "by_score", "bias", "threshold")}
+        numbers |= {name: getattr(self.calibrator, name) for name in ("by_distance", "by_score", "bias", "threshold")}
         numbers |= {"others": self.others, "other_sharpness": OTHER_SHARPNESS} if len(self.others) else {}
         return {name: np.asarray(value) for name, value in {**numbers, **self.weights}.items()}
 
@@ -245,15 +224,6 @@ def points_from(tensor: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(tensor.T / -2)
 
 
-def sigmoid(odds: np.ndarray) -> np.ndarray:
-    return ((1 + np.tanh(odds / 2)) / 2).astype(np.float32)
-
-
 def softmax(logits: np.ndarray) -> np.ndarray:
     shares = np.exp(logits - logits.max(axis=1, keepdims=True))
     return shares / shares.sum(axis=1, keepdims=True)
-
-
-def reaches(confidence: np.ndarray | float, threshold: float) -> np.ndarray:
-    """Whether an answer is sure enough to be given. In 32 bits, so that a graph, which repeats this, agrees."""
-    return np.asarray(confidence, np.float32) >= np.float32(threshold)

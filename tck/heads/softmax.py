@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tck.errors import TckError
+from tck.errors import Remedy, TckError
 from tck.heads.head import Head, softmax
 
 if TYPE_CHECKING:
@@ -28,7 +28,9 @@ class Softmax(Head):
         ours = [renamed.get(name, name) for name in self.classes]
         for name in classes:
             if name not in ours:
-                raise TckError(f"The model classifies by a softmax, which only tck retrain can teach {name!r}.")
+                raise TckError(
+                    f"The model classifies by a softmax, which only training can teach {name!r}.", Remedy.RETRAIN
+                )
         if len(set(ours)) == len(ours):
             return {"softmax": self.weights["softmax"][:, [ours.index(name) for name in classes]]}
         from sklearn.linear_model import LogisticRegression

@@ -32,19 +32,6 @@ class MultiLabel(Vote):
     """An entry votes for each of its labels, so every class's score is an answer of its own."""
 
     kind = "multi-label"
-    figure_names = ("average_precision",)
 
     def details(self, scores: np.ndarray) -> dict[str, Any]:
         return {"scores": dict(zip(self.classes, scores.tolist(), strict=True))}
-
-    def figures(self, scores: np.ndarray, truth: np.ndarray) -> dict[str, float]:
-        return {"average_precision": average_precision(scores, truth)}
-
-
-def average_precision(scores: np.ndarray, truth: np.ndarray) -> float:
-    """VOC 2007's: the mean, over 11 levels of recall, of the best precision at or beyond that level."""
-    order = np.argsort(-scores, kind="stable")
-    ends = np.flatnonzero(np.diff(scores[order], append=np.inf))  # tied scores count together
-    hits = np.cumsum(truth[order])[ends]
-    precision = hits / (ends + 1)
-    return float(np.mean([precision[10 * hits >= level * hits[-1]].max() for level in range(11)]))

@@ -1,34 +1,67 @@
-"""Which tracks of new footage are most worth an answer from the user."""
+"""Which pictures are most worth the user's answer: one after another, each the one that settles the most doubt."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+import cv2
 import numpy as np
 
 from tck.base.neighbours import unit
-from tck.data.examples import Examples
+from tck.data.rows import Rows
 from tck.data.runs import runs
+from tck.media.images import THUMBNAIL_SIZE, fit
 
 FULL_LENGTH = 12  # frames; a longer track teaches little more than one of a second
-ALIKE = 0.25  # in 1 - cosine: an answer about one track also settles this share, 1/e, of the doubt about one so far off
+ALIKE = 0.25  # in 1 - cosine: an answer about one thing also settles this share, 1/e, of the doubt about one so far off
 SOON = 3.0  # seconds; likewise, for a track so much later in the same clip, since the cut between may be none
+ONE_THING = 0.9  # the chance that a track shows the same things throughout
+LOOK = 24  # pixels; the side at which whole pictures are compared
+SAME_PIXEL = 12  # grey levels; if no pixel of two looks differs by more, nothing in them has moved
 
 
-def tracks_to_ask(examples: Examples, vectors: np.ndarray, rows: np.ndarray) -> Iterator[int]:
-    """The most typical row of each track among `rows`, in the order of how much doubt an answer would settle."""
-    tracks = [rows[track] for track in runs(examples.track[rows])]
-    if not tracks:
-        return
-    points = unit(vectors)
-    centres = unit(np.stack([points[track].mean(axis=0) for track in tracks]))
-    settles = np.exp((centres @ centres.T - 1) / ALIKE)
-    middles = np.array([track[len(track) // 2] for track in tracks])
-    clips, times = examples.clip[middles], np.nan_to_num(examples.time[middles])
-    is_of_same_clip = (clips[:, None] == clips) & (clips >= 0)
-    settles = np.maximum(settles, is_of_same_clip * np.exp(-np.abs(times[:, None] - times) / SOON))
-    doubt = np.array([(1 - examples.sureness[track].mean()) * min(len(track), FULL_LENGTH) for track in tracks])
-    is_asked = np.zeros(len(tracks), bool)
-    for _ in tracks:
-        best = int(np.argmax(np.where(is_asked, -1, doubt * (settles @ doubt))))
-        is_asked[best] = True
-        doubt *= np.maximum(1 - settles[best], 0)
-        yield int(tracks[best][np.argmax(points[tracks[best]] @ centres[best])])
+def most_telling(
+    table: Rows, rows: np.ndarray, vectors: np.ndarray, doubt: np.ndarray, answered: Iterable[np.ndarray] = ()
+) -> Iterator[int]:
+    """Gives the numbers of things, at most one a picture, until only near-duplicates are left.
+
+    Each thing has its picture's row, in ascending order, a vector, and the chance that it is not rightly named.
+    `answered` are pictures that need not be asked about again.
+    """
+    pictures, picture = np.unique(rows, return_inverse=True)
+    small = [fit(image, THUMBNAIL_SIZE) for image in table.images(pictures)]
+    looks = np.stack([*map(_look, small)])
+    crisp = np.array([cv2.Laplacian(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), cv2.CV_32F).std() for image in small])[
+        picture
+    ]
+    points = unit(vectors).astype(np.float32)
+    centres = points.copy()
+    doubt = doubt + 1e-6
+    for track in runs(table.track[rows]):
+        centres[track] = unit(points[track].mean(axis=0))
+        crisp[track] = np.minimum((crisp[track] + 1e-3) / (np.quantile(crisp[track], 0.75) + 1e-3), 1)
+        doubt[track] *= min(FULL_LENGTH / len(set(rows[track].tolist())), 1)
+    clip = table.clip[rows]
+    time = np.nan_to_num(table.time[rows]).astype(np.float32)
+    soon = ((clip[:, None] == clip) & (clip >= 0)) * np.exp(-np.abs(time[:, None] - time) / SOON)
+    settles = np.maximum(_likeness(points), ONE_THING * np.maximum(_likeness(centres), soon))
+    np.fill_diagonal(settles, 1)
+
+    def differs(look: np.ndarray) -> np.ndarray:
+        return np.asarray(np.abs(looks - look).max(axis=1) > SAME_PIXEL)[picture]
+
+    available = np.ones(len(rows), bool)
+    for image in answered:
+        available &= differs(_look(fit(image, THUMBNAIL_SIZE)))
+    while available.any():
+        doubt = (doubt / doubt.max()).astype(np.float32)
+        best = int(np.argmax(np.where(available, crisp**2 * doubt * (settles @ doubt), -1)))
+        yield best
+        available &= differs(looks[picture[best]])
+        doubt = doubt * np.prod(1 - settles[picture == picture[best]].clip(0, 1), axis=0) + 1e-12
+
+
+def _likeness(points: np.ndarray) -> np.ndarray:
+    return np.exp((points @ points.T - 1) / ALIKE)
+
+
+def _look(image: np.ndarray) -> np.ndarray:
+    return cv2.resize(image, (LOOK, LOOK), interpolation=cv2.INTER_AREA).ravel().astype(np.int16)

@@ -13,6 +13,7 @@ from tck.live.events import Happening
 from tck.live.renaming import Taught
 from tck.live.seeing import FindingViewer, NamingViewer, Viewer
 from tck.live.settings import CameraSettings, Settings
+from tck.locate.locator import staged
 from tck.model.exported import load_runnable
 from tck.model.recogniser import Recogniser
 
@@ -20,9 +21,12 @@ from tck.model.recogniser import Recogniser
 @dataclass(frozen=True)
 class Loaded:
     recogniser: Recogniser
-    finds: bool
     learned: str
     taught: Taught
+
+    @property
+    def finds(self) -> bool:
+        return self.recogniser.locator.finds
 
     @property
     def viewer_kind(self) -> Callable[[Recogniser, CameraSettings], Viewer]:
@@ -51,7 +55,7 @@ class WatchedModel:
             if loaded.finds != self.loaded.finds:
                 raise TckError("One of the two models finds things and the other does not. Restart to change kinds.")
             for shape in filter(None, shapes):
-                loaded.recogniser.locator.box_in(shape, "A camera's picture")
+                loaded.recogniser.locator.locate(np.zeros((*shape, 3), np.uint8), "A camera's picture", None)
         except Exception as error:  # whatever is wrong with the new model, the old one goes on
             self.fault = str(error) if isinstance(error, TckError) else first_line(error)
             return Happening("model", {"ok": False, "cause": self.fault})
@@ -64,13 +68,13 @@ class WatchedModel:
     def _load(self) -> Loaded:
         model = load_runnable(self._path)
         model.require_classes()
-        self._settings.check_model(model.classes, model.finds)
+        finds = model.locator_kind.finds
+        self._settings.check_model(model.classes, finds)
         with sharing_cores(len(self._settings.camera)):
             recogniser = Recogniser.of(model, self._device, threshold=self._settings.threshold)
             # One answer reads and checks every file that answering needs, so none is needed again.
-            picture = recogniser.locator.staged(np.zeros((32, 32, 3), np.uint8))
-            recogniser.head.vote(recogniser.embedder.embed([recogniser.locator.subject(picture, self._path)]))
-        return Loaded(recogniser, model.finds, model.learned, model.taught if model.finds else {})
+            recogniser.detect(staged(recogniser.locator, np.zeros((32, 32, 3), np.uint8)), self._path)
+        return Loaded(recogniser, model.learned, model.taught if finds else {})
 
     def _listing(self) -> set[tuple[str, int, int]]:
         found = set()

@@ -10,10 +10,11 @@ import numpy as np
 
 from tck.live.settings import CameraSettings, Outline
 from tck.locate.boxes import centres, window
+from tck.locate.locator import Regions
 from tck.media.source import Sample
 from tck.media.stillness import changed_cells
 from tck.media.video import Frame
-from tck.model.answers import Found, as_box
+from tck.model.answers import Found, as_found
 from tck.model.following import Follower, Sighting
 from tck.model.recogniser import Recogniser
 
@@ -54,11 +55,11 @@ class Viewer(ABC):
 class FindingViewer(Viewer):
     def __init__(self, recogniser: Recogniser, camera: CameraSettings) -> None:
         super().__init__(recogniser, camera)
-        self._follower = Follower(recogniser.head, partial(recogniser.candidates_to_track, name=camera.name))
+        self._follower = Follower(recogniser.head, partial(recogniser.to_track, name=camera.name))
 
     def change_model(self, recogniser: Recogniser) -> None:
         self.recogniser = recogniser
-        self._follower.change_model(recogniser.head, partial(recogniser.candidates_to_track, name=self.camera.name))
+        self._follower.change_model(recogniser.head, partial(recogniser.to_track, name=self.camera.name))
 
     def see(self, sample: Sample) -> Seen:
         sightings = self._follower.see(sample)
@@ -105,16 +106,15 @@ class NamingViewer(Viewer):
         )
 
     def _name(self, sample: Sample) -> tuple[Found, Mapping[Outline, Found]]:
-        boxes = {(): self.recogniser.locator.box_in(sample.shape, self.camera.name)} | {
+        whole = self.recogniser.locator.locate(sample.picture, self.camera.name, None).boxes[0] * sample.scale
+        boxes = {(): whole} | {
             zone.points: np.concatenate([np.min(zone.points, axis=0), np.max(zone.points, axis=0)])
             for zone in self.camera.zone
         }
         crops = {key: sample.picture[window(box / sample.scale, sample.picture.shape, 0)] for key, box in boxes.items()}
         crops = {key: crop for key, crop in crops.items() if crop.size}
-        head = self.recogniser.head
-        votes = head.vote(self.recogniser.embedder.embed(crops.values()))
-        named: dict[Outline, Found] = {
-            key: Found(head.label_of(best, confidence), confidence, as_box(boxes[key]))
-            for key, best, confidence in zip(crops, votes.best.tolist(), votes.confidence.tolist(), strict=True)
-        }
+        regions = Regions(np.array([boxes[key] for key in crops]), np.ones(len(crops)), list(crops.values()))
+        named: dict[Outline, Found] = dict(
+            zip(crops, as_found(self.recogniser.named(regions, len(crops))), strict=True)
+        )
         return named.pop(()), named

@@ -18,7 +18,7 @@ from tck.live.renaming import Taught, new_names, renamed_totals
 from tck.live.rules import LineRule, Totals, rules_of
 from tck.live.seeing import Seen
 from tck.live.settings import CameraSettings
-from tck.media.annotate import Mark, colour_of, marked
+from tck.media.annotate import Caption, captioned, colour_of
 from tck.media.source import Outage, Sample, Source
 
 log = logging.getLogger(__name__)
@@ -142,10 +142,10 @@ class Station:
 
 def _illustration(seen: Seen) -> bytes:
     marks = [
-        Mark(thing.label or "unknown", tuple(thing.box / seen.sample.scale), colour_of(thing.label))
+        Caption(thing.label or "unknown", tuple(thing.box / seen.sample.scale), colour_of(thing.label))
         for thing in seen.things
     ]
-    image = marked(seen.sample.picture, marks)
+    image = captioned(seen.sample.picture, marks)
     image.thumbnail((PICTURE_SIDE, PICTURE_SIDE))
     image.save(file := io.BytesIO(), "JPEG", quality=85)
     return file.getvalue()

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tck.base.progress import Progress
-from tck.config import Config
+from tck.config import filled
 from tck.data.collection import Collection
 from tck.data.examples import Examples
 from tck.data.marks import Role
@@ -15,13 +15,14 @@ from tck.locate.paste.stage import Stage
 from tck.locate.student.proposer import ONNX_FILE, Proposer
 
 
-def examples_for(collection: Collection, rows: np.ndarray, learned: Learned, progress: Progress) -> Examples:
-    config = Config.model_validate(learned.config)
+def examples_for(
+    collection: Collection, rows: np.ndarray, held: Examples, learned: Learned, progress: Progress
+) -> Examples:
+    config = filled(learned.config)
     needs_cutting = collection.has_role(Role.THING, Role.SCENE, Role.OTHER)[rows].any()
     teacher = teacher_for(config) if needs_cutting else None
     material = material_of(collection, rows, teacher, progress)
     tracks = [*material.tracks, *others_in(collection, rows, Proposer(learned.read(ONNX_FILE)), teacher, progress)]
-    held = learned.examples
     has_mask = np.array([picture.mask_length > 0 for picture in held.picture], bool)
     cut = np.flatnonzero(has_mask & (held.given[:, 0] >= 0))
     by_class = [list(held.picture[cut[held.given[cut, 0] == number]]) for number in np.unique(held.given[cut, 0])]

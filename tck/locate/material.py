@@ -42,7 +42,7 @@ class Material:
 
 def is_pretrained(config: Config) -> bool:
     """With an embedder that needs no download, nothing is downloaded for the finder either."""
-    return config.network.kind in ("pretrained", "finetuned") and not config.backbone
+    return config.embedder == "pretrained"
 
 
 def teacher_for(config: Config) -> Teacher | None:

@@ -16,7 +16,7 @@ from tck.media.video import Reader
 
 
 @dataclass(frozen=True)
-class Mark:
+class Caption:
     text: str
     box: tuple[float, ...] | None = None  # with none, it is a caption for the whole picture
     colour: str = "black"
@@ -37,35 +37,41 @@ def colour_of(label: str | None) -> str:
     return "#6e7781" if label is None else f"hsl({zlib.crc32(label.encode(errors='replace')) % 360}, 75%, 36%)"
 
 
-def marked(pixels: np.ndarray, marks: Iterable[Mark]) -> Image.Image:
+def caption_of(label: str | None, box: Iterable[float], prefix: str = "") -> Caption:
+    return Caption(f"{prefix}{label or 'unknown'}", tuple(box), colour_of(label))
+
+
+def captioned(pixels: np.ndarray, captions: Iterable[Caption]) -> Image.Image:
     draw = ImageDraw.Draw(image := Image.fromarray(pixels))
-    for mark in marks:
-        font = typeface(max(10, max(image.size) // 60 if mark.box else min(image.size) // 14))
-        _, _, width, height = draw.textbbox((2, 1), mark.text, font)
+    for caption in captions:
+        font = typeface(max(10, max(image.size) // 60 if caption.box else min(image.size) // 14))
+        _, _, width, height = draw.textbbox((2, 1), caption.text, font)
         left, top = (
-            (min(mark.box[0], image.width - width - 2), max(mark.box[1] - height - 2, 0)) if mark.box else (0, 0)
+            (min(caption.box[0], image.width - width - 2), max(caption.box[1] - height - 2, 0))
+            if caption.box
+            else (0, 0)
         )
-        if mark.box:
-            draw.rectangle(mark.box, outline=mark.colour, width=max(2, max(image.size) // 400))
-        if mark.text:
-            draw.rectangle((left, top, left + width + 2, top + height + 2), mark.colour)
-            draw.text((left + 2, top + 1), mark.text, "white", font)
+        if caption.box:
+            draw.rectangle(caption.box, outline=caption.colour, width=max(2, max(image.size) // 400))
+        if caption.text:
+            draw.rectangle((left, top, left + width + 2, top + height + 2), caption.colour)
+            draw.text((left + 2, top + 1), caption.text, "white", font)
     return image
 
 
 @contextmanager
-def annotating(source: Path, target: Path) -> Iterator[Callable[[float, list[Mark]], None]]:
-    """Yields a function that shows these marks from that time on. The copy is written as they come."""
+def annotating(source: Path, target: Path) -> Iterator[Callable[[float, list[Caption]], None]]:
+    """Yields a function that shows these captions from that time on. The copy is written as they come."""
     frames = iter(Reader(source))
     frame = next(frames, None)
-    shown: list[Mark] = []
+    shown: list[Caption] = []
 
-    def show(time: float, marks: list[Mark]) -> None:
+    def show(time: float, captions: list[Caption]) -> None:
         nonlocal frame, shown
         while frame and frame.time < time - 1e-3:
-            writer.write(np.asarray(marked(frame.pixels(), shown)), frame.time)
+            writer.write(np.asarray(captioned(frame.pixels(), shown)), frame.time)
             frame = next(frames, None)
-        shown = marks
+        shown = captions
 
     with writing_video(target, rate=30, crf=20) as writer:
         yield show

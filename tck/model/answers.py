@@ -1,8 +1,10 @@
-"""What a model says of a picture."""
+"""What a model says of a picture, as programs get it: views of its Detections."""
 
 from dataclasses import dataclass
 
 import numpy as np
+
+from tck.data.detections import Detections
 
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom, in pixels of the picture as displayed."""
@@ -32,14 +34,8 @@ class Tracked:
     things: tuple[Found, ...]
 
 
-@dataclass(frozen=True)
-class Candidates:
-    """What may be in one picture, the plainest first, before any threshold."""
-
-    boxes: np.ndarray
-    presence: np.ndarray  # the chance that something is there
-    best: np.ndarray  # the class that scored best, or -1 for a box too faint to be worth naming
-    confidence: np.ndarray
+def as_found(detections: Detections) -> list[Found]:
+    return [*map(Found, detections.labels, detections.confidence.tolist(), map(as_box, detections.boxes))]
 
 
 def as_box(edges: np.ndarray) -> Box:

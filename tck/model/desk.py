@@ -5,30 +5,18 @@ A picture is either in the model's Collection or waiting on the desk, never in b
 
 import dataclasses
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from tck.data.collection import Collection, of_pictures
-from tck.data.marks import Mark, Marks, Role
+from tck.data.inputs import File
+from tck.data.marks import Mark, Role
 from tck.data.pictures import Picture, content_key
-from tck.data.rows import Names
 
 UNREAD = Picture(b"", 0, 0)  # how much of a file is kept depends on the kind of model, so only training reads it
-
-
-@dataclass(frozen=True)
-class File:
-    """A photo, a whole clip or one moment of a clip, and what the user has said of it."""
-
-    source: str  # its path from the workspace
-    role: Role
-    labels: Names = ()  # of a THING; in other roles the marks hold them
-    marks: Marks = ()
-    is_clip: bool = False
-    time: float | None = None
 
 
 def listed(files: Sequence[File]) -> Collection:
@@ -62,6 +50,15 @@ class Desk:
     def with_files(self, files: Sequence[File]) -> "Desk":
         return dataclasses.replace(self, waiting=self.waiting.followed_by(listed(files)))
 
+    def changed(self, change: Callable[[File], File | None]) -> "Desk":
+        """With each waiting file changed, or for None taken off."""
+        return dataclasses.replace(self, waiting=listed([*filter(None, map(change, files_in(self.waiting)))]))
+
+    def without_files(self, files: Iterable[File]) -> "Desk":
+        """Whatever has been said of them since."""
+        gone = {(file.source, file.time) for file in files}
+        return self.changed(lambda file: None if (file.source, file.time) in gone else file)
+
     def renamed(self, old: str, new: str) -> "Desk":
         named = tuple(dict.fromkeys(new if name == old else name for name in self.named))
         return Desk(self.waiting.renamed(old, new), named, self.seen, self._cameras_expecting({old: new}))
@@ -83,7 +80,7 @@ class Desk:
 
     def to_bytes(self) -> bytes:
         files = [
-            [file.source, file.role, file.labels, [*map(dataclasses.astuple, file.marks)], file.is_clip, file.time]
+            [file.source, file.role, file.labels, [*map(_stored, file.marks)], file.is_clip, file.time]
             for file in files_in(self.waiting)
         ]
         return json.dumps({"waiting": files, "named": self.named, "seen": self.seen, "cameras": self.cameras}).encode()
@@ -96,6 +93,10 @@ class Desk:
             for source, role, labels, marks, is_clip, time in stored["waiting"]
         ]
         return cls(listed(files), tuple(stored["named"]), stored["seen"], stored["cameras"])
+
+
+def _stored(mark: Mark) -> list[Any]:
+    return [mark.label, mark.box, mark.point]
 
 
 def _mark(label: str | None, box: list[float] | None, point: list[float] | None) -> Mark:

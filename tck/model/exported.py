@@ -15,7 +15,7 @@ from tck.base.addresses import shown
 from tck.base.arrays import arrays_from, arrays_to_bytes
 from tck.base.devices import open_session
 from tck.base.files import PathLike
-from tck.embedders.files import ONNX_FILE
+from tck.embedders.embedder import ONNX_FILE
 from tck.errors import TckError, first_line
 from tck.heads.head import ENTRIES, OTHERS, points_from
 from tck.locate import locator_class

@@ -7,12 +7,13 @@ from itertools import count
 
 import numpy as np
 
+from tck.data.detections import UNKNOWN, Detections
 from tck.heads.head import Head
 from tck.locate.boxes import overlaps
 from tck.locate.tracking import SAME_PLACE, STRONG, Tracker
 from tck.media.source import Sample
 from tck.media.stillness import changed_cells
-from tck.model.answers import Candidates, Found, Tracked, as_box
+from tck.model.answers import Found, Tracked, as_box
 
 HINDSIGHT = 10.0  # seconds that a recording's frame waits for the rest of its tracks' votes
 SWAP_SECONDS = 1.0  # for which a thing that stays put must look like another before it is taken to be one
@@ -21,7 +22,7 @@ PARTIAL_WEIGHT = 0.05  # of the vote of such a box, which says little
 
 
 @dataclass
-class Tally:
+class Ballot:
     """The votes on a thing's name, from `start` on."""
 
     head: Head
@@ -34,7 +35,7 @@ class Tally:
         self.support[best] += weight * confidence
         self.weight += weight
 
-    def absorb(self, other: "Tally") -> None:
+    def absorb(self, other: "Ballot") -> None:
         for best, support in other.support.items():
             self.support[best] += support
         self.weight += other.weight
@@ -49,7 +50,11 @@ class Tally:
 
     @property
     def label(self) -> str | None:
-        return self.head.label_of(self.best, self.confidence) if self.weight else None
+        return _label(self.head, self.best, self.confidence) if self.weight else None
+
+
+def _label(head: Head, best: int, confidence: float) -> str | None:
+    return head.classes[best] if head.calibrator.accepts(confidence) else None
 
 
 class Life:
@@ -58,34 +63,34 @@ class Life:
     def __init__(self, head: Head, numbers: Iterator[int], time: float) -> None:
         self._numbers = numbers
         # Each lasts at least SWAP_SECONDS, so these reach as far back as hindsight does.
-        self._tallies = deque([Tally(head, next(numbers), time)], maxlen=round(HINDSIGHT / SWAP_SECONDS) + 2)
-        self._dissent: Tally | None = None  # the latest frames, if they all say something else
+        self._ballots = deque([Ballot(head, next(numbers), time)], maxlen=round(HINDSIGHT / SWAP_SECONDS) + 2)
+        self._dissent: Ballot | None = None  # the latest frames, if they all say something else
         self._dissent_box = np.zeros(4)
 
     def vote(self, time: float, box: np.ndarray, best: int, confidence: float, weight: float) -> None:
-        tally = self._tallies[-1]
-        disagrees = time - tally.start >= SWAP_SECONDS and tally.head.label_of(best, confidence) != tally.label
+        ballot = self._ballots[-1]
+        disagrees = time - ballot.start >= SWAP_SECONDS and _label(ballot.head, best, confidence) != ballot.label
         if self._dissent and not (disagrees and overlaps(box[None], self._dissent_box[None])[0, 0] > SAME_PLACE):
-            tally.absorb(self._dissent)
+            ballot.absorb(self._dissent)
             self._dissent = None
         if disagrees and not self._dissent:
-            self._dissent = Tally(tally.head, tally.number, time)
+            self._dissent = Ballot(ballot.head, ballot.number, time)
             self._dissent_box = box
-        (self._dissent or tally).add(best, confidence, weight)
+        (self._dissent or ballot).add(best, confidence, weight)
         if self._dissent and time - self._dissent.start >= SWAP_SECONDS:
-            if tally.label is not None and self._dissent.best != tally.best:  # not merely more or less sure
+            if ballot.label is not None and self._dissent.best != ballot.best:  # not merely more or less sure
                 self._dissent.number = next(self._numbers)
-            self._tallies.append(self._dissent)
+            self._ballots.append(self._dissent)
             self._dissent = None
 
     def vote_again(self, head: Head, time: float) -> None:
-        self._tallies.append(Tally(head, self._tallies[-1].number, time))
+        self._ballots.append(Ballot(head, self._ballots[-1].number, time))
         self._dissent = None
 
     def found(self, time: float, box: np.ndarray) -> Found:
         """As it was at that time, by all the votes so far."""
-        tally = next((each for each in reversed(self._tallies) if each.start <= time), self._tallies[0])
-        return Found(tally.label, tally.confidence, as_box(box), tally.number)
+        ballot = next((each for each in reversed(self._ballots) if each.start <= time), self._ballots[0])
+        return Found(ballot.label, ballot.confidence, as_box(box), ballot.number)
 
 
 @dataclass(frozen=True)
@@ -101,7 +106,7 @@ class Sighting:
 class Follower:
     """For one source. `detect` gives a picture's candidates."""
 
-    def __init__(self, head: Head, detect: Callable[[np.ndarray], Candidates]) -> None:
+    def __init__(self, head: Head, detect: Callable[[np.ndarray], Detections]) -> None:
         self._head = head
         self._detect = detect
         self._tracker = Tracker()
@@ -109,9 +114,9 @@ class Follower:
         self._numbers = count(1)
         self._shot = 0
         self._time = 0.0
-        self._examined: tuple[np.ndarray, Candidates] | None = None  # the last thumbnail that the model was run for
+        self._examined: tuple[np.ndarray, Detections] | None = None  # the last thumbnail that the model was run for
 
-    def change_model(self, head: Head, detect: Callable[[np.ndarray], Candidates]) -> None:
+    def change_model(self, head: Head, detect: Callable[[np.ndarray], Detections]) -> None:
         """The tracks go on, and are named anew."""
         self._head = head
         self._detect = detect
@@ -126,26 +131,30 @@ class Follower:
         self._time = sample.time
         candidates = self._candidates(sample)
         boxes = candidates.boxes * sample.scale
-        named = (candidates.best >= 0) & self._head.accepts(candidates.confidence)
-        scores = np.maximum(candidates.presence, STRONG * named)  # whatever a photo would name can start a track
-        numbers = self._tracker.update(sample.time, boxes, scores, np.where(named, candidates.best, -1))
+        named = candidates.accepted
+        scores = np.maximum(candidates.objectness, STRONG * named)  # whatever a photo would name can start a track
+        numbers = self._tracker.update(sample.time, boxes, scores, np.where(named, candidates.best, UNKNOWN))
         live = self._tracker.live
         self._lives = {
             number: self._lives.get(number) or Life(self._head, self._numbers, sample.time) for number in sorted(live)
         }
         sightings = []
-        for number, box, best, confidence in zip(
-            numbers, boxes, candidates.best.tolist(), candidates.confidence.tolist(), strict=True
-        ):
+        for at, (number, box) in enumerate(zip(numbers, boxes, strict=True)):
             if number:
                 life = self._lives[number]
                 whole = _is_whole(box, sample.shape)
-                if best >= 0:
-                    life.vote(sample.time, box, best, confidence, 1.0 if whole else PARTIAL_WEIGHT)
+                if candidates.scores[at].any():
+                    life.vote(
+                        sample.time,
+                        box,
+                        int(candidates.best[at]),
+                        float(candidates.confidence[at]),
+                        1.0 if whole else PARTIAL_WEIGHT,
+                    )
                 sightings.append(Sighting(life.found(sample.time, box), life, live[number].steady, whole))
         return sightings
 
-    def _candidates(self, sample: Sample) -> Candidates:
+    def _candidates(self, sample: Sample) -> Detections:
         """The model is run only when the picture has changed since it last was."""
         if self._examined is None or changed_cells(sample.thumbnail, self._examined[0]).any():
             self._examined = (sample.thumbnail, self._detect(sample.picture))

@@ -9,8 +9,9 @@ from tck.data.examples import Examples
 from tck.data.pictures import Picture, content_key
 from tck.data.rows import track_ids
 from tck.heads import HEADS, head_kind
+from tck.heads.calibrator import Calibrator
 from tck.heads.gallery import Gallery
-from tck.heads.head import Calibration, HeadSettings
+from tck.heads.head import HeadSettings
 from tck.model.contents import content_files
 from tck.model.folder import Manifest, digest
 from tck.model.format_2 import naming_contents
@@ -49,7 +50,7 @@ def migrated(manifest: Manifest, read: Callable[[str], bytes]) -> tuple[Manifest
         gallery.vectors[entries],
         examples.labels[entries],
         HeadSettings.of(config["gallery"]),
-        Calibration(**manifest["calibration"]),
+        Calibrator(**manifest["calibration"]),
         kind.keep(stored.get("softmax")),
     )
     new_files, _ = content_files(collection, gallery, head, {})

@@ -2,7 +2,7 @@
 
 import dataclasses
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
@@ -13,14 +13,15 @@ from tck.base.progress import Progress
 from tck.base.runtime import start_tensorflow
 from tck.config import Config, changed, filled, stated
 from tck.data.collection import Collection
-from tck.data.held_out import held_out_rows
+from tck.data.gather import gather
 from tck.data.inputs import Inputs
 from tck.data.others import reconciled
-from tck.embedders import embedder_for
-from tck.errors import TckError, WriteError
+from tck.embedders import embedder_class
+from tck.errors import Remedy, TckError, WriteError
 from tck.heads import HEADS, head_kind
-from tck.heads.calibration import calibrated
+from tck.heads.calibrator import Calibrator, Trials
 from tck.heads.gallery import Gallery
+from tck.heads.trials import calibrated, trials_of
 from tck.locate import locator_class
 from tck.model import history
 from tck.model.folder import FORMAT_VERSION, is_model
@@ -31,8 +32,6 @@ from tck.training.lesson import Lesson, LocatorLesson
 
 log = logging.getLogger(__name__)
 
-TEST_SIDES = 3  # a test photo that is scaled down to this many times the network's size gets the same answer
-TEST_SCENE_SIDE = 1280  # pixels; likewise, for a finder
 LIBRARIES = ("tck", "tensorflow", "keras", "keras-hub", "tf2onnx", "onnx", "onnxruntime", "onnxruntime-gpu", "numpy")
 
 
@@ -53,11 +52,11 @@ class Run:
         self.inputs = inputs
         self.progress = progress
         self.locator = locator_class(settings.model_dump())
-        self.embedder = embedder_for(settings)
-        self.embedder.check(inputs)
-        self.config = self.embedder.resolve(filled(settings, self.locator.defaults()))
-        self.embedder.fetch(self.config)
-        self.locator.fetch(self.config)
+        self.config = filled(stated(settings), self.locator.defaults)
+        self.keeping = self.locator.keeping(self.config.model_dump())
+        self.embedder = embedder_class(self.config.embedder)
+        self.embedder.prepare(self.config, inputs)
+        self.locator.prepare(self.config)
         self.checkpoint = _checkpoint_file(target, "checkpoint.npz", inside=before is not None)
         self.locator_checkpoint = _checkpoint_file(target, "finder-checkpoint.npz", inside=before is not None)
         self.resume = resume and (self.checkpoint.exists() or self.locator_checkpoint.exists())
@@ -67,10 +66,10 @@ class Run:
 
     def read(self) -> Collection:
         """What the inputs hold."""
-        return read_inputs(self.inputs, self.config.model_dump(), self.progress)
+        return reconciled(gather(self.inputs, self.keeping, self.progress))
 
     def after(self, held: Collection, new: Collection) -> Collection:
-        collection = self.locator.bounded(reconciled(held.merged(new)))
+        collection = self.keeping.bounded(reconciled(held.merged(new)))
         return collection.ordered(collection.classes)
 
     def learned(self, collection: Collection, **notes: Any) -> Model | None:
@@ -87,9 +86,9 @@ class Run:
         prepared = self.locator.fit(locator_lesson)
         examples = prepared.examples
         require_examples(collection, examples)
-        # Labels that a locator gave the footage had a teacher's help, so spreading must not replace them.
-        is_marked = (examples.reached >= 0).any()
-        config = changed(self.config, {"gallery": {"spread": False}}) if is_marked else self.config
+        # Labels that a locator gave the footage had a teacher's help, so propagation must not replace them.
+        has_pseudo_labels = (examples.reached >= 0).any()
+        config = changed(self.config, {"gallery": {"spread": False}}) if has_pseudo_labels else self.config
         lesson = Lesson(examples, config, self.progress, self.checkpoint, self.resume)
         fitted = self.embedder.fit(lesson)
         if not distribute.is_chief():
@@ -99,13 +98,14 @@ class Run:
         self.progress("Saving", 0, 1, "")
         manifest = {
             "format_version": FORMAT_VERSION,
-            "embedder": self.embedder.kind,
+            "embedder": self.config.embedder,
             "seed": self.config.seed,
             "settings": stated(self.settings),
             "config": self.config.model_dump(mode="json"),
             "steps": int(fitted.curves[-1][0]) if fitted.curves else prepared.steps,
             "scale_layers": 0,
             **fitted.facts,
+            **_held_out_facts(fitted.trials),
             **notes,
             "versions": _versions(),
             "files": {},
@@ -117,9 +117,15 @@ class Run:
         points = gallery.vectors[gallery.entries]
         labels = gallery.examples.labels[gallery.entries]
         weights = kind.keep(fitted.classifier)
-        head = kind(gallery.examples.classes, points, labels, model.head_settings, fitted.calibration, weights)
+        head = kind(gallery.examples.classes, points, labels, model.head_settings, weights=weights)
         head = dataclasses.replace(head, others=gallery.vectors[gallery.others])
-        return model.with_contents(kept, gallery, calibrated(head, gallery))
+        prior = Calibrator().rejecting(self.config.gallery.reject)
+        if fitted.trials:
+            prior = prior.fitted(fitted.trials.discounted())
+        elif len((probed := trials_of(head, gallery)).taught):
+            prior = prior.centred_on(probed)
+        model = model.with_files({}, prior=dataclasses.asdict(prior), calibration=dataclasses.asdict(prior))
+        return model.with_contents(kept, gallery, calibrated(head, gallery, prior))
 
     def abandon(self) -> None:
         """Leaves nothing to resume."""
@@ -136,7 +142,7 @@ class Run:
         """`adjusted` is given the model that is replaced, as it is by now, and the new one."""
         if _collection_at(self.target) is None:
             if self.target.exists() and not is_model(self.target) and any(self.target.iterdir()):
-                raise TckError(f"{self.target}: now holds other files. Move them, and run again with --resume.")
+                raise TckError(f"{self.target}: now holds other files. Move them.", Remedy.RESUME)
             history.create(model)
         else:
             history.edit(self.target, action, lambda now: adjusted(now, self._with_edits(model, now.collection)))
@@ -156,17 +162,21 @@ class Run:
         except WriteError:
             raise
         except TckError as error:
-            log.warning("Changes made during training are left out; tck undo returns to them. %s", error)
+            log.warning(
+                TckError(f"The changes made during this training are left out of it. {error.problem}", Remedy.UNDO)
+            )
         else:
             log.info("Changes made during training are in the new model too, though it has not trained on them.")
         return model
 
 
-def read_inputs(inputs: Inputs, config: Mapping[str, Any], progress: Progress) -> Collection:
-    """What a model of this config keeps of the user's files."""
-    given = reconciled(locator_class(config).gather(inputs, config, progress))
-    side = TEST_SCENE_SIDE if locator_class(config).takes_boxes else TEST_SIDES * config["size"]
-    return given.followed_by(held_out_rows(inputs.test, inputs.test_scenes, side, progress))
+def _held_out_facts(trials: Trials | None) -> dict[str, Any]:
+    if trials is None:
+        return {}
+    count = round(float(trials.weight.sum()))
+    estimate = {"accuracy": float(np.average(trials.right, weights=trials.weight)), "count": count} if count else None
+    untaught_distance = float(np.median(trials.untaught[:, 0])) if len(trials.untaught) else None
+    return {"estimate": estimate, "stranger_distance": untaught_distance}
 
 
 def _checkpoint_file(target: Path, name: str, inside: bool) -> Path:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
@@ -14,15 +14,22 @@ import numpy as np
 from tck.base.arrays import arrays_from
 from tck.base.devices import Device
 from tck.base.files import PathLike
+from tck.data.collection import Collection
+from tck.data.examples import Examples
+from tck.data.keeping import Keeping
+from tck.data.marks import Role
+from tck.data.sources import source_key
 from tck.embedders import embedder_class
-from tck.embedders.embedder import Embedder
-from tck.embedders.files import ONNX_FILE
-from tck.errors import TckError, first_line
+from tck.embedders.embedder import ONNX_FILE, Embedder
+from tck.errors import Remedy, TckError, first_line
 from tck.heads import HEADS
-from tck.heads.head import Calibration, Head, HeadSettings
+from tck.heads.calibrator import Calibrator
+from tck.heads.gallery import Gallery
+from tck.heads.head import Head, HeadSettings
 from tck.locate import locator_class
-from tck.locate.locator import Locator
-from tck.model import format_3
+from tck.locate.locator import Learned, Locator
+from tck.model import contents, format_1, format_2, format_3
+from tck.model.desk import Desk
 from tck.model.folder import (
     COLLECTION_FILE,
     DESK_FILE,
@@ -41,15 +48,8 @@ from tck.model.folder import (
     read_manifest,
 )
 
-if TYPE_CHECKING:
-    from tck.data.collection import Collection
-    from tck.data.examples import Examples
-    from tck.heads.gallery import Gallery
-    from tck.model.desk import Desk
-
-
 # An edit checks the state that it saves, and the next edit starts from that state: one reading serves both.
-_last_read: dict[str, tuple["Collection", "Examples"]] = {}
+_last_read: dict[str, tuple[Collection, Examples]] = {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +75,11 @@ class Model:
         return self.manifest["config"]
 
     @property
+    def settings(self) -> Mapping[str, Any]:
+        """Those that the user stated."""
+        return self.manifest["settings"]
+
+    @property
     def head_settings(self) -> HeadSettings:
         return HeadSettings.of(self.config["gallery"])
 
@@ -90,12 +95,25 @@ class Model:
         return digest(ascii([files, self.classes, self.manifest.get("calibration")]).encode())[:16]
 
     @property
-    def finds(self) -> bool:
-        return bool(self.config.get("find"))
-
-    @property
     def locator_kind(self) -> type[Locator]:
         return locator_class(self.config)
+
+    @property
+    def for_locator(self) -> Learned:
+        return Learned(self.config, self.read)
+
+    @property
+    def keeping(self) -> Keeping:
+        return self.locator_kind.keeping(self.config)
+
+    @property
+    def prior(self) -> Calibrator:
+        """What the calibrator is fitted from after each change. An earlier format kept only the result."""
+        if "prior" in self.manifest:
+            return Calibrator(**self.manifest["prior"])
+        stored = Calibrator(**self.manifest["calibration"])
+        # A finder's threshold was then capped, and not set by the share that it noted.
+        return dataclasses.replace(stored, reject=0) if self.config.get("find") else stored
 
     def read(self, name: str) -> bytes:
         """A file of the model, checked against the manifest."""
@@ -112,7 +130,7 @@ class Model:
 
     def require_classes(self) -> None:
         if not self.classes:
-            raise TckError(f"{self.folder}: has no classes yet. Label some frames (tck suggest), then run tck add.")
+            raise TckError(f"{self.folder}: has no classes yet.", Remedy.ADD_CLASSES)
 
     def embedder(self, device: Device = "auto") -> Embedder:
         with self._reading():
@@ -132,9 +150,9 @@ class Model:
             others = self._vectors[weights.pop("others", [])]
             if labels.max(initial=-1) + 1 != len(self.classes):
                 raise ValueError("its classes are not the head's")
-            calibration = Calibration(**self.manifest["calibration"])
+            calibrator = Calibrator(**self.manifest["calibration"])
             return HEADS[self.manifest["head"]](
-                self.classes, points, labels, self.head_settings, calibration, weights, pinned, others
+                self.classes, points, labels, self.head_settings, calibrator, weights, pinned, others
             )
 
     @property
@@ -146,9 +164,7 @@ class Model:
         return self.is_trained and EXAMPLES_FILE not in self.manifest["files"]
 
     @cached_property
-    def _contents(self) -> tuple["Collection", "Examples"]:
-        from tck.model import contents, format_2
-
+    def _contents(self) -> tuple[Collection, Examples]:
         def open_pack(name: str) -> Path | bytes:
             return self.unsaved.get(name) or self.folder / STORE / self.manifest["files"][name]
 
@@ -165,21 +181,18 @@ class Model:
             return found
 
     @property
-    def collection(self) -> "Collection":
+    def collection(self) -> Collection:
         """What the user gave."""
         return self._contents[0]
 
     @property
-    def examples(self) -> "Examples":
+    def examples(self) -> Examples:
         """What the embedder was shown."""
         return self._contents[1]
 
     @cached_property
     def own_keys(self) -> list[int]:
         """Of the photos and the labelled clips that it may have learned from. A test on those flatters it."""
-        from tck.data.marks import Role
-        from tck.data.sources import source_key
-
         held = self.collection
         clips = set(held.source[held.is_frame & (held.given[:, 0] >= 0)])
         return sorted({*held.key[~held.is_frame & ~held.has_role(Role.TEST)].tolist(), *map(source_key, clips)})
@@ -189,13 +202,11 @@ class Model:
         return self.collection.taught
 
     @cached_property
-    def desk(self) -> "Desk":
-        from tck.model.desk import Desk
-
+    def desk(self) -> Desk:
         with self._reading():
             return Desk.from_bytes(self.read(DESK_FILE)) if self.has_desk else Desk()
 
-    def with_desk(self, change: Callable[["Desk"], "Desk"]) -> "Model":
+    def with_desk(self, change: Callable[[Desk], Desk]) -> "Model":
         """A model that has no desk gets none."""
         return self.with_files({DESK_FILE: change(self.desk).to_bytes()}) if self.has_desk else self
 
@@ -206,14 +217,10 @@ class Model:
     @property
     def lacks(self) -> str | None:
         """What an earlier format did not keep, in words for whoever trains it again."""
-        from tck.model.format_2 import FINDER_LACKS
-
-        return FINDER_LACKS if SCENERY_FILE in self.manifest["files"] else self.manifest.get("lacks")
+        return format_2.FINDER_LACKS if SCENERY_FILE in self.manifest["files"] else self.manifest.get("lacks")
 
     @cached_property
-    def gallery(self) -> "Gallery":
-        from tck.heads.gallery import Gallery
-
+    def gallery(self) -> Gallery:
         with self._reading():
             if len(self._vectors) != len(self.examples):
                 raise ValueError("it has not one vector a picture")
@@ -227,22 +234,20 @@ class Model:
         digests = self.manifest["files"] | {name: digest(content) for name, content in files.items()}
         return Model(self.folder, {**self.manifest, "files": digests, **entries}, {**self.unsaved, **files})
 
-    def with_calibration(self, calibration: Calibration) -> "Model":
-        return self.with_files({}, calibration=dataclasses.asdict(calibration))
+    def with_calibrator(self, calibrator: Calibrator) -> "Model":
+        return self.with_files({}, prior=dataclasses.asdict(self.prior), calibration=dataclasses.asdict(calibrator))
 
-    def with_contents(self, collection: "Collection", gallery: "Gallery", head: Head) -> "Model":
-        from tck.model.contents import content_files
+    def with_collection(self, collection: Collection) -> "Model":
+        """For a change that alters nothing that it has learned."""
+        return self.with_contents(collection, self.gallery, self.head)
 
+    def with_contents(self, collection: Collection, gallery: Gallery, head: Head) -> "Model":
         packs = {self.folder / name: name for name in self.manifest["files"] if name.startswith(f"{STORE}/")}
-        files, kept = content_files(collection, gallery, head, packs)
+        files, kept = contents.content_files(collection, gallery, head, packs)
         gone = {*packs.values(), SCENERY_FILE} - set(kept)
         others = {name: value for name, value in self.manifest["files"].items() if name not in gone}
         model = dataclasses.replace(self, manifest={**self.manifest, "files": others, "lacks": self.lacks})
-        if not head.calibration.from_service:
-            standing = self.manifest.get("calibration", {}).get("threshold", 0.0)  # an edit need not lower it
-            highest = max(self.locator_kind.highest_threshold, standing)
-            head = head.with_threshold(min(head.calibration.threshold, highest))
-        return model.with_files(files, classes=list(head.classes), head=head.kind).with_calibration(head.calibration)
+        return model.with_files(files, classes=list(head.classes), head=head.kind).with_calibrator(head.calibrator)
 
     def in_this_format(self) -> "Model":
         if not self._is_of_earlier_format:
@@ -256,10 +261,8 @@ def open_state(folder: Path, manifest: Manifest) -> Model:
     """The model that a manifest of any format describes."""
     model = Model(folder, manifest)
     if manifest["format_version"] == 1:
-        from tck.model.format_1 import migrated
-
         with model._reading():
-            model = Model(folder, *migrated(manifest, model.read))
+            model = Model(folder, *format_1.migrated(manifest, model.read))
     if model.is_trained:
         _ = model.head  # a model that opens can answer
     return model

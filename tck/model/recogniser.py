@@ -3,7 +3,7 @@
 import json
 import logging
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, overload
 
@@ -12,23 +12,24 @@ import numpy as np
 from tck.base.devices import Device, open_session
 from tck.base.files import PathLike
 from tck.base.progress import Progress, silent
+from tck.data.detections import UNKNOWN, Detections
 from tck.embedders.embedder import Embedder
-from tck.errors import TckError
-from tck.heads.head import UNKNOWN, Head
-from tck.locate.locator import MOST_OBJECTS, Crop, Locator
+from tck.errors import Remedy, TckError
+from tck.heads.head import Head
+from tck.locate.locator import MOST_OBJECTS, Crop, Locator, Regions, likeliest, staged
 from tck.locate.tracking import STRONG
 from tck.media.given import Given, as_rgb, is_many, name_of
-from tck.model.answers import Answer, Candidates, Found, Tracked, as_box
+from tck.media.inputs import source_of
+from tck.media.source import Source
+from tck.media.video import Frame
+from tck.model.answers import Answer, Found, Tracked, as_found
 from tck.model.exported import load_runnable
+from tck.model.following import Follower, Sighting
 from tck.model.model import Model
 
 if TYPE_CHECKING:
     import onnx
     import onnxruntime
-
-    from tck.media.source import Source
-    from tck.media.video import Frame
-    from tck.model.following import Sighting
 
 log = logging.getLogger(__name__)
 
@@ -48,15 +49,13 @@ class Recogniser:
     def of(
         cls, model: Model, device: Device = "auto", crop: Crop | str | None = None, threshold: float | None = None
     ) -> "Recogniser":
-        locator = model.locator_kind.open(model.read, device, model.manifest.get("crop") if crop is None else crop)
+        locator = model.locator_kind.open(
+            model.for_locator, device, model.manifest.get("crop") if crop is None else crop
+        )
         return cls(locator, model.embedder(device), model.head).at_threshold(threshold)
 
     def at_threshold(self, threshold: float | None) -> "Recogniser":
-        if threshold is None:
-            return self
-        if not 0 <= threshold <= 1:
-            raise TckError(f"threshold is {threshold}, but must be from 0 to 1.")
-        return Recogniser(self.locator, self.embedder, self.head.with_threshold(threshold))
+        return self if threshold is None else replace(self, head=self.head.with_threshold(threshold))
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -64,7 +63,7 @@ class Recogniser:
 
     @property
     def threshold(self) -> float:
-        return self.head.calibration.threshold
+        return self.head.calibrator.threshold
 
     def __repr__(self) -> str:
         return f"<tck.Recogniser of {len(self.classes)} classes>"
@@ -78,71 +77,63 @@ class Recogniser:
     def __call__(self, images: Any, *, bgr: bool = False) -> Answer | list[Answer]:
         """Each is a path, encoded bytes, a PIL image or a uint8 array, whose channels `bgr` reverses."""
         if is_many(images):
-            return self._answers(self.locator.subject(as_rgb(image, bgr), name_of(image)) for image in images)
-        return self._answers([self.locator.subject(as_rgb(images, bgr), name_of(images))])[0]
+            return self._answers(likeliest(self.locator, as_rgb(image, bgr), name_of(image)) for image in images)
+        return self._answers([likeliest(self.locator, as_rgb(images, bgr), name_of(images))])[0]
 
     def find(self, image: Given, *, bgr: bool = False) -> list[Found]:
         """Each thing in one picture, the plainest first. The model must have been trained to find."""
-        return self.find_in(as_rgb(image, bgr), name_of(image))
+        self.require_finder()
+        return as_found(self.detect(as_rgb(image, bgr), name_of(image)))
 
-    def find_in(self, image: np.ndarray, name: object) -> list[Found]:
-        found = self._candidates(image, name, self.threshold)
-        return [
-            Found(self.head.label_of(best, confidence), confidence, as_box(box))
-            for box, best, confidence in zip(found.boxes, found.best.tolist(), found.confidence.tolist(), strict=True)
-        ]
+    def require_finder(self) -> None:
+        if not self.locator.finds:
+            raise TckError("This model names a whole picture, and cannot find things.", Remedy.TRAIN_TO_FIND)
 
-    def candidates_to_track(self, image: np.ndarray, name: object) -> Candidates:
-        """Also the faint ones, which keep a track going."""
-        return self._candidates(image, name, min(self.threshold, FAINT), named_from=min(self.threshold, STRONG))
-
-    def _candidates(self, image: np.ndarray, name: object, threshold: float, named_from: float = 0.0) -> Candidates:
-        regions = self.locator.regions(image, threshold)
+    def detect(self, image: np.ndarray, name: object, down_to: float = 1.0, named_from: float = 0.0) -> Detections:
+        """With all that a threshold of `down_to` would find. What has less objectness than `named_from` gets no vote."""
+        regions = self.locator.locate(image, name, min(self.threshold, down_to))
         if len(regions.boxes) == MOST_OBJECTS and regions.presence[-1] > 0.5:
             log.warning("%s: may show more than the %d things that can be found at once.", name, MOST_OBJECTS)
-        best = np.full(len(regions.boxes), UNKNOWN)
-        confidence = np.zeros(len(regions.boxes), np.float32)
-        if (named := regions.presence >= named_from).any():
-            votes = self.head.vote(self.embedder.embed(regions.pictures[named]))
-            best[named] = votes.best
-            confidence[named] = regions.presence[named] * votes.confidence
-        return Candidates(regions.boxes, regions.presence, best, confidence)
+        return self.named(regions, int(np.sum(regions.presence >= named_from)))
+
+    def named(self, regions: Regions, count: int) -> Detections:
+        """Only the first `count` are voted on."""
+        embeddings = self.embedder.embed(regions.pictures[:count])
+        rest = regions.presence[count:]
+        named = self.head.vote(embeddings, objectness=regions.presence[:count])
+        unnamed = self.head.unnamed(np.zeros((len(rest), embeddings.shape[1]), np.float32), rest)
+        return replace(Detections.joined([named, unnamed]), boxes=regions.boxes)
+
+    def to_track(self, image: np.ndarray, name: object) -> Detections:
+        """Also the faint ones, which keep a track going."""
+        return self.detect(image, name, FAINT, named_from=min(self.threshold, STRONG))
 
     def stream(self, source: PathLike | int, *, fps: float | None = None) -> Iterator[Answer]:
         """An answer for each frame, or for `fps` frames a second, of a video, an address or camera number `source`."""
-        from tck.media.inputs import source_of
-
         opened = source_of(source)
         for frame in opened.frames(fps):
             yield self._answers([self.subject_of(frame, opened.name)], frame.time)[0]
 
     def track(self, source: PathLike | int, *, fps: float | None = None) -> Iterator[Tracked]:
         """Each frame's things with their track numbers, named by the frames so far. `source` is as for `stream`."""
-        from tck.media.inputs import source_of
-
         for time, sightings in self.sightings(source_of(source), fps):
             yield Tracked(time, tuple(sighting.found for sighting in sightings))
 
     def sightings(
-        self, source: "Source", fps: float | None, progress: Progress = silent
-    ) -> Iterator[tuple[float, list["Sighting"]]]:
-        from tck.model.following import Follower
-
-        follower = Follower(self.head, partial(self.candidates_to_track, name=source.name))
+        self, source: Source, fps: float | None, progress: Progress = silent
+    ) -> Iterator[tuple[float, list[Sighting]]]:
+        self.require_finder()
+        follower = Follower(self.head, partial(self.to_track, name=source.name))
         for sample in source.samples(fps, self.pixels_of, progress):
             yield sample.time, follower.see(sample)
 
-    def pixels_of(self, frame: "Frame") -> np.ndarray:
+    def pixels_of(self, frame: Frame) -> np.ndarray:
         """The whole frame, no larger than the model has use for."""
-        return frame.pixels(self.locator.longest_side(self.embedder.size))
+        return frame.pixels(self.locator.decoded_side)
 
-    def subject_of(self, frame: "Frame", name: object) -> np.ndarray:
+    def subject_of(self, frame: Frame, name: object) -> np.ndarray:
         """The part of a frame to answer for. A crop is copied, so that it does not hold on to the rest."""
-        return np.ascontiguousarray(self.locator.subject(self.pixels_of(frame), name))
-
-    def check_joinable(self) -> None:
-        if self.locator.metadata() and self.embedder.input_name != "image":
-            raise TckError("This model's graph takes features, not pixels, so it cannot hold a crop. Crop beforehand.")
+        return np.ascontiguousarray(likeliest(self.locator, self.pixels_of(frame), name))
 
     def graph(self, with_head: bool = True) -> "onnx.ModelProto":
         """All three parts as one ONNX graph."""
@@ -186,5 +177,5 @@ def load(
     loaded.require_classes()
     recogniser = Recogniser.of(loaded, device, crop, threshold)
     # Reads every file now, and makes the first call quick.
-    recogniser(recogniser.locator.staged(np.zeros((32, 32, 3), np.uint8)))
+    recogniser(staged(recogniser.locator, np.zeros((32, 32, 3), np.uint8)))
     return recogniser

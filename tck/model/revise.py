@@ -1,6 +1,6 @@
 """Giving a model another Collection without training: the one way that classes and labels change."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -9,16 +9,19 @@ from tck.base.neighbours import Index
 from tck.base.progress import Progress, counted, silent
 from tck.data.collection import Collection
 from tck.data.examples import Examples
+from tck.data.gather import gather
+from tck.data.inputs import Inputs
 from tck.data.marks import Role
 from tck.data.others import reconciled
 from tck.data.rows import SAMPLE_FRAMES
+from tck.data.runs import evenly
 from tck.errors import TckError
-from tck.heads.calibration import calibrated
 from tck.heads.gallery import Gallery
+from tck.heads.trials import calibrated
 from tck.labels.spread import spread_further
-from tck.locate.locator import Learned
 from tck.model.model import Model
 
+NEW_PROBES = 200  # of the pictures of one change, that the calibrator is tried on
 MOST_FRAMES = 2 * SAMPLE_FRAMES  # however many clips are added
 
 
@@ -32,13 +35,26 @@ def extended(model: Model, collection: Collection, device: Device = "auto", prog
     collection = reconciled(collection)
     collection = collection.take(collection.bounded_rows(MOST_FRAMES))
     examples = _examples_for(model, collection, None, progress)
-    vectors = model.gallery.vectors_of(examples, embedding(model, examples, device, progress))
+    total = int(np.isin(examples.key, model.examples.key, invert=True).sum())
+    embedder = model.embedder(device)
+    vectors = model.gallery.vectors_of(examples, lambda new: embedder.embed(counted(new, total, "Embedding", progress)))
     kept = np.flatnonzero(~_mistaken_for_backdrop(examples, vectors, collection, model.classes))
     examples = examples.take(kept)
     vectors = vectors[kept]
     if model.config["gallery"]["spread"]:
         examples = spread_further(examples, vectors)
     return enrolled(model, collection, examples, vectors=vectors)
+
+
+def gallery_of_footage(model: Model, inputs: Inputs, device: Device, progress: Progress) -> Gallery:
+    """The labelled photos, and this footage in place of the model's own, with the labels that it would take."""
+    footage = gather(inputs, model.keeping, progress)
+    labelled = model.collection.take(model.collection.rows_of(Role.THING, Role.SCENE, Role.REGION, Role.OTHER))
+    gallery = extended(model, labelled.followed_by(footage.take(footage.sample_rows)), device, progress).gallery
+    examples = gallery.examples
+    if not examples.is_open.any():
+        raise TckError(f"{model.folder}: has no label for a whole frame, so it cannot map footage. Drop --video.")
+    return gallery.without(examples.key[examples.is_frame & ~examples.is_open].tolist(), None)
 
 
 def _mistaken_for_backdrop(
@@ -53,14 +69,6 @@ def _mistaken_for_backdrop(
     return mistaken
 
 
-def embedding(
-    model: Model, examples: Examples, device: Device, progress: Progress
-) -> Callable[[Iterable[np.ndarray]], np.ndarray]:
-    """Embeds those of the examples that are new to the model, and says how far it is."""
-    total = int(np.isin(examples.key, model.examples.key, invert=True).sum())
-    return lambda images: model.embedder(device).embed(counted(images, total, "Embedding", progress))
-
-
 def _examples_for(
     model: Model, collection: Collection, renamed: Mapping[str, str] | None, progress: Progress
 ) -> Examples:
@@ -69,7 +77,7 @@ def _examples_for(
     new_rows = np.flatnonzero(model.collection.places_of(collection) < 0)
     if not len(new_rows):
         return held
-    made = model.locator_kind.examples_for(collection, new_rows, Learned(model.config, model.read, held), progress)
+    made = model.locator_kind.examples_for(collection, new_rows, held, model.for_locator, progress)
     # A followed thing that the user has labelled is now in the collection, and must not be here twice.
     superseded = np.isin(held.key, made.key) & (held.key != collection.key[held.origin]) & held.is_open
     return held.take(np.flatnonzero(~superseded)).joined(made, collection)
@@ -89,13 +97,16 @@ def enrolled(
     if vectors is None:
         vectors = old.vectors_of(examples, model.embedder("cpu").embed)
     gallery = Gallery.enrol(examples, vectors, head.settings.per_class, old.probes, old.probe_keys, before=old)
+    is_new = ~np.isin(examples.key, old.examples.key) & (examples.given[:, 0] >= 0)
+    new_rows = np.flatnonzero(is_new & ~examples.is_copy & ~examples.pinned)
+    gallery = gallery.probing(np.array(evenly(new_rows.tolist(), NEW_PROBES), np.int64))
     points = vectors[gallery.entries]
     labels = examples.labels[gallery.entries]
     weights = head.weights_for(examples.classes, points, labels, renamed or {})
     pinned = examples.pinned[gallery.entries]
     others = vectors[gallery.others]
-    head = type(head)(examples.classes, points, labels, head.settings, head.calibration, weights, pinned, others)
-    return model.with_contents(collection, gallery, calibrated(head, gallery))
+    head = type(head)(examples.classes, points, labels, head.settings, head.calibrator, weights, pinned, others)
+    return model.with_contents(collection, gallery, calibrated(head, gallery, model.prior))
 
 
 def require_examples(collection: Collection, examples: Examples) -> None:

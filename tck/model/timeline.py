@@ -36,8 +36,8 @@ class Segment:
 
 
 def moments_of(head: Head, embeddings: np.ndarray) -> list[Moment]:
-    votes = head.vote(embeddings)
-    return [*map(Moment, embeddings, votes.scores, votes.confidence.tolist())]
+    found = head.vote(embeddings)
+    return [*map(Moment, embeddings, found.scores, found.confidence.tolist())]
 
 
 def follow(

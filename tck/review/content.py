@@ -1,7 +1,6 @@
-"""The content of the report's sections, from a gallery and its votes on test images."""
+"""The content of the report's sections, from a gallery and an exam."""
 
 from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +9,10 @@ import numpy as np
 from tck.data.examples import Examples
 from tck.data.runs import bounded_sample, runs
 from tck.heads.gallery import Gallery
-from tck.labels.doubts import Doubt
 from tck.review import embedding_map, plots
-from tck.review.scoring import Scored
+from tck.review.diagnosis import Diagnosis
+from tck.review.exam import Exam
+from tck.review.matching import NO_MATCH
 
 # These bound the page's size, whatever the size of the test set.
 MOST_MISTAKES = 200
@@ -31,76 +31,78 @@ def _enrolled(gallery: Gallery, row: int) -> Content:
     return _shown(gallery.examples, row, gallery.examples.classes[gallery.examples.labels[row, 0]])
 
 
-def _queried(scored: Scored, row: int) -> Content:
-    item = scored.items[row]
-    return {"image": scored.thumbnails[row], "label": ", ".join(item.labels), "source": item.name}
+def _queried(exam: Exam, thing: int) -> Content:
+    picture = exam.evaluation.picture[thing]
+    label = ", ".join(exam.evaluation.names[thing])
+    return {"image": exam.thumbnails[picture], "label": label, "source": exam.files[picture].name}
 
 
-def _mistake(gallery: Gallery, scored: Scored, row: int) -> Content:
-    number = int(scored.truth[row].argmax())
-    voters = gallery.entries[scored.votes.nearest[row]]
-    causes = voters[(gallery.examples.labels[voters] == scored.votes.best[row]).any(axis=1)]
+def _nearest(exam: Exam, thing: int, number: int, count: int = 1) -> list[Content]:
+    """The entries of one class that look most like a thing."""
+    gallery = exam.model.gallery
+    rows = gallery.entries[(gallery.examples.labels[gallery.entries] == number).any(axis=1)]
+    embedding = exam.evaluation.found.embeddings[exam.evaluation.answer[thing]]
+    nearest = rows[np.argsort(np.linalg.norm(gallery.vectors[rows] - embedding, axis=1))[:count]]
+    return [_enrolled(gallery, row) for row in nearest]
 
-    def nearest_of(wanted: int) -> int:
-        rows = gallery.entries[(gallery.examples.labels[gallery.entries] == wanted).any(axis=1)]
-        return int(rows[np.linalg.norm(gallery.vectors[rows] - scored.embedding[row], axis=1).argmin()])
 
+def _mistake(exam: Exam, thing: int) -> Content:
+    number = int(exam.evaluation.truth[thing].argmax())
     return {
         "number": number,
-        "query": _queried(scored, row),
-        "causes": [_enrolled(gallery, cause) for cause in causes[:2].tolist() or [nearest_of(scored.votes.best[row])]],
-        "own": _enrolled(gallery, nearest_of(number)),
-        "confidence": float(scored.votes.confidence[row]),
+        "query": _queried(exam, thing),
+        "causes": _nearest(exam, thing, exam.evaluation.guess[thing], 2),
+        "own": _nearest(exam, thing, number)[0],
+        "confidence": float(exam.evaluation.confidence[thing]),
     }
 
 
-def test_section(gallery: Gallery, scored: Scored, summary: Content) -> Content:
-    known = scored.known
-    votes = scored.votes
-    truth = scored.truth.argmax(axis=1)
-    wrong = np.flatnonzero(known & ~scored.right)
-    wrong = wrong[np.argsort(-votes.confidence[wrong], kind="stable")]
+def test_section(exam: Exam) -> Content:
+    result = exam.evaluation
+    is_seen = result.is_taught & (result.answer != NO_MATCH)
+    truth = result.truth.argmax(axis=1)
+    wrong = np.flatnonzero(is_seen & ~result.is_guessed)
+    wrong = wrong[np.argsort(-result.confidence[wrong], kind="stable")]
     turn = []
     seen = Counter[int]()
     for number in truth[wrong].tolist():
         turn.append(seen[number])
         seen[number] += 1
-
     classes = []
-    for number, name in enumerate(gallery.examples.classes):
-        if name in summary["per_class"]:
-            rivals = Counter(votes.best[wrong[truth[wrong] == number]].tolist()).most_common(2)
-            taken_for = ", ".join(f"{gallery.examples.classes[rival]} ({count})" for rival, count in rivals)
-            classes.append({"number": number, "name": name, "taken_for": taken_for, **summary["per_class"][name]})
-
-    threshold = np.float32(scored.head.calibration.threshold)
-    confidence = votes.confidence[known]
+    for name, entry in exam.summary["per_class"].items():
+        number = result.classes.index(name)
+        rivals = Counter(result.guess[wrong[truth[wrong] == number]].tolist()).most_common(2)
+        taken_for = ", ".join(f"{result.classes[rival]} ({count})" for rival, count in rivals)
+        classes.append({"number": number, "name": name, "taken_for": taken_for, **entry})
+    threshold = np.float32(exam.model.head.calibrator.threshold)
+    confidence = result.confidence[result.is_taught]
     thresholds = np.unique([0, threshold, *np.quantile(confidence, np.linspace(0, 1, 101), method="lower")])
-    curve = plots.coverage_curve(confidence, scored.right[known], thresholds)
+    curve = plots.coverage_curve(confidence, result.is_guessed[result.is_taught], thresholds)
     current = int(np.searchsorted(thresholds, threshold))
+    shown = [] if result.has_boxes else wrong[np.argsort(turn, kind="stable")][:MOST_MISTAKES].tolist()
+    taken_as = np.where(result.is_guessed, truth, result.guess)
     return {
-        "summary": summary,
+        "summary": exam.summary,
         "mistake_count": len(wrong),
-        "mistakes": [_mistake(gallery, scored, row) for row in wrong[np.argsort(turn, kind="stable")][:MOST_MISTAKES]],
-        "classes": sorted(classes, key=lambda row: row["accuracy"]),
-        "confusion_plot": plots.confusion_plot(
-            truth[known], np.where(scored.right, truth, votes.best)[known], len(gallery.examples.classes)
-        ),
+        "mistakes": [_mistake(exam, thing) for thing in shown],
+        "classes": sorted(classes, key=lambda row: row["right"]),
+        "confusion_plot": plots.confusion_plot(truth[is_seen], taken_as[is_seen], len(result.classes)),
         "curve": np.column_stack([thresholds, curve]).round(4).tolist(),
         "current": current,
         "coverage_plot": plots.coverage_plot(curve, curve[current]),
     }
 
 
-def doubted_labels(
-    gallery: Gallery, own: Sequence[Doubt], scored: Scored | None, tests: Sequence[int]
-) -> list[Content]:
+def doubted_labels(gallery: Gallery, diagnosis: Diagnosis, exam: Exam | None) -> list[Content]:
     """The model's own photos that look mislabelled, then the test pictures that do."""
-    doubts = [{"query": _enrolled(gallery, doubt.row), "rival": _enrolled(gallery, doubt.rival)} for doubt in own]
-    if scored:
-        for row in tests:
-            rival = gallery.entries[scored.votes.nearest[row, 0]]
-            doubts.append({"query": _queried(scored, row), "rival": _enrolled(gallery, rival)})
+    doubts = [
+        {"query": _enrolled(gallery, each.row), "rival": _enrolled(gallery, each.rival)} for each in diagnosis.doubts
+    ]
+    if exam:
+        for thing in diagnosis.doubted_tests:
+            doubts.append(
+                {"query": _queried(exam, thing), "rival": _nearest(exam, thing, exam.evaluation.guess[thing])[0]}
+            )
     return doubts
 
 

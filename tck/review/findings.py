@@ -1,14 +1,26 @@
-"""What the report says in words: a verdict, and what to do next."""
+"""What is said of a model in words: a verdict, and what to do next. The report and the studio both show this."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tck.data.examples import Examples
-from tck.review.diagnosis import Diagnosis
+import numpy as np
 
-WEAK_CLASS = 0.9
+from tck.data.examples import Examples
+from tck.formats.names import near_misses
+from tck.model.model import Model
+from tck.review.diagnosis import Diagnosis
+from tck.review.evaluation import Evaluation
+from tck.review.exam import Exam
+
+# Shares of the things that are named rightly, and of the names given that are right.
+GOOD = 0.9
+USABLE = 0.7
+FEWEST_THINGS = 20  # in a test; with fewer, all can be right by a model that misses one in seven
+FEWEST_PICTURES = 5  # since things in one picture share its light and place
+CLEARLY_BETTER = 0.1  # in F1, at another threshold; a smaller gain may be the luck of these pictures
+UNREACHED = 0.1  # the share of the footage without a label, from which that is worth mending
 
 
 @dataclass(frozen=True)
@@ -19,46 +31,90 @@ class Advice:
     command: str = ""  # that does it
 
 
-NOTHING_TO_MEND = Advice("Export it", "Nothing here needs mending.", command="export")
+@dataclass(frozen=True)
+class Gap:
+    """What keeps a test from showing that a model is good. Such a test can still show that one is bad."""
+
+    reason: str
+    remedy: str
+    names: Sequence[str] = ()
 
 
-def verdict(classes: int, summary: Mapping[str, Any] | None, pixel_accuracy: float | None) -> tuple[str, str]:
+def verdict(model: Model, exam: Exam | None) -> tuple[str, str]:
     """A tone (good, fair, poor or open) and the sentence."""
-    if not classes:
+    if not model.classes:
         return "open", "This model has learned from video but has no classes yet."
-    if not summary or summary["accuracy"] is None:
-        return (
-            "open",
-            f"This model has {classes} classes. Its accuracy is not known: it was given no test photos of them.",
+    if exam is None or not exam.summary["count"]:
+        return "open", "How well this model works is not known: it was given no test pictures of its classes."
+    summary = exam.summary
+    figures = _figures(exam.evaluation)
+    weakest = min(summary["right"], 1 if summary["precision"] is None else summary["precision"])
+    if weakest < USABLE:
+        return "poor", f"This model is not ready: {figures}."
+    if gap := next(_gaps(exam), None):
+        return "open", f"This test cannot show that the model works, since {gap.reason}: {figures}."
+    if weakest >= GOOD and not _weak_classes(summary, USABLE):
+        return "good", f"This model works well: {figures}."
+    return "fair", f"This model mostly works: {figures}."
+
+
+def _figures(result: Evaluation) -> str:
+    said = f"it names {result.right.sum():,} of {result.is_taught.sum():,} things rightly"
+    said += f" and {result.wrong.sum():,} wrongly" if result.wrong.any() else ""
+    if invented := result.untaught_named.sum() + result.false_finds.sum():
+        said += f", and gives a name to {invented:,} that should get none"
+    return said
+
+
+def _weak_classes(summary: Mapping[str, Any], least: float) -> list[str]:
+    """The worst first."""
+    right = {name: entry["right"] for name, entry in summary["per_class"].items()}
+    return sorted((name for name in right if right[name] < least), key=right.__getitem__)
+
+
+def _gaps(exam: Exam) -> Iterator[Gap]:
+    classes = exam.model.classes
+    shown = {name for names in exam.evaluation.names for name in names}
+    if slips := [f"{name}, not {known}" for name, known in sorted(near_misses(shown, classes))]:
+        reason = f"{len(slips):,} of its classes are spelt unlike the model's, and so are left out"
+        yield Gap(reason, "Name them as the model does.", slips)
+    if exam.own:
+        yield Gap(
+            f"the model learned from {exam.own:,} of its {len(exam.files):,} pictures", "Take new ones, on another day."
         )
-    accuracy = summary["accuracy"]
-    figure = naming_figure(summary)
-    if accuracy >= 0.95 and summary["coverage"] < 0.8:
-        return ("fair", f"This model is right but unsure: {figure}, yet answers for only {summary['coverage']:.0%}.")
-    if accuracy >= 0.95:
-        return "good", f"This model works well: {figure}."
-    if pixel_accuracy is not None and accuracy <= pixel_accuracy:
-        return "poor", f"This model is no better than comparing pixels: {figure}."
-    if accuracy >= 0.8:
-        return "fair", f"This model mostly works: {figure}."
-    return "poor", f"This model is not ready: {figure}."
+    if exam.model.locator_kind.finds and not exam.evaluation.has_boxes:
+        remedy = "Only scenes with boxes show whether it finds things in the right place, and among others."
+        yield Gap("its pictures have no boxes", remedy)
+    if exam.summary["count"] < FEWEST_THINGS or len(exam.files) < FEWEST_PICTURES:
+        yield Gap("it is so small", f"Give {FEWEST_THINGS} things or more, in at least {FEWEST_PICTURES} pictures.")
+    if untested := [name for name in classes if name not in shown]:
+        yield Gap(f"it lacks {len(untested):,} of the classes", "Add pictures of these.", untested)
 
 
-def naming_figure(summary: Mapping[str, Any]) -> str:
-    return f"it names {summary['accuracy']:.1%} of {summary['count']:,} test images rightly"
+def next_steps(model: Model, exam: Exam | None, diagnosis: Diagnosis, footage: Examples) -> list[Advice]:
+    """`footage` is judged for how much of it the labels reach."""
+    steps = [
+        Advice("Test it", f"This test shows too little, since {gap.reason}. {gap.remedy}", gap.names, "report")
+        for gap in (_gaps(exam) if exam else ())
+    ]
+    steps += _from_diagnosis(model.examples, diagnosis)
+    labels = footage.labels[footage.is_filmed & ~footage.is_other, 0]
+    if len(labels) and (unreached := np.mean(labels < 0)) > UNREACHED:
+        steps.append(Advice("Label more footage", f"No label reaches {unreached:.0%} of it.", command="suggest"))
+    if exam and exam.summary["count"]:
+        steps += _from_mistakes(exam)
+    elif model.classes and not exam:
+        steps.append(Advice("Test it", "Take new pictures where it will be used, on another day.", command="report"))
+    return steps or [Advice("Export it", "Nothing here needs mending.", command="export")]
 
 
-def next_steps(
-    examples: Examples, summary: Mapping[str, Any] | None, diagnosis: Diagnosis, doubts: int, unreached: float
-) -> list[Advice]:
-    steps = []
-    frames_a_class = examples.frames_a_class()
+def _from_diagnosis(examples: Examples, diagnosis: Diagnosis) -> Iterator[Advice]:
     if diagnosis.unlike_training:
         reason = (
             "The test pictures are unlike all the training ones: they lie as far from them as untaught things do. "
             "Add photos or video with that camera, light, place and people, then train again."
         )
-        steps.append(Advice("Match the scene", reason))
+        yield Advice("Match the scene", reason)
     if diagnosis.mislabelled:
         reason = (
             "Labels went to the wrong clips: these look like test pictures of another class than the one that they "
@@ -68,28 +124,33 @@ def next_steps(
             f"{Path(examples.source[row]).name}: {right}, not {examples.classes[examples.reached[row]]}"
             for row, right in diagnosis.mislabelled
         ]
-        steps.append(Advice("Correct clips", reason, clips))
-    steps += label_checks(doubts)
-    if unreached > 0.1:
-        steps.append(Advice("Label more footage", f"No label reaches {unreached:.0%} of it.", command="suggest"))
-    per_class = summary["per_class"] if summary else {}
-    merit = {name: entry["accuracy"] for name, entry in per_class.items()}
-    weak = sorted((name for name in merit if merit[name] < WEAK_CLASS), key=merit.__getitem__)
-    if to_photograph := [name for name in weak if frames_a_class[name]]:
-        reason = "These are still missed. Take more photos of them, as they look in the mistakes."
-        steps.append(Advice("Photograph", reason, to_photograph, "add"))
-    if unfilmed := [name for name in frames_a_class if not frames_a_class[name]]:
-        reason = "No footage shows these. Film each turning right round, then train again."
-        steps.append(Advice("Film", reason, sorted(unfilmed, key=lambda name: merit.get(name, 1)), "retrain"))
-    if summary and summary.get("coverage") is not None and summary["coverage"] < 0.85:
-        reason = (
-            f"{1 - summary['coverage']:.0%} of known things come out unknown. Set the threshold by photos like these."
-        )
-        steps.append(Advice("Calibrate", reason, command="calibrate"))
-    if frames_a_class and not summary:
-        steps.append(Advice("Test it", "Take new photos of each class, on another day.", command="report"))
-    return steps or [NOTHING_TO_MEND]
+        yield Advice("Correct clips", reason, clips)
+    if doubts := len(diagnosis.doubts) + len(diagnosis.doubted_tests):
+        yield Advice("Check labels", f"{doubts} may be wrong; see 'Labels that look wrong' below.")
 
 
-def label_checks(doubts: int) -> list[Advice]:
-    return [Advice("Check labels", f"{doubts} may be wrong; see 'Labels that look wrong' below.")] if doubts else []
+def _from_mistakes(exam: Exam) -> Iterator[Advice]:
+    result = exam.evaluation
+    summary = exam.summary
+    threshold = exam.model.head.calibrator.threshold
+    best = max(np.arange(0.05, 1, 0.05), key=lambda other: (result.f1_at(other), -abs(other - threshold)))
+    if result.has_boxes and result.f1_at(best) > result.f1_at(threshold) + CLEARLY_BETTER:
+        reason = f"On these pictures it does better at a threshold of {best:.2f} than at its own. Check that on others."
+        yield Advice("Move the threshold", reason, command=f"find --threshold {best:.2f}")
+    elif not result.has_boxes and summary["unknown"] > 1 - GOOD:
+        reason = f"{summary['unknown']:.0%} of taught things come out unknown. Set the threshold by photos like these."
+        yield Advice("Calibrate", reason, command="calibrate")
+    if result.has_boxes and summary["right"] < GOOD:
+        reason = "Give it photos or video of the place of use, with your things in it. They need no labels."
+        yield Advice("Show it the place", reason, command="retrain --unlabelled")
+        reason = "It picks the pictures that it is least sure of. Correct their boxes, then train again with them."
+        yield Advice("Correct a few pictures", reason, command="suggest")
+    if (summary["precision"] or 0) < GOOD and summary["false_finds"]:
+        reason = f"{summary['false_finds']:,} of its finds fit none of your things. Show it the empty place."
+        yield Advice("Show it what is not a thing", reason, command="retrain --empty")
+    if summary["unknown_accepted"]:
+        reason = f"{summary['unknown_accepted']:,} things that it was never taught get a name. Show it some such."
+        yield Advice("Show it what is not yours", reason, command="add --other")
+    if weak := _weak_classes(summary, GOOD):
+        reason = "Too few of these are named rightly. Photograph or film them as they look in use, and train again."
+        yield Advice("Photograph", reason, weak, "retrain")

@@ -40,7 +40,7 @@ def coverage_plot(curve: np.ndarray, current: np.ndarray) -> bytes:
     axes = figure.subplots()
     axes.plot(*100 * curve.T, color=ACCENT)
     axes.plot(*100 * current, "o", color=WARNING, label="the model's threshold")
-    axes.set(xlabel="Known things accepted, %", ylabel="Accuracy on those, %", xlim=(0, 102))
+    axes.set(xlabel="Things given a name, %", ylabel="Right, of those, %", xlim=(0, 102))
     axes.set_ylim(min(95, 100 * curve[:, 1].min() - 1), 100.5)
     axes.legend(frameon=False, loc="lower left")
     return _svg(figure)

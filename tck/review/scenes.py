@@ -2,19 +2,20 @@
 
 import io
 from collections import Counter
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from tck.data.collection import Collection
 from tck.data.examples import Examples
+from tck.data.inputs import pictures_in
 from tck.data.marks import Role
 from tck.data.pictures import Picture
 from tck.data.runs import runs
-from tck.media.annotate import Mark, marked
-from tck.media.images import read_image, shrink, thumbnail
-from tck.review.matching import Tried
+from tck.media.annotate import Caption, captioned
+from tck.media.images import shrink, thumbnail
+from tck.review.evaluation import Evaluation
+from tck.review.exam import Exam
 
 MOST_SCENES = 24
 MOST_CUTS = 400
@@ -23,39 +24,37 @@ MAUVE = np.array([200, 120, 210], np.uint8)  # which few things are
 COLOURS = {"right": "#1a7f37", "missed": "#0969da", "false": "#cf222e", "wrong": "#bc4c00"}
 
 
-def _outcomes(tried: Tried, threshold: float, classes: Sequence[str]) -> list[tuple[str, str, np.ndarray]]:
-    """For each find and each miss: its kind, its caption and its box."""
-    found = tried.named(threshold)
-    scene = tried.scene
-    matches = tried.matches(found, by_name=False)
-    outcomes = []
-    for thing, at in zip(found, matches, strict=True):
-        kind = "false" if at < 0 else "right" if scene.labels[at] == thing.label else "wrong"
-        caption = {"right": "", "false": f"no {thing.label}"}.get(
-            kind, f"{scene.labels[at] if at >= 0 else ''}, not {thing.label}"
-        )
-        outcomes.append((kind, caption, np.array(thing.box)))
-    drawn = enumerate(zip(scene.labels, scene.boxes, strict=True))
-    return outcomes + [("missed", label, box) for at, (label, box) in drawn if at not in matches and label in classes]
+def _outcomes(result: Evaluation) -> dict[int, list[tuple[str, str, np.ndarray]]]:
+    """For each picture: the kind, the caption and the box of each find and each miss."""
+    outcomes: dict[int, list[tuple[str, str, np.ndarray]]] = {number: [] for number in range(result.pictures)}
+    right = result.right
+    for thing, (name, *_) in enumerate(result.names):
+        if result.is_named[thing]:
+            kind, text = (
+                ("right", "") if right[thing] else ("wrong", f"{name}, not {result.classes[result.guess[thing]]}")
+            )
+            outcomes[result.picture[thing]].append((kind, text, result.found.boxes[result.answer[thing]]))
+        elif result.is_taught[thing] and not np.isnan(result.boxes[thing, 0]):
+            outcomes[result.picture[thing]].append(("missed", name, result.boxes[thing]))
+    for row in np.flatnonzero(result.false_finds):
+        text = f"no {result.classes[result.found.best[row]]}"
+        outcomes[result.found_in[row]].append(("false", text, result.found.boxes[row]))
+    return outcomes
 
 
-def scenes_section(tried: Sequence[Tried], threshold: float, classes: Sequence[str]) -> dict[str, Any]:
-    outcomes = [_outcomes(each, threshold, classes) for each in tried]
-    faults = np.array([sum(kind != "right" for kind, _, _ in each) for each in outcomes])
+def scenes_section(exam: Exam) -> dict[str, Any]:
+    """The worst scenes, drawn."""
+    outcomes = _outcomes(exam.evaluation)
+    faults = Counter(number for number, each in outcomes.items() for kind, _, _ in each if kind != "right")
     drawings = []
-    for at in np.argsort(-faults, kind="stable")[: min(MOST_SCENES, np.count_nonzero(faults))]:
-        image = read_image(tried[at].scene.path)
-        jpeg = io.BytesIO()
-        marks = [
-            Mark(text, tuple(box * SIDE / max(image.shape[:2])), COLOURS[kind]) for kind, text, box in outcomes[at]
-        ]
-        marked(shrink(image, SIDE), marks).save(jpeg, "JPEG", quality=80)
-        drawings.append({"image": jpeg.getvalue(), "source": str(tried[at].scene.path)})
-    return {
-        "drawings": drawings,
-        "counts": Counter(kind for each in outcomes for kind, _, _ in each),
-        "colours": COLOURS,
-    }
+    for number, _ in faults.most_common(MOST_SCENES):
+        ((file, image),) = pictures_in([exam.files[number]])
+        scale = SIDE / max(image.shape[:2])
+        captions = [Caption(text, tuple(box * scale), COLOURS[kind]) for kind, text, box in outcomes[number]]
+        captioned(shrink(image, SIDE), captions).save(jpeg := io.BytesIO(), "JPEG", quality=80)
+        drawings.append({"image": jpeg.getvalue(), "source": file.name})
+    counts = Counter(kind for each in outcomes.values() for kind, _, _ in each)
+    return {"drawings": drawings, "counts": counts, "colours": COLOURS}
 
 
 def cut_outs(collection: Collection, examples: Examples) -> list[dict[str, Any]]:

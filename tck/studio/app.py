@@ -20,7 +20,7 @@ from starlette.staticfiles import StaticFiles
 
 from tck.errors import TckError
 from tck.studio import exports, pictures, public
-from tck.studio.actions import classes, labels, threshold, undoing
+from tck.studio.actions import classes, labels, undoing
 from tck.studio.endpoints import REFUSED, endpoint, refusal
 from tck.studio.guard import PUBLIC, Guard, Tokens
 from tck.studio.intake import folders, uploads
@@ -118,7 +118,7 @@ def _routes(studio: Studio) -> list[Route]:
         *routes("POST", label.question, trying.forget, exports.export, studio.jobs.start, studio.jobs.cancel),
         *routes("POST", take_drop, lane=ThreadPoolExecutor(1)),
         *routes("POST", classes.new_class, within=studio.changing),
-        *routes("POST", threshold.set_threshold, threshold.calibrate, within=studio.changing_labels),
+        *routes("POST", review.set_threshold, review.calibrate, within=studio.changing_labels),
         *routes("POST", trying.correct, within=studio.changing),
         *routes("POST", watching.add_camera, watching.remove_camera, watching.draw, within=studio.changing),
         *routes("POST", classes.rename, classes.rename_tests, classes.remove, within=studio.changing_labels),

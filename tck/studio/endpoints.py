@@ -83,7 +83,7 @@ def _json(value: object, status: int = 200) -> Response:
     return Response(json.dumps(value, allow_nan=False), status, media_type=JSONResponse.media_type)
 
 
-def refusal(error: Exception, reword: Callable[[str], str]) -> Response:
+def refusal(error: Exception, reword: Callable[[object], str]) -> Response:
     if isinstance(error, ValidationError):
         fault = error.errors()[0]
         return _json({"error": f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}."}, 400)
@@ -92,4 +92,4 @@ def refusal(error: Exception, reword: Callable[[str], str]) -> Response:
     if isinstance(error, OSError):
         return _json({"error": f"The disk refused ({first_line(error)}). Free some space, and try again."}, 507)
     status = 413 if isinstance(error, uploads.TooLarge) else 507 if isinstance(error, WriteError) else 400
-    return _json({"error": reword(str(error))}, status)
+    return _json({"error": reword(error)}, status)

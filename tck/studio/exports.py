@@ -8,9 +8,8 @@ from starlette.responses import FileResponse, Response
 import tck
 from tck.base.files import replacing
 from tck.errors import TckError
-from tck.studio.inputs import test_table
-from tck.studio.kinds import kind_of
-from tck.studio.originals import test_files
+from tck.review.page import write_report
+from tck.studio.screens.review import tested
 from tck.studio.workspace import Values, Workspace
 
 FILES = {"onnx": "model.onnx", "int8": "model-int8.onnx", "web": "web.zip", "report": "report.html"}
@@ -44,6 +43,14 @@ import tck
 
 {opening}inputs = {{"features": tck.features({model!r}, sys.argv[1])}}
 """
+PRINTING = {
+    "name": """label, confidence = session.run(["label", "confidence"], inputs)
+print(names[label[0]], confidence[0])
+""",
+    "find": """for box, label, confidence in zip(*session.run(None, inputs)):
+    print(names[label], confidence, box.round())
+""",
+}
 
 
 def programs(workspace: Workspace) -> Values:
@@ -55,7 +62,7 @@ def programs(workspace: Workspace) -> Values:
         start = (OF_PIXELS if takes_pixels else OF_FEATURES).format(
             opening=OPENING.format(file=file), model=str(model.folder)
         )
-        return {"file": file, "text": start + kind_of(model).printing}
+        return {"file": file, "text": start + PRINTING[workspace.kind]}
 
     kinds = ("onnx", "int8") if takes_pixels else ("onnx",)
     return {"takes_pixels": takes_pixels, "files": {kind: program(FILES[kind]) for kind in kinds}}
@@ -71,8 +78,7 @@ def export(workspace: Workspace, kind: str) -> Values:
     target = _exported_file(workspace, kind)
     model = workspace.trained().folder
     if kind == "report":
-        files = test_files(workspace)
-        tck.report(model, test_table(workspace, files) if files else None, output=target, on_error=lambda _: None)
+        write_report(target, workspace.trained(), tested(workspace)[0], workspace.trained().gallery)
     elif kind == "web":
         site = tck.export(model, workspace.inside(target.with_suffix("")), format="web")["path"]
         with replacing(target) as draft:

@@ -10,12 +10,13 @@ import numpy as np
 
 from tck.base.files import replacing
 from tck.data.collection import Collection
-from tck.data.marks import Role, labels_of
+from tck.data.inputs import File
+from tck.data.marks import Role
 from tck.data.runs import runs
 from tck.data.sources import MOMENT, STAND_INS, STUDIO_FOLDERS
 from tck.media.paths import has_media_suffix, is_video
-from tck.model.desk import File, files_in
-from tck.studio.workspace import Workspace
+from tck.model.desk import files_in
+from tck.studio.workspace import Workspace, usable
 
 FRAMES_A_STAND_IN = 12  # of a track whose clip is not in the workspace
 
@@ -113,13 +114,6 @@ def _standing_in(workspace: Workspace, held: Collection, rows: np.ndarray) -> di
 
 
 def test_files(workspace: Workspace) -> list[File]:
-    return [*held_files(workspace, Role.TEST), *(file for file in waiting_files(workspace) if file.role == Role.TEST)]
-
-
-def labels_in(file: File) -> tuple[str, ...]:
-    return file.labels or labels_of(file.marks)
-
-
-def has_boxes(file: File) -> bool:
-    """For each thing in it. One that only says where its one thing is has none."""
-    return file.role == Role.SCENE or any(mark.box and mark.label for mark in file.marks)
+    """Those that the trained model can be tried on, by their whole paths."""
+    waiting = (file for file in waiting_files(workspace) if file.role == Role.TEST)
+    return list(workspace.inputs(usable([*held_files(workspace, Role.TEST), *waiting], workspace.kind)).files)

@@ -9,7 +9,7 @@ from tck.api.predict import record_for
 from tck.errors import TckError
 from tck.media.images import read_image
 from tck.model.answers import as_box
-from tck.studio.kinds import bounded
+from tck.studio.answers import bounded
 from tck.studio.workspace import Values, Workspace
 
 

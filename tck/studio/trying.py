@@ -10,7 +10,6 @@ import numpy as np
 from PIL import Image
 from starlette.responses import Response
 
-from tck.api import correct as corrections
 from tck.base.files import delete, replacing
 from tck.base.progress import Progress
 from tck.data.pictures import content_key
@@ -20,12 +19,13 @@ from tck.media.paths import is_video, media_under
 from tck.media.source import Recording
 from tck.media.video import RATE, Frame, Reader
 from tck.model.recogniser import Recogniser
+from tck.project.corrections import correct
 from tck.studio import pictures
+from tck.studio.answers import answer, answers, bounded
 from tck.studio.intake import uploads
 from tck.studio.intake.drops import new_folder
 from tck.studio.intake.reading import unzip_in
 from tck.studio.intake.shelves import Box, checked_box, checked_name
-from tck.studio.kinds import Kind, bounded, kind_of
 from tck.studio.wording import plain, warnings_heard
 from tck.studio.workspace import Values, Workspace
 
@@ -51,31 +51,31 @@ class _Shown(Recording):
 class Timeline(threading.Thread):
     """One model's answers along one clip, which the page fetches as they come."""
 
-    def __init__(self, subject: tuple, clip: Path, kind: Kind, recogniser: Recogniser) -> None:
+    def __init__(self, subject: tuple, clip: Path, recogniser: Recogniser) -> None:
         super().__init__(daemon=True)
         reader = Reader(clip)
         shape = next(iter(reader)).shape
         self.subject = subject
         self.seconds = reader.seconds
         self.answers: list[Values] = []
-        self.remarks: list[str] = []
+        self.remarks: list[object] = []
         self.stopping = threading.Event()
         fps = min(RATE, MOST_FRAMES / max(self.seconds, 1))
-        self._coming = kind.answers(recogniser, _Shown(clip), fps, shape)
+        self._coming = answers(recogniser, _Shown(clip), fps, shape)
         self.start()
 
     def run(self) -> None:
         with warnings_heard() as warnings:
             try:
-                for answer in self._coming:
+                for each in self._coming:
                     if self.stopping.is_set():
                         return
                     if len(self.answers) > MOST_FRAMES:  # its header did not say how long it is
-                        warnings.append(f"Only the first {answer['time']:.0f} seconds are shown.")
+                        warnings.append(f"Only the first {each['time']:.0f} seconds are shown.")
                         break
-                    self.answers.append(answer)
+                    self.answers.append(each)
             except Exception as error:  # nobody watches this thread, so the page must say what went wrong
-                warnings.append(str(error) if isinstance(error, TckError) else f"{first_line(error)}.")
+                warnings.append(error if isinstance(error, TckError) else f"{first_line(error)}.")
         self.remarks = list(dict.fromkeys(warnings))
 
     def stop(self) -> None:
@@ -100,7 +100,7 @@ class Trying:
 
     def _answer(self, image: np.ndarray, threshold: float | None) -> Values:
         recogniser = self.workspace.recogniser().at_threshold(threshold)
-        return kind_of(self.workspace.trained()).answer(recogniser, bounded(image))
+        return answer(recogniser, bounded(image))
 
     def tried(self, batch: str) -> list[Values]:
         folder = uploads.batch_folder(self.workspace, batch)
@@ -122,7 +122,7 @@ class Trying:
             if not timeline or timeline.subject != subject:
                 self._stop(batch)
                 recogniser = self.workspace.recogniser().at_threshold(threshold)
-                timeline = Timeline(subject, self._file(batch, path), kind_of(model), recogniser)
+                timeline = Timeline(subject, self._file(batch, path), recogniser)
                 self._timelines[batch] = timeline
         done = not timeline.is_alive()  # first, or the last answers could be missed
         remarks = [plain(self.workspace, remark) for remark in timeline.remarks]
@@ -147,20 +147,20 @@ class Trying:
         nothing: bool = False,
     ) -> None:
         """With no `name`, it is not one of the user's; or in a box there is `nothing` at all."""
-        model = self.workspace.trained()
         file = self._file(batch, path)
         image = pictures.still(file, time)
         name = None if name is None else checked_name(name)
-        if (kind_of(model).name == "find") != (box is not None):
+        if (self.workspace.kind == "find") != (box is not None):
             raise TckError("The model has changed its kind. Try the picture again.")
+        action = f"correct an answer to {name or 'unknown'}"
         if box is None:
-            self._correct_whole(file, image, name)
+            self._correct_whole(action, file, image, name)
             return
         image = bounded(image)
         edges = (np.array(checked_box(box)) * np.tile(image.shape[1::-1], 2)).tolist()
-        corrections.correct(model.folder, image, name, f"a box in {file.name}", edges, is_backdrop=nothing)
+        self.workspace.change(action, lambda old: correct(old, image, name, f"a box in {file.name}", edges, nothing))
 
-    def _correct_whole(self, file: Path, image: np.ndarray, name: str | None) -> None:
+    def _correct_whole(self, action: str, file: Path, image: np.ndarray, name: str | None) -> None:
         """The picture is kept as one of the class's originals."""
         folder = new_folder(self.workspace)
         with replacing(kept := folder / (f"{file.stem}.png" if is_video(file) else file.name)) as draft:
@@ -169,7 +169,7 @@ class Trying:
             else:
                 shutil.copyfile(file, draft)
         try:
-            corrections.correct(self.workspace.model_folder, image, name, str(kept))
+            self.workspace.change(action, lambda old: correct(old, image, name, str(kept)))
         except TckError:
             delete(folder)
             raise

@@ -29,7 +29,7 @@ RECENT = 50  # events
 Camera = Mapping[str, Any]
 
 
-class Trial:
+class Preview:
     """One camera, watched for as long as a page keeps asking."""
 
     def __init__(self, workspace: Workspace, settings: Settings, events: deque[Event]) -> None:
@@ -63,7 +63,7 @@ class Watching:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.addresses = Addresses(workspace)
-        self._trials: dict[str, Trial] = {}
+        self._previews: dict[str, Preview] = {}
         self._changing = threading.Lock()
 
     def cameras(self) -> Values:
@@ -103,21 +103,21 @@ class Watching:
         new = {"size": size, **old, kind: shapes}
         if shape:  # taking away must work even where the model has since changed its kind
             model = self.workspace.trained()
-            checked_settings({"camera": [_table(new, "0")]}).check_model(model.classes, model.finds)
+            checked_settings({"camera": [_table(new, "0")]}).check_model(model.classes, model.locator_kind.finds)
         cameras = [new if each == old else each for each in self.workspace.state().desk.cameras]
         self._set(f"{'draw' if shape else 'remove'} the {kind} {name}", cameras)
 
     def view(self, camera: str) -> Values:
         settings = checked_settings({"camera": [_table(self._camera(camera), self._address(camera))]})
         with self._changing:
-            trial = self._trials.get(camera)
-            if not trial or trial.stopping.is_set() or trial.settings != settings:
-                if trial:
-                    trial.stop()
-                trial = Trial(self.workspace, settings, trial.events if trial else deque(maxlen=RECENT))
-                self._trials[camera] = trial
-            trial.asked = time.monotonic()
-        return {**camera_view(trial.station), "events": [event.record for event in reversed(list(trial.events))]}
+            preview = self._previews.get(camera)
+            if not preview or preview.stopping.is_set() or preview.settings != settings:
+                if preview:
+                    preview.stop()
+                preview = Preview(self.workspace, settings, preview.events if preview else deque(maxlen=RECENT))
+                self._previews[camera] = preview
+            preview.asked = time.monotonic()
+        return {**camera_view(preview.station), "events": [event.record for event in reversed(list(preview.events))]}
 
     def watch_settings(self) -> Response:
         tables = [_table(camera, self._as_written(camera)) for camera in self.workspace.state().desk.cameras]

@@ -1,4 +1,4 @@
-"""The library's messages, in words that name the studio's own buttons and not commands."""
+"""The library's errors and warnings, with the studio's own buttons as their remedies."""
 
 import logging
 import os
@@ -8,57 +8,55 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from tck.data.sources import ADDED
+from tck.errors import Remedy, TckError
 from tck.studio.workspace import Workspace
 
+# A remedy that is not here has no button, and goes unsaid.
 BUTTONS = {
-    r"(?:[Rr]un )?tck retrain": "Train again",
-    r"tck rename": "Rename",
-    r"tck undo": "Undo",
-    r"Check with tck inspect --find --sheet": "Check on Show",
-    r", which tck inspect --find lists": "",
-    r"[Gg]ive a point on the thing or a box around it": "Click the thing on Show",
-    r"Train or inspect with --find": "Choose “Find several things” on Train",
+    Remedy.ADD_CLASSES: "Name some of its footage on Label.",
+    Remedy.CHECK_OUTLINES: "Check on Show.",
+    Remedy.MERGE_CLASSES: "If they are one, Rename merges them.",
+    Remedy.POINT_AT_THING: "Click the thing on Show.",
+    Remedy.RETRAIN: "Train again.",
+    Remedy.TRAIN_TO_FIND: "Choose “Find several things” on Train.",
+    Remedy.UNDO: "Undo takes it back.",
 }
-COMMAND = re.compile(
-    r"\btck (add|cache|calibrate|evaluate|export|find|improve|info|inspect|re[a-z]+|suggest|train)\b|\s--[a-z]"
-)
-# The history's words for what commands do.
-ACTIONS = {
-    r"train( --force)?|retrain": "training",
-    r"calibrate .*": "set the threshold",
-}
+# For the history's entries, by their first word.
+ACTIONS = {"train": "training", "retrain": "training", "calibrate": "set the threshold"}
 
 
-def plain(workspace: Workspace, message: str) -> str:
-    """Files are called as the user dropped them. A further sentence that only a command could act on is left out."""
+def plain(workspace: Workspace, fault: object) -> str:
+    """Files are called as the user dropped them, and not by where the studio has put them."""
+    text = str(fault)
+    if isinstance(fault, TckError) and fault.remedy:
+        text = f"{fault.problem} {BUTTONS.get(fault.remedy, '')}".strip()
     root = re.escape(f"{workspace.root}{os.sep}")
-    text = re.sub(rf"{root}(\.studio[/\\]arriving|{ADDED})[/\\][^/\\:]+: ", "What you dropped: ", message)
-    text = re.sub(rf"{root}\.studio[/\\]\w+\.csv(, line \d+)?: ", "Test photos: ", text)
-    text = text.replace(f"{workspace.model_folder}: ", "The model: ")
-    text = re.sub(rf"{root}((\.studio[/\\]arriving|{ADDED})[/\\][^/\\]+[/\\])?", "", text)
-    for command, button in BUTTONS.items():
-        text = re.sub(command, button, text)
-    first, *rest = re.split(r"(?<=\.) (?=[A-Z]|tck )", text)
-    return " ".join([first, *(sentence for sentence in rest if not COMMAND.search(sentence))])
+    batch = rf"(\.studio[/\\]arriving|{ADDED})[/\\][^/\\:]+"
+    text = re.sub(rf"{root}{batch}: ", "What you dropped: ", text.replace(f"{workspace.model_folder}: ", "The model: "))
+    return re.sub(rf"{root}({batch}[/\\])?", "", text)
 
 
 def action_words(action: str) -> str:
-    return next((words for pattern, words in ACTIONS.items() if re.fullmatch(pattern, action)), action)
+    return ACTIONS.get(action.partition(" ")[0], action)
+
+
+def logged(record: logging.LogRecord) -> object:
+    return record.msg if isinstance(record.msg, TckError) else record.getMessage()
 
 
 class _Listener(logging.Handler):
     def __init__(self) -> None:
         super().__init__(logging.WARNING)
         self.thread = threading.get_ident()
-        self.heard: list[str] = []
+        self.heard: list[object] = []
 
     def emit(self, record: logging.LogRecord) -> None:
         if record.thread == self.thread:
-            self.heard.append(record.getMessage())
+            self.heard.append(logged(record))
 
 
 @contextmanager
-def warnings_heard() -> Iterator[list[str]]:
+def warnings_heard() -> Iterator[list[object]]:
     """Those that the library logs in this thread meanwhile."""
     listener = _Listener()
     logging.getLogger("tck").addHandler(listener)

@@ -5,96 +5,57 @@ Files are never moved, and where one lies says nothing once it has arrived.
 
 import json
 import os
-import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
 from tck.base.files import check_writable, replacing
+from tck.data.inputs import File, Inputs
+from tck.data.marks import Role
 from tck.errors import TckError
-from tck.media.paths import natural_key
 from tck.model import history
 from tck.model.desk import Desk
-from tck.model.folder import MANIFEST, UNTRAINED, digest, is_model
+from tck.model.folder import is_model
 from tck.model.leftovers import NOTES, studio_of
-from tck.model.model import Model, load_state
-from tck.model.recogniser import Recogniser
+from tck.model.model import Model
+from tck.project.project import Project
 
 Values = dict[str, Any]
 """What a route gives, as JSON."""
 
 
-class Workspace:
+class Workspace(Project):
     """A folder that holds a model keeps the studio's files in `studio/`; any other keeps its model in `model/`."""
 
     def __init__(self, folder: Path) -> None:
         folder = folder.resolve()
         if studio_of(folder) == folder.parent:
             folder = folder.parent
+        super().__init__(folder if is_model(folder) else folder / "model")
         self.folder = folder
         self.root = folder / "studio" if is_model(folder) else folder
-        self.model_folder = folder if is_model(folder) else folder / "model"
         self.notes = self.root / NOTES
         self.lock = FileLock(self.notes / "edit.lock")
-        self._opening = threading.Lock()
-        self._manifest = b""
-        self._state = Model(self.model_folder, UNTRAINED)
-        self._model: Model | None = None
-        self._recogniser: tuple[Model, Recogniser] | None = None
 
     def prepare(self) -> None:
         check_writable(self.notes / "job.json")
         self.state()
 
-    def state(self) -> Model:
-        """As it is now, whoever changed it last, trained or not. It is opened again only then."""
-        with self._opening:
-            manifest = self._read_manifest()
-            if manifest != self._manifest:
-                self._state = load_state(self.model_folder) if manifest else Model(self.model_folder, UNTRAINED)
-                self._manifest = manifest
-                if not self._model or self._model.learned != self._state.learned:
-                    self._model = self._state if self._state.is_trained else None
-            return self._state
-
-    def _read_manifest(self) -> bytes:
-        return (self.model_folder / MANIFEST).read_bytes() if is_model(self.model_folder) else b""
-
     @property
-    def revision(self) -> str:
-        """Differs whenever the state does."""
-        return digest(self._read_manifest())[:16]
+    def kind(self) -> str:
+        """Of the trained model, as the page calls it."""
+        return "find" if self.trained().locator_kind.finds else "name"
 
-    def model(self) -> Model | None:
-        """The same value for as long as only the desk changes, so that what it has read stays read."""
-        self.state()
-        return self._model
+    def inputs(self, files: Iterable[File], multi_label: bool = False) -> Inputs:
+        return Inputs([replace(file, source=str(self.root / file.source)) for file in files], multi_label=multi_label)
 
-    def trained(self) -> Model:
-        if (model := self.model()) is None:
-            raise TckError("There is no model yet. Train one first.")
-        return model
-
-    def recogniser(self) -> Recogniser:
-        model = self.trained()
-        model.require_classes()
-        with self._opening:
-            if not self._recogniser or self._recogniser[0] is not model:
-                self._recogniser = (model, Recogniser.of(model))
-            return self._recogniser[1]
-
-    def classes(self) -> list[str]:
-        """Those that the model knows, that have files waiting, or that have only a name so far."""
-        state = self.state()
-        return sorted({*state.classes, *state.desk.waiting.classes, *state.desk.named}, key=natural_key)
-
-    def change(self, action: str, change: Callable[[Model], Model], removes: bool = False) -> None:
-        """One step, which `Undo: action` takes back."""
+    def change(self, action: str, change: Callable[[Model], Model], removes: bool = False) -> Model:
         with self.lock:
             self.furnish()
-            history.edit(self.model_folder, action, change, untrained_too=True, removes=removes)
+            return history.edit(self.model_folder, action, change, untrained_too=True, removes=removes)
 
     def change_desk(self, action: str, change: Callable[[Desk], Desk], removes: bool = False) -> None:
         self.change(action, lambda state: state.with_desk(change), removes)
@@ -131,3 +92,8 @@ class Workspace:
     def write_note(self, name: str, value: Any) -> None:
         with replacing(self.notes / name) as draft:
             draft.write_text(json.dumps(value), encoding="utf-8")
+
+
+def usable(files: Iterable[File], kind: str) -> list[File]:
+    """A model that names has no use for the empty scene or for boxes, which go on waiting."""
+    return [file for file in files if kind == "find" or (file.role != Role.EMPTY and not file.has_boxes)]

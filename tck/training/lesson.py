@@ -58,7 +58,6 @@ class Lesson:
 
     @property
     def size(self) -> int:
-        assert self.config.size is not None
         return self.config.size
 
     @cached_property

@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -23,30 +23,12 @@ PROBES = 200
 
 
 class Descriptors(Embedder):
-    kind = "descriptors"
     input_name = "features"
 
     @classmethod
-    def wanted(cls, config: "Config") -> bool:
-        return bool(config.features)
-
-    @classmethod
-    def defaults(cls, config: "Config") -> dict[str, Any]:
-        # Their distances all lie close together, so a discount would decide every vote.
-        return {"size": 256, "gallery": {"discount": 1.0}}
-
-    @classmethod
-    def requires(cls) -> dict[str, Any]:
-        return {"gallery": {"spread": False}}  # spreading needs a learned embedding
-
-    @classmethod
-    def check(cls, inputs: "Inputs") -> None:
+    def prepare(cls, config: "Config", inputs: "Inputs") -> None:
         if inputs.has_video:
             raise TckError("Hand-made features learn nothing from unlabelled video. Drop --video or --features.")
-
-    @property
-    def name(self) -> str:
-        return ",".join(self.config["features"])
 
     @property
     def extra_files(self) -> list[str]:

@@ -40,7 +40,7 @@ def features_for(weights: Mapping[str, np.ndarray], layout: Layout, examples: np
     """The colours that it counts are those of the `examples`."""
     image = layers.Input(examples.shape[1:], name="pixels")
     thing = closed_in(image) if layout.closes_in else image
-    network = MobileNet(weights, fixed=True)
+    network = MobileNet(weights)
     x = network.stem(standardised(thing))
     for number in range(len(BLOCKS)):
         x = network.stage(x, number)

@@ -20,7 +20,6 @@ from tck.embedders.pretrained.solution import Solution
 from tck.embedders.pretrained.tuning import tune_convolutions
 from tck.embedders.pretrained.views import embedded, views_of
 from tck.embedders.reference import example_pictures
-from tck.heads.calibration import from_trials
 from tck.heads.gallery import Gallery
 from tck.heads.head import HeadSettings
 from tck.labels.doubts import suspicion
@@ -62,11 +61,7 @@ def fit(whole: Lesson, weights: Mapping[str, np.ndarray]) -> Fitted:
 
     settings = HeadSettings.of(config.gallery.model_dump())
     trials = held_out_trials(views, sample, recipe, config.network.embedding, layout.balance, settings, lesson.progress)
-    return dataclasses.replace(
-        fitted,
-        facts={"dropped_changes": dropped, "estimate": trials.estimate, "stranger_distance": trials.stranger_distance},
-        calibration=from_trials(trials, config.gallery.model_dump(exclude_unset=True).get("reject")),
-    )
+    return dataclasses.replace(fitted, facts={"dropped_changes": dropped}, trials=trials)
 
 
 def _tuned(solution: Solution, lesson: Lesson) -> Fitted:

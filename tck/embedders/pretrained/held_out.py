@@ -4,18 +4,19 @@ import numpy as np
 
 from tck.base.neighbours import unit
 from tck.base.progress import Progress, counted
+from tck.data.detections import Detections
 from tck.data.examples import Examples
 from tck.data.runs import runs
 from tck.embedders.pretrained.discriminant import Recipe, Whitened, standing_of, things_of
 from tck.embedders.pretrained.layouts import Balance
 from tck.embedders.pretrained.views import Views
-from tck.heads.calibration import Trials
+from tck.heads.calibrator import Trials
 from tck.heads.gallery import Gallery
-from tck.heads.head import HeadSettings, Votes
+from tck.heads.head import HeadSettings
 from tck.heads.vote import Vote
 
 FOLDS = 3
-STRANGER_FOLDS = 2  # each leaves out a quarter of the classes
+UNTAUGHT_FOLDS = 2  # each leaves out a quarter of the classes
 MOST_QUERIES = 500  # a fold
 
 
@@ -28,7 +29,7 @@ def held_out_trials(
     settings: HeadSettings,
     progress: Progress,
 ) -> Trials:
-    """With no labels yet, each track stands in for a class."""
+    """A photo or clip that is a fair test weighs 1 in all. With no labels yet, each track stands in for a class."""
     things = things_of(examples)
     has_labels = bool(examples.classes)
     standing = standing_of(examples)
@@ -37,7 +38,7 @@ def held_out_trials(
     labels = examples.labels
     fold, separate = _folds(examples)
 
-    def tried(hidden: np.ndarray) -> tuple[np.ndarray, Votes]:
+    def tried(hidden: np.ndarray) -> tuple[np.ndarray, Detections]:
         space = Whitened.fit(views, np.where(hidden, -1, things), recipe.changes)
         projection = space.projection(recipe.weights, width, standing, balance)
         vectors = unit(projection(space.joined(recipe.weights, views.plain)))
@@ -47,22 +48,22 @@ def held_out_trials(
         queries = np.flatnonzero(hidden)[:: hidden.sum() // MOST_QUERIES + 1]
         return queries, head.vote(vectors[queries])
 
-    known = [np.zeros((0, 4))]
-    strangers = [np.zeros((0, 2))]
+    known = [np.zeros((0, 5))]
+    untaught = [np.zeros((0, 3))]
     labelled = labels[:, 0] >= 0
-    for number in counted(range(FOLDS + STRANGER_FOLDS), FOLDS + STRANGER_FOLDS, "Testing", progress):
+    for number in counted(range(FOLDS + UNTAUGHT_FOLDS), FOLDS + UNTAUGHT_FOLDS, "Testing", progress):
         hidden = fold == number if number < FOLDS else ((labels >= 0) & (labels % 4 == number - FOLDS)).any(axis=1)
         if not 0 < hidden.sum() < labelled.sum():
             continue
         rows, votes = tried(hidden)
         if number >= FOLDS:
-            strangers.append(votes.evidence)
+            untaught.append(votes.evidence)
             continue
         _, example, sizes = np.unique(examples.track[rows], return_inverse=True, return_counts=True)
         right = (votes.best[:, None] == labels[rows]).any(axis=1)
         known.append(np.column_stack([votes.evidence, right, (separate[rows] & has_labels) / sizes[example]]))
     table = np.concatenate(known)
-    return Trials(table[:, :2], table[:, 2] > 0, table[:, 3], np.concatenate(strangers))
+    return Trials(table[:, :3], table[:, 3] > 0, table[:, 4], np.concatenate(untaught))
 
 
 def _folds(examples: Examples) -> tuple[np.ndarray, np.ndarray]:

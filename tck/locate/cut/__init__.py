@@ -1,7 +1,7 @@
 """Cutting each thing out of its own photos and clips: first where it is, then its exact outline."""
 
 from tck.locate.cut.cutting import cut_out
-from tck.locate.cut.files import Outcome, cut_files, cut_rows, outcomes_of, views_of, warn_of
+from tck.locate.cut.files import Outcome, cut_rows, outcomes_of, views_of, warn_of
 from tck.locate.cut.outline import outline_in
 from tck.locate.cut.views import Cut, View
 
@@ -9,7 +9,6 @@ __all__ = [
     "Cut",
     "Outcome",
     "View",
-    "cut_files",
     "cut_out",
     "cut_rows",
     "outcomes_of",

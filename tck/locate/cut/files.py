@@ -3,19 +3,16 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import cv2
 import numpy as np
 
 from tck.base.progress import Progress
 from tck.data.collection import Collection
-from tck.data.inputs import Inputs, Item
 from tck.data.marks import Mark, Role
 from tck.data.runs import runs
 from tck.locate.cut.cutting import cut_out
 from tck.locate.cut.views import LOST, Cut, View
-from tck.locate.originals import gather_originals
 from tck.media.images import shrink
 from tck.teacher import Teacher
 
@@ -75,17 +72,6 @@ def outcomes_of(collection: Collection, rows: np.ndarray, cuts: Sequence[Cut]) -
         at = telling[len(telling) // 2]
         outcomes.append(Outcome(str(collection.source[rows[at]]), views[at], cuts[at]))
     return outcomes
-
-
-def cut_files(
-    items: Sequence[Item], empty: Sequence[Path], teacher: Teacher | None, progress: Progress
-) -> dict[Item, Outcome]:
-    """What training would make of these photos and clips."""
-    collection = gather_originals(Inputs(items, empty=empty), progress)
-    rows = collection.rows_of(Role.THING)
-    outcomes = outcomes_of(collection, rows, cut_rows(collection, rows, teacher, progress))
-    by_name = {(outcome.source, outcome.view.label): outcome for outcome in outcomes}
-    return {item: by_name[item.name, item.labels[0]] for item in items}
 
 
 def warn_of(outcomes: Sequence[Outcome]) -> None:

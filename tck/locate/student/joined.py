@@ -5,7 +5,7 @@ import onnx
 from onnx import helper, numpy_helper
 
 from tck.base.graphs import Builder, Tensors, part_of, rename
-from tck.heads.head import UNKNOWN
+from tck.data.detections import UNKNOWN
 from tck.locate.student.proposer import CERTAIN_KEY
 
 

@@ -29,7 +29,7 @@ def build(weights: Mapping[str, np.ndarray] | None, for_training: bool = False) 
     image = layers.Input((None, None, 3), name="pixels")
     x = layers.Rescaling(1 / 58, -2.0)(image)
     if weights:
-        network = MobileNet(weights, fixed=True)
+        network = MobileNet(weights)
         fine = network.stage(network.stage(network.stem(x), 0), 1)
         coarse = layers.Concatenate()([network.stage(fine, 2), network.maps[-1]])
     else:

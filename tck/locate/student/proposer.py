@@ -37,4 +37,4 @@ class Proposer:
     def __call__(self, image: np.ndarray, least: float) -> Regions:
         found = self.likeliest(image, least)
         there = found.presence >= np.float32(least)
-        return Regions(found.boxes[there], found.presence[there], found.pictures[there])
+        return Regions(found.boxes[there], found.presence[there], np.asarray(found.pictures)[there])

@@ -47,7 +47,9 @@ def loop_for(lesson: LocatorLesson, weights: Weights, rounds: int) -> Loop:
 
     def build() -> keras.Model:
         student = Student(weights)
-        student.compile(build_optimizer(TrainingConfig(learning_rate=rate, weight_decay=WEIGHT_DECAY)))
+        student.compile(
+            build_optimizer(TrainingConfig(optimizer="muon", learning_rate=rate, weight_decay=WEIGHT_DECAY))
+        )
         return student
 
     plan = Plan(

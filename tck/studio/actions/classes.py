@@ -3,7 +3,6 @@
 import dataclasses
 import re
 
-import tck
 from tck.errors import TckError
 from tck.formats.names import class_name, near_misses
 from tck.model.model import Model
@@ -30,24 +29,11 @@ def new_class(workspace: Workspace, name: str) -> None:
 
 def rename(workspace: Workspace, old: str, new: str) -> None:
     """Onto a class that exists, it merges the two."""
-    new = checked_name(new)
-    if _is_learned(workspace, old):
-        tck.rename(workspace.model_folder, old, new)
-    else:
-        workspace.change_desk(f"rename {old} to {new}", lambda desk: desk.renamed(old, new))
+    workspace.rename(class_name(old), checked_name(new))
 
 
 def remove(workspace: Workspace, name: str) -> None:
-    if _is_learned(workspace, name):
-        tck.remove(workspace.model_folder, name)
-    else:
-        workspace.change_desk(f"remove {name}", lambda desk: desk.without([name]), removes=True)
-
-
-def _is_learned(workspace: Workspace, name: str) -> bool:
-    if class_name(name) not in workspace.classes():
-        raise TckError(f"There is no “{name}” any more. It may have been changed in another tab.")
-    return name in workspace.state().classes
+    workspace.remove([class_name(name)])
 
 
 def rename_tests(workspace: Workspace, old: str, new: str) -> None:
@@ -58,7 +44,7 @@ def rename_tests(workspace: Workspace, old: str, new: str) -> None:
 
     def change(state: Model) -> Model:
         if state.is_trained:
-            state = state.with_contents(state.collection.renamed(old, new), state.gallery, state.head)
+            state = state.with_collection(state.collection.renamed(old, new))
         return state.with_desk(lambda desk: desk.renamed(old, new))
 
     workspace.change(f"move the tests of {old} to {new}", change)

@@ -5,12 +5,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tck.api import correct as corrections
-from tck.data.collection import Collection
+from tck.data.inputs import File
 from tck.data.marks import Mark, Marks, Role, labels_of
 from tck.errors import TckError
-from tck.model.desk import Desk, File, files_in, listed
+from tck.model.desk import Desk, files_in
 from tck.model.model import Model
+from tck.project import corrections
 from tck.studio.intake.shelves import Box, checked_box, checked_name
 from tck.studio.originals import held_files, is_there
 from tck.studio.workspace import Workspace
@@ -20,7 +20,8 @@ GONE = "That picture is no longer here. It may have been changed in another tab.
 
 def take_out(workspace: Workspace, track: int, whole_clip: bool = False) -> None:
     if not _change_waiting(workspace, track, "take out a picture", lambda file: None, removes=True):
-        corrections.drop_tracks(workspace.model_folder, _tracks(workspace, track, whole_clip))
+        tracks = _tracks(workspace, track, whole_clip)
+        workspace.change("take out a picture", lambda old: corrections.drop_tracks(old, tracks), removes=True)
 
 
 def _tracks(workspace: Workspace, track: int, whole_clip: bool) -> list[int]:
@@ -48,11 +49,12 @@ def label(
     tracks = _tracks(workspace, track, whole_clip)
     rows = np.flatnonzero(np.isin(held.track, tracks) & held.has_role(Role.TEST))
     if name is None:
-        corrections.refuse_track(workspace.model_folder, tracks, is_backdrop=nothing)
+        action = f"label as {'nothing there' if nothing else 'not one of mine'}"
+        workspace.change(action, lambda old: corrections.refuse_track(old, tracks, is_backdrop=nothing))
     elif len(rows):
         workspace.change(f"label as {name}", _marking(rows, _test_marks(held.marks[rows[0]], name)))
     else:
-        corrections.label_track(workspace.model_folder, tracks, name)
+        workspace.change(f"label as {name}", lambda old: corrections.label_track(old, tracks, name))
 
 
 def confirm(workspace: Workspace, track: int) -> None:
@@ -60,9 +62,9 @@ def confirm(workspace: Workspace, track: int) -> None:
     examples = workspace.trained().examples
     spread = examples.reached[(examples.track == track) & (examples.reached >= 0)]
     if len(spread):
-        corrections.label_track(workspace.model_folder, track, examples.classes[np.bincount(spread).argmax()])
+        label(workspace, track, examples.classes[np.bincount(spread).argmax()])
     else:
-        corrections.confirm_track(workspace.model_folder, track)
+        workspace.change("confirm a label", lambda old: corrections.confirm_track(old, track))
 
 
 def _test_marks(marks: Marks, name: str) -> Marks:
@@ -83,13 +85,11 @@ def _change_waiting(
         return False
     if waiting.is_frame[chosen].any():
         chosen = waiting.source == waiting.source[chosen][0]
-    tracks = set(waiting.track[chosen].tolist())
+    files = set(files_in(waiting.take(np.flatnonzero(chosen))))
 
     def changed(desk: Desk) -> Desk:
-        pairs = zip(desk.waiting.track.tolist(), files_in(desk.waiting), strict=True)
-        files = [change(file) if number in tracks else file for number, file in pairs]
         named = tuple(dict.fromkeys([*desk.named, *desk.waiting.classes]))  # a class outlasts its last picture
-        return dataclasses.replace(desk, waiting=listed([*filter(None, files)]), named=named)
+        return dataclasses.replace(desk, named=named).changed(lambda file: change(file) if file in files else file)
 
     workspace.change_desk(action, changed, removes)
     return True
@@ -134,21 +134,16 @@ def box_moment(
 
 def _put_waiting(workspace: Workspace, action: str, new: File) -> None:
     """In place of whatever was said of the same photo or moment."""
-
-    def changed(desk: Desk) -> Desk:
-        rest = [file for file in files_in(desk.waiting) if (file.source, file.time) != (new.source, new.time)]
-        return dataclasses.replace(desk, waiting=listed([*rest, new]))
-
-    workspace.change_desk(action, changed)
+    workspace.change_desk(action, lambda desk: desk.without_files([new]).with_files([new]))
 
 
 def _marking(rows: np.ndarray, marks: Marks) -> Callable[[Model], Model]:
     """Nothing that the model has learned changes, until it is trained again."""
 
     def change(old: Model) -> Model:
-        collection: Collection = old.collection
+        collection = old.collection
         for row in rows.tolist():
             collection = collection.with_marks(row, marks)
-        return old.with_contents(collection, old.gallery, old.head)
+        return old.with_collection(collection)
 
     return change

@@ -5,10 +5,10 @@ import logging
 from datetime import datetime
 from pathlib import Path
 
-from tck.api.edit import warn_of_near_misses
 from tck.base.files import delete, move
 from tck.base.progress import silent
-from tck.data.inputs import Inputs, Item
+from tck.data.gather import gather
+from tck.data.inputs import File
 from tck.data.marks import Role
 from tck.data.pictures import photo_key
 from tck.data.sources import ADDED
@@ -16,13 +16,11 @@ from tck.errors import TckError, skipping
 from tck.media.images import read_image
 from tck.media.paths import is_video
 from tck.media.video import Reader
-from tck.model.desk import File
-from tck.model.model import Model
+from tck.project.cautions import warn_of_near_misses
 from tck.studio.intake.reading import files_of, media_in
 from tck.studio.intake.shelves import SHELVES, checked_name
 from tck.studio.intake.twins import Twins
 from tck.studio.intake.uploads import batch_folder
-from tck.studio.originals import labels_in
 from tck.studio.wording import plain, warnings_heard
 from tck.studio.workspace import Values, Workspace
 
@@ -44,7 +42,7 @@ def take_drop(workspace: Workspace, batch: str, shelf: str, name: str | None = N
             files = []
             for file in given:
                 with skipping(faults.append):
-                    if _is_new_to(workspace.model(), workspace.root / file.source, file) and twins.admit(file):
+                    if _is_new_to(workspace, file) and twins.admit(file):
                         files.append(file)
             warn_of_near_misses(workspace.classes(), {name for file in files for name in file.labels})
         if files:
@@ -55,7 +53,7 @@ def take_drop(workspace: Workspace, batch: str, shelf: str, name: str | None = N
         "added": len(files),
         "tests": sum(file.role == Role.TEST for file in files),
         "repeated": len(given) - len(files) - len(faults),
-        "faults": [plain(workspace, str(fault)) for fault in faults],
+        "faults": [plain(workspace, fault) for fault in faults],
         "warnings": [plain(workspace, warning) for warning in warnings],
     }
 
@@ -73,21 +71,23 @@ def _keep(workspace: Workspace, folder: Path, files: list[File]) -> None:
     move(folder, kept := new_folder(workspace))
     before = workspace.relative(folder)
     moved = [dataclasses.replace(file, source=file.source.replace(before, workspace.relative(kept))) for file in files]
-    names = {name for file in files for name in labels_in(file)}
+    names = {name for file in files for name in file.all_labels}
     what = Path(files[0].source).name if len(files) == 1 else f"{len(files)} files"
     action = f"add {what} to {names.pop()}" if len(names) == 1 else f"add {what}"
     workspace.change_desk(action, lambda desk: desk.with_files(moved))
 
 
-def _is_new_to(model: Model | None, path: Path, file: File) -> bool:
+def _is_new_to(workspace: Workspace, file: File) -> bool:
     """Decodes the file, which refuses a bad one. A model knows its own pictures even if it lacks their files."""
+    model = workspace.model()
+    path = workspace.root / file.source
     if is_video(path):
         _check_clip(path, file)
         is_namesake = model and path.name in {Path(source).name for source in set(model.collection.source)}
         if not (model and is_namesake and file.is_clip):
             return True
-        inputs = Inputs([Item(path, file.labels)]) if file.labels else Inputs(footage=[path])
-        keys = model.locator_kind.gather(inputs, model.config, silent).key.tolist()
+        clip = File(file.source, Role.THING if file.labels else Role.UNLABELLED, file.labels, is_clip=True)
+        keys = gather(workspace.inputs([clip]), model.keeping, silent).key.tolist()
     else:
         keys = [photo_key(read_image(path))]
     if model is None:
@@ -96,7 +96,7 @@ def _is_new_to(model: Model | None, path: Path, file: File) -> bool:
     wanted = set(keys)
     roles = (file.role, Role.THING) if file.role == Role.UNLABELLED else (file.role,)
     twins = (row for row in held.rows_of(*roles).tolist() if held.key[row] in wanted)
-    return not any(set(labels_in(file)) <= {*held.names[row], *(m.label for m in held.marks[row])} for row in twins)
+    return not any(set(file.all_labels) <= {*held.names[row], *(m.label for m in held.marks[row])} for row in twins)
 
 
 def _check_clip(path: Path, file: File) -> None:

@@ -3,19 +3,18 @@
 import logging
 import shutil
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from tck.data.inputs import Boxed
-from tck.data.marks import Mark, Role
+from tck.data.inputs import Boxed, File, Item
 from tck.errors import TckError
 from tck.formats.boxes import read_parts, subsets_in
 from tck.formats.drawn import Row
 from tck.formats.labelled import read_rows, table_in
 from tck.formats.layouts import opened, unzipped
+from tck.formats.resolve import as_test, file_of
 from tck.formats.splits import Part
-from tck.media.paths import entries_in, files_under, has_media_suffix, is_video, media_under
-from tck.model.desk import File
-from tck.studio.inputs import shape_of
+from tck.media.paths import entries_in, files_under, has_media_suffix, media_under
 from tck.studio.intake.shelves import LABELLED, shelved
 from tck.studio.workspace import Workspace
 
@@ -83,26 +82,10 @@ def _as_files(workspace: Workspace, found: Sequence[Row | Boxed], shelf: str) ->
     files = []
     for each in found:
         source = workspace.relative(workspace.inside(each.path).resolve())
-        if isinstance(each, Boxed):
-            files += _scene(each, source, shelf)
-            continue
-        is_clip = is_video(each.path) and each.time is None
-        if shelf == "test":
-            files.append(File(source, Role.TEST, (), (Mark(each.label),), is_clip, each.time))
-        else:
-            marks = (Mark.in_pixels(shape_of(each.path), point=each.point),) if each.point else ()
-            files.append(File(source, Role.THING, (each.label,), marks, is_clip, each.time))
+        file = file_of(each if isinstance(each, Boxed) else Item(each.path, (each.label,), each.time, each.point))
+        if shelf != "test" or file.labels:
+            files.append(replace(as_test(file) if shelf == "test" else file, source=source))
     return files
-
-
-def _scene(scene: Boxed, source: str, shelf: str) -> list[File]:
-    """One with no box is an empty scene, to train on. A crowd is a mark with no label."""
-    shape = shape_of(scene.path)
-    things = [*zip(scene.labels, scene.boxes, strict=True), *((None, crowd) for crowd in scene.crowds)]
-    marks = tuple(Mark.in_pixels(shape, label, box) for label, box in things)
-    if shelf == "test":
-        return [File(source, Role.TEST, marks=marks)] if scene.labels else []
-    return [File(source, Role.SCENE if marks else Role.EMPTY, tuple(dict.fromkeys(scene.labels)), marks)]
 
 
 def media_in(batch: Path) -> list[Path]:

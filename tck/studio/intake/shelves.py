@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from tck.data.inputs import File
 from tck.data.marks import Mark, Role
 from tck.errors import TckError
 from tck.formats.names import class_name
 from tck.media.paths import is_video
-from tck.model.desk import File
 from tck.studio.workspace import Workspace
 
 SHELVES = {

@@ -4,8 +4,8 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Hashable
 
-from tck.model.desk import File
-from tck.studio.originals import held_files, labels_in, waiting_files
+from tck.data.inputs import File
+from tck.studio.originals import held_files, waiting_files
 from tck.studio.workspace import Workspace
 
 
@@ -34,8 +34,7 @@ class Twins:
         return is_new
 
     def _likeness(self, file: File) -> Hashable:
-        labels = labels_in(file)
-        return (self._root / file.source).stat().st_size, file.role, frozenset(labels), file.time
+        return (self._root / file.source).stat().st_size, file.role, frozenset(file.all_labels), file.time
 
     def _digest(self, file: File) -> bytes:
         with (self._root / file.source).open("rb") as content:

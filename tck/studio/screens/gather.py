@@ -12,7 +12,7 @@ from tck.data.others import shows_other
 from tck.data.runs import runs
 from tck.model.desk import files_in
 from tck.model.model import Model
-from tck.studio.originals import has_boxes, is_there, labels_in
+from tck.studio.originals import is_there
 from tck.studio.workspace import Values, Workspace
 
 SHOWN = 12  # tiles on a card
@@ -43,8 +43,8 @@ def tiles_of(workspace: Workspace) -> dict[Place, list[Tile]]:
     for track, file in zip(waiting.track.tolist(), files_in(waiting), strict=True):
         is_part = file.time is not None and file.source in clips
         if not is_part and is_there(workspace, file.source):
-            tile = Tile(track, Path(file.source).name, file.is_clip, False, file.source, file.time, has_boxes(file))
-            for place in _places(file.role, labels_in(file)):
+            tile = Tile(track, Path(file.source).name, file.is_clip, False, file.source, file.time, file.has_boxes)
+            for place in _places(file.role, file.all_labels):
                 tiles[place].append(tile)
     return tiles
 

@@ -5,15 +5,13 @@ import dataclasses
 from tck.base.files import delete
 from tck.data.marks import Role
 from tck.errors import TckError
-from tck.model.desk import files_in, listed
+from tck.model.desk import files_in
 from tck.model.folder import DESK_FILE
 from tck.model.model import Model, load_model
-from tck.studio.kinds import kind_of
 from tck.studio.originals import is_there, waiting_files
 from tck.studio.screens.gather import card, tiles_of
 from tck.studio.work.improving import FOLDER, NOTE, copy_of, fingerprint
-from tck.studio.work.training import usable
-from tck.studio.workspace import Values, Workspace
+from tck.studio.workspace import Values, Workspace, usable
 
 MOST_DIFFERENCES = 12
 
@@ -37,7 +35,7 @@ def improvement(workspace: Workspace) -> Values:
     shown = {"kept": kept, "folder": str(workspace.root / "kept"), "candidate": None}
     if not (note := _standing_note(workspace)):
         return shown
-    waiting = usable(waiting_files(workspace), kind_of(workspace.trained()).name)
+    waiting = usable(waiting_files(workspace), workspace.kind)
     said = {(file.source, file.time): file for file in waiting if file.role != Role.UNLABELLED}
     questions = []
     for asked in (each for each in note["questions"] if is_there(workspace, each["source"])):
@@ -62,8 +60,8 @@ def keep_new(workspace: Workspace) -> None:
     new = copy_of(load_model(workspace.notes / FOLDER), workspace.model_folder)
 
     def change(old: Model) -> Model:
-        left = listed([file for file in files_in(old.desk.waiting) if fingerprint(file) not in taken])
-        return new.with_files({DESK_FILE: dataclasses.replace(old.desk, waiting=left).to_bytes()})
+        left = old.desk.changed(lambda file: None if fingerprint(file) in taken else file)
+        return new.with_files({DESK_FILE: left.to_bytes()})
 
     workspace.change("keep the new model", change)
 

@@ -2,14 +2,13 @@
 
 from collections import Counter
 from functools import lru_cache
-from itertools import islice
 from pathlib import PureWindowsPath
 
 import numpy as np
 
 from tck.data.examples import Examples
 from tck.data.runs import bounded_sample, runs
-from tck.labels.suggest import frames_to_label
+from tck.labels.questions import most_telling
 from tck.model.model import Model
 from tck.studio.workspace import Values, Workspace
 
@@ -62,10 +61,10 @@ def question(workspace: Workspace, skipped: list[int] | None = None) -> Values:
     if not len(rows):
         return {"question": None, "skipped": bool(is_open.any())}
     rows = rows[bounded_sample(examples.track[rows], examples.is_frame[rows], CHOSEN_FROM)]
-    confidence = np.zeros(len(examples))
-    if model.classes:
-        confidence[rows] = model.head.vote(vectors[rows]).confidence
-    (row,) = islice(frames_to_label(examples, vectors, confidence, rows), 1)
-    ranking = model.head.ranking(vectors[row], model.head.vote(vectors[[row]]).scores[0]) if model.classes else ()
+    found = model.head.vote(vectors[rows])
+    sureness = np.where(examples.reached[rows] >= 0, examples.sureness[rows], 0)
+    at = next(most_telling(examples, rows, found.embeddings, 1 - found.confidence * sureness))
+    row = rows[at]
+    ranking = model.head.ranking(vectors[row], found.scores[at]) if model.classes else ()
     track = track_facts(examples, np.flatnonzero(examples.track == examples.track[row]))
     return {"question": {**track, "key": int(examples.key[row]), "guesses": [name for name, _ in ranking[:GUESSES]]}}

@@ -5,7 +5,6 @@ from functools import lru_cache
 from tck.data.marks import Role
 from tck.model.model import Model
 from tck.studio.actions.undoing import last_step
-from tck.studio.kinds import kind_of
 from tck.studio.screens.gather import card, tiles_of
 from tck.studio.workspace import Values, Workspace
 
@@ -13,8 +12,8 @@ from tck.studio.workspace import Values, Workspace
 def overview(workspace: Workspace) -> Values:
     model = workspace.model()
     tiles = tiles_of(workspace)
-    facts = _facts(model) if model else None
-    frames = facts["frames"] if facts else {}
+    facts = _facts(model) | {"kind": workspace.kind} if model else None
+    frames = _facts(model)["frames"] if model else {}
     waiting = workspace.state().desk.waiting
     return {
         "name": workspace.folder.name,
@@ -33,8 +32,7 @@ def overview(workspace: Workspace) -> Values:
 def _facts(model: Model) -> Values:
     return {
         "learned": model.learned,
-        "kind": kind_of(model).name,
         "classes": model.classes,
-        "threshold": model.head.calibration.threshold,
+        "threshold": model.head.calibrator.threshold,
         "frames": model.examples.frames_a_class(),
     }

@@ -7,13 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
+from tck.data.inputs import File
+from tck.data.runs import evenly
 from tck.errors import TckError
-from tck.model.desk import File
 from tck.model.model import Model
-from tck.review.assessment import assess
-from tck.review.scoring import Scored
-from tck.review.trials import Trial, trial_of
-from tck.studio.inputs import test_table
+from tck.review.diagnosis import diagnose
+from tck.review.exam import Exam, examine
+from tck.review.findings import next_steps, verdict
+from tck.review.matching import NO_MATCH
+from tck.review.scenes import scenes_section
 from tck.studio.originals import test_files
 from tck.studio.pictures import as_address
 from tck.studio.screens.gather import card, tiles_of
@@ -25,51 +27,68 @@ MOST_CARDS = 48
 FRAMES_A_CLIP = 4  # of its mistakes that are shown, so that one clip does not crowd out the rest
 
 
-def _tested(workspace: Workspace) -> tuple[Trial, list[str]]:
-    """The trial, and why any file is not in it."""
+TESTS = Path("Test photos")  # as messages call them
+
+
+def tested(workspace: Workspace) -> tuple[Exam | None, list[str]]:
+    """The exam, and why any file is not in it."""
     files = tuple(test_files(workspace))
-    dates = tuple((workspace.root / file.source).stat().st_mtime_ns for file in files)
-    return _trial(workspace, workspace.trained(), files, dates)
+    exam, faults = _exam(workspace.trained(), files, tuple(file.path.stat().st_mtime_ns for file in files))
+    return exam, [plain(workspace, fault) for fault in faults]
 
 
 @lru_cache(1)
-def _trial(workspace: Workspace, model: Model, files: tuple[File, ...], dates: object) -> tuple[Trial, list[str]]:
+def _exam(model: Model, files: tuple[File, ...], dates: object) -> tuple[Exam | None, list[TckError]]:
     faults: list[TckError] = []
-    trial = trial_of(model, None)
+    if not files or not model.classes:
+        return None, faults
     try:
-        if files and model.classes:
-            trial = trial_of(model, test_table(workspace, files), on_error=faults.append)
+        return examine(model, files, TESTS, on_error=faults.append, with_thumbnails=True), faults
     except TckError as error:
-        faults = faults or [error]
-    return trial, [plain(workspace, str(fault)) for fault in faults]
+        return None, faults or [error]
 
 
 def trials(workspace: Workspace) -> list[tuple[float, bool]]:
-    """For each test photo: the confidence, and whether the best class is right."""
-    scored = _tested(workspace)[0].scored
-    return list(zip(scored.votes.confidence.tolist(), scored.right.tolist(), strict=True)) if scored else []
+    """For each thing in the tests: the confidence, and whether the best class is right."""
+    exam = tested(workspace)[0]
+    return (
+        list(zip(exam.evaluation.confidence.tolist(), exam.evaluation.is_guessed.tolist(), strict=True)) if exam else []
+    )
+
+
+def set_threshold(workspace: Workspace, threshold: float) -> None:
+    workspace.trained()
+    workspace.set_threshold(threshold)
+
+
+def calibrate(workspace: Workspace) -> None:
+    if not (files := test_files(workspace)):
+        raise TckError("There are no test photos to set the threshold by. Add some first.")
+    workspace.calibrate(files, TESTS)
 
 
 def review(workspace: Workspace) -> Values:
-    trial, faults = _tested(workspace)
-    assessment = assess(trial)
-    examples = trial.model.examples
+    model = workspace.trained()
+    exam, faults = tested(workspace)
+    diagnosis = diagnose(model, exam)
+    examples = model.examples
 
     def suspect(row: int, rather: str) -> Values:
         return {**track_facts(examples, np.flatnonzero(examples.track == examples.track[row])), "rather": rather}
 
-    doubts = assessment.doubts[:MOST_CARDS]
+    doubts = diagnosis.doubts[:MOST_CARDS]
     tests = {name: tiles for (shelf, name), tiles in tiles_of(workspace).items() if shelf == "test"}
-    scenes = {} if trial.scored else trial.sections().get("scenes", {})
+    scenes = scenes_section(exam) if exam and exam.evaluation.has_boxes else {}
+    tone, sentence = verdict(model, exam)
     return {
-        "tone": assessment.tone,
-        "verdict": assessment.verdict,
+        "tone": tone,
+        "verdict": sentence,
         "cautions": faults[:MOST_CARDS],
-        "advice": [{**dataclasses.asdict(each), "reason": plain(workspace, each.reason)} for each in assessment.advice],
-        "figures": class_figures(trial.summary),
+        "advice": [*map(dataclasses.asdict, next_steps(model, exam, diagnosis, examples))],
+        "figures": class_figures(exam.summary) if exam else [],
         "doubts": [suspect(doubt.row, examples.classes[examples.labels[doubt.rival, 0]]) for doubt in doubts],
-        "mislabelled": [suspect(row, name) for row, name in assessment.diagnosis.mislabelled[:MOST_CARDS]],
-        "mistakes": _mistakes(workspace, trial.scored) if trial.scored else [],
+        "mislabelled": [suspect(row, name) for row, name in diagnosis.mislabelled[:MOST_CARDS]],
+        "mistakes": _mistakes(workspace, exam) if exam and not scenes else [],
         "scenes": [as_address(drawing["image"]) for drawing in scenes.get("drawings", ())],
         "colours": scenes.get("colours", {}),
         "tests": [{"name": name, **card(tiles)} for name, tiles in tests.items()],
@@ -78,25 +97,25 @@ def review(workspace: Workspace) -> Values:
 
 def class_figures(summary: Values) -> list[Values]:
     """The worst first."""
-    figures = []
-    for name, entry in summary.get("per_class", {}).items():
-        measure = "accuracy" if "accuracy" in entry else "average_precision"
-        figures.append({"name": name, "measure": measure, "figure": entry[measure], "count": entry["count"]})
-    return sorted(figures, key=lambda each: each["figure"])
+    figures = [
+        {"name": name, "right": entry["right"], "count": entry["count"]} for name, entry in summary["per_class"].items()
+    ]
+    return sorted(figures, key=lambda each: each["right"])
 
 
-def _mistakes(workspace: Workspace, scored: Scored) -> list[Values]:
+def _mistakes(workspace: Workspace, exam: Exam) -> list[Values]:
+    result = exam.evaluation
     by_file = defaultdict[Path, list[int]](list)
-    for row in np.flatnonzero(scored.known & ~scored.right).tolist():
-        by_file[scored.items[row].path].append(row)
+    for thing in np.flatnonzero(result.is_taught & ~result.is_guessed & (result.guess != NO_MATCH)).tolist():
+        by_file[exam.files[result.picture[thing]].path].append(thing)
     return [
         {
             "source": workspace.relative(path),
-            "time": scored.items[row].time,
-            "label": scored.items[row].labels[0],
-            "answer": scored.head.classes[scored.votes.best[row]],
-            "missed": len(rows),
+            "time": exam.files[result.picture[thing]].time,
+            "label": result.names[thing][0],
+            "answer": result.classes[result.guess[thing]],
+            "missed": len(things),
         }
-        for path, rows in by_file.items()
-        for row in (part[len(part) // 2] for part in np.array_split(rows, min(len(rows), FRAMES_A_CLIP)))
+        for path, things in by_file.items()
+        for thing in evenly(things, FRAMES_A_CLIP)
     ][:MOST_CARDS]

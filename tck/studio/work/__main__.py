@@ -43,7 +43,7 @@ def main(folder: str, kind: str) -> None:
         except Exception as error:  # nobody watches this process, so the page must say what went wrong
             traceback.print_exc()
             is_plain = isinstance(error, TckError)
-            message = plain(workspace, str(error)) if is_plain else f"{first_line(error)}. See .studio/job.log."
+            message = plain(workspace, error) if is_plain else f"{first_line(error)}. See .studio/job.log."
             reporter.write(state="failed", error=message)
         else:
             reporter.write(state="done", ended=time.time(), made=workspace.state().lineage[-1])

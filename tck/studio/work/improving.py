@@ -3,23 +3,21 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
-from tck.api.improve import improve_on
 from tck.base.files import delete
 from tck.base.progress import Progress, counted
+from tck.config import filled
+from tck.data.inputs import File, shape_of
 from tck.data.marks import Role
+from tck.data.runs import evenly
 from tck.errors import TckError, skipping
 from tck.model import history, leftovers
-from tck.model.desk import File
 from tck.model.model import Model, load_model
 from tck.model.recogniser import Recogniser
-from tck.studio.inputs import inputs_of, shape_of
-from tck.studio.kinds import bounded, in_shares, kind_of
+from tck.project import training
+from tck.studio.answers import answer, bounded, in_shares
 from tck.studio.originals import waiting_files
 from tck.studio.pictures import still
-from tck.studio.work.training import usable
-from tck.studio.workspace import Values, Workspace
+from tck.studio.workspace import Values, Workspace, usable
 
 FOLDER = leftovers.CANDIDATE
 NOTE = f"{FOLDER}.json"
@@ -29,15 +27,15 @@ MOMENT = 0.5  # seconds into a clip; tck watch starts a kept one so long before 
 
 def improve(workspace: Workspace, progress: Progress) -> None:
     old = workspace.trained()
-    files = usable(waiting_files(workspace), kind_of(old).name)
+    files = usable(waiting_files(workspace), workspace.kind)
     footage = [file for file in files if file.role == Role.UNLABELLED]
     if not footage:
         raise TckError("There is nothing to learn from. Add photos or clips from the place of use.")
     delete(workspace.notes / NOTE)
     delete(folder := workspace.notes / FOLDER)
     history.create(copy_of(old, folder))
-    inputs = inputs_of(workspace, files, old.config["multi_label"])
-    result = improve_on(load_model(folder), inputs, force=True, progress=progress)
+    inputs = workspace.inputs(files, old.config["multi_label"])
+    result = training.improve(load_model(folder), inputs, filled(old.settings), force=True, progress=progress)
     note = {
         **result,
         "from": old.in_this_format().learned,  # as it will be after any answer
@@ -69,19 +67,18 @@ def _differences(
     workspace: Workspace, files: Sequence[File], old: Model, new: Model, progress: Progress
 ) -> list[Values]:
     """Pictures for which the two give other names. Neither is known to be right."""
-    kind = kind_of(old)
     recognisers = [Recogniser.of(old), Recogniser.of(new)]
-    chosen = [files[part[0]] for part in np.array_split(np.arange(len(files)), min(len(files), MOST_COMPARED))]
+    chosen = evenly(files, MOST_COMPARED)
     found = []
     for file in counted(chosen, len(chosen), "Comparing answers", progress):
         time = MOMENT if file.is_clip else None
         with skipping(lambda _: None):  # it is shorter, or tck watch has deleted it to make room
             image = bounded(still(workspace.root / file.source, time))
-            before, after = (_names(kind.answer(recogniser, image)) for recogniser in recognisers)
+            before, after = (_names(answer(recogniser, image)) for recogniser in recognisers)
             if before != after:
                 found.append({"source": file.source, "time": time, "before": before, "after": after})
     return found
 
 
-def _names(answer: Values) -> list[str]:
-    return sorted(thing["label"] or "unknown" for thing in answer.get("objects", [answer]))
+def _names(said: Values) -> list[str]:
+    return sorted(thing["label"] or "unknown" for thing in said.get("objects", [said]))

@@ -3,19 +3,17 @@
 import uuid
 from collections.abc import Sequence
 
-import numpy as np
-
 from tck.base.files import delete
 from tck.base.progress import Progress
-from tck.config import Config
+from tck.config import Config, filled
+from tck.data.gather import gather
+from tck.data.inputs import File
 from tck.data.marks import Role
 from tck.data.pictures import content_key
-from tck.data.runs import runs
+from tck.data.runs import evenly, runs
 from tck.errors import TckError
+from tck.locate.finder import KEEPING
 from tck.model import leftovers
-from tck.model.desk import File
-from tck.studio.inputs import inputs_of
-from tck.studio.kinds import kind_of
 from tck.studio.originals import held_files, waiting_files
 from tck.studio.pictures import jpeg
 from tck.studio.work.training import first_config
@@ -40,22 +38,21 @@ def basis(files: Sequence[File]) -> int:
 def _config(workspace: Workspace) -> Config:
     """That which training to find would have."""
     model = workspace.model()
-    if model and kind_of(model).name == "find":
-        return Config.load(**model.manifest["settings"])
+    if model and workspace.kind == "find":
+        return filled(model.settings)
     return first_config(workspace, "find")
 
 
 def outline(workspace: Workspace, progress: Progress) -> None:
     from tck.locate.cut import Outcome, cut_rows, views_of
     from tck.locate.material import teacher_for
-    from tck.locate.originals import gather_originals
 
     files = files_to_outline(workspace)
-    inputs = inputs_of(workspace, files)
-    if not inputs.items:
+    inputs = workspace.inputs(files)
+    if not inputs.classes:
         raise TckError("There is nothing to outline yet. Film a thing first.")
-    by_name = {item.name: item for item in inputs.items}
-    collection = gather_originals(inputs, progress)
+    by_name = {item.name: item for item in inputs.files}
+    collection = gather(inputs, KEEPING, progress)
     rows = collection.rows_of(Role.THING)
     cuts = cut_rows(collection, rows, teacher_for(_config(workspace)), progress)
     views = views_of(collection, rows)
@@ -63,7 +60,7 @@ def outline(workspace: Workspace, progress: Progress) -> None:
     folder.mkdir(parents=True)
     listed = []
     for track in runs(collection.track[rows]):
-        spaced = [part[len(part) // 2] for part in np.array_split(track, min(len(track), FRAMES_A_CLIP))]
+        spaced = evenly(track.tolist(), FRAMES_A_CLIP)
         for at in sorted({*spaced, *(at for at in track if views[at].is_marked)}):
             item = by_name[collection.source[rows[at]]]
             (folder / f"{at}.jpg").write_bytes(jpeg(Outcome(item.name, views[at], cuts[at]).drawn(SIDE)))

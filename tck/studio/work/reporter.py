@@ -8,7 +8,7 @@ from typing import Any
 
 from tck.base.progress import Losses
 from tck.errors import WriteError
-from tck.studio.wording import plain
+from tck.studio.wording import logged, plain
 from tck.studio.work import NOTE
 from tck.studio.workspace import Workspace
 
@@ -26,7 +26,7 @@ class Reporter(logging.Handler):
         self.note = {**workspace.note(NOTE, {}), "pid": os.getpid(), "warnings": [], "curves": {}, "stages": []}
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.note["warnings"].append(plain(self.workspace, record.getMessage()))
+        self.note["warnings"].append(plain(self.workspace, logged(record)))
 
     def __call__(self, stage: str, done: int, total: int, note: str) -> None:
         now = time.monotonic()

@@ -76,10 +76,11 @@ function comparison({ before, after, worse, fell, compared_on: exam }) {
   const share = (value) => (value === null ? "none" : percent(value));
   const row = (title, cell) => h("tr", h("th", { scope: "row" }, title), [before, after].map((side) => h("td", cell(side))));
   const rows = [
-    row("map50" in after ? "Found well (mAP50)" : "Named rightly", (side) => share(side.accuracy)),
-    row("Given a name", (side) => share(side.coverage)),
-    row("Right, of those", (side) => share(side.accepted_accuracy)),
-    before.strangers > 0 && row("Strangers given a name", (side) => `${side.strangers_accepted} of ${side.strangers}`),
+    row("Right", (side) => share(side.right)),
+    row("Wrong", (side) => share(side.wrong)),
+    row("Unknown", (side) => share(side.unknown)),
+    row("map50" in after ? "Found well (mAP50)" : "Right, if it had to answer", (side) => share(side.accuracy)),
+    before.strangers > 0 && row("Untaught things given a name", (side) => `${side.strangers_accepted} of ${side.strangers}`),
     "false_finds" in after && row("False finds", (side) => `${side.false_finds}`),
     fell.slice(0, 8).map((each) => h("tr.poor", h("th", { scope: "row" }, `${each.label}, of ${each.count}`), h("td", percent(each.before)), h("td", percent(each.after)))),
   ];

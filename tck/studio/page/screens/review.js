@@ -17,11 +17,11 @@ const MENDS = {
   "Move the threshold": () => link("try", "Move it on Try", ""),
   "Correct a few pictures": () => link("improve", "Improve", ""),
   "Show it what is not a thing": () => link("show", "Add the empty scene", ""),
+  "Show it what is not yours": () => link("gather", "Add other things", ""),
   "Match the scene": () => link("gather", "Add pictures", ""),
   "Correct clips": toSection("mislabelled", "See the clips"),
   "Check labels": toSection("doubts", "See them"),
 };
-const MEASURES = { accuracy: ["right", "picture"], average_precision: ["average precision", "thing"] };
 let chosen = null; // the class that loose test photos are added to
 
 export async function review({ model, classes }) {
@@ -50,10 +50,7 @@ function step(advice) {
   return h("section.card", h(".row.apart", h("h2", action), (MENDS[action] ?? MENDS[command.split(" ")[0]])?.()), h(".stack.tight", advice.map(told)));
 }
 
-function figure({ name, measure, figure: share, count }) {
-  const [words, unit] = MEASURES[measure];
-  return bar(name, `${percent(share)} ${words}, of ${some(count, unit)}`, share);
-}
+const figure = ({ name, right, count }) => bar(name, `${percent(right)} right, of ${count}`, right);
 
 const suspect = (each, naming) => h(
   ".card", { title: where(each) },

@@ -1,19 +1,17 @@
-"""Edits of one track, one answer or the threshold. The studio makes them; they are not public."""
+"""Changes to one track or one answer, each from a model to a model."""
 
 import dataclasses
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from tck.base.files import PathLike
 from tck.base.neighbours import Index
 from tck.data.collection import Collection, of_pictures
 from tck.data.marks import Role
-from tck.data.pictures import Picture, kept_photo, photo_key
+from tck.data.pictures import Picture, photo_key
 from tck.errors import TckError
 from tck.locate.boxes import region, window, without_room
 from tck.media.images import shrink
-from tck.model import history
 from tck.model.model import Model
 from tck.model.revise import enrolled, extended, revised
 
@@ -82,55 +80,43 @@ def _withdrawn(model: Model, tracks: Sequence[int]) -> Model:
     return enrolled(model, model.collection, examples.with_reach(reached, examples.sureness)) if len(claimed) else model
 
 
-def label_track(model: PathLike, track: Tracks, name: str) -> Model:
+def label_track(old: Model, track: Tracks, name: str) -> Model:
     """Gives a photo or a whole track this label, which then spreads."""
-
-    def change(old: Model) -> Model:
-        tracks = _held(old, track)
-        old = _withdrawn(old, tracks)
-        collection = old.collection
-        for each in tracks:
-            collection = _labelled(old, collection, each, name)
-        return extended(old, _keeping_classes(old, collection))
-
-    return history.edit(model, f"label as {name}", change)
+    tracks = _held(old, track)
+    old = _withdrawn(old, tracks)
+    collection = old.collection
+    for each in tracks:
+        collection = _labelled(old, collection, each, name)
+    return extended(old, _keeping_classes(old, collection))
 
 
-def confirm_track(model: PathLike, track: int) -> Model:
+def confirm_track(old: Model, track: int) -> Model:
     """Says that a doubted label is right. No answer changes."""
-
-    def change(old: Model) -> Model:
-        origins = old.examples.origin[np.isin(old.examples.track, _held(old, track))]
-        if (old.examples.given[old.examples.track == track, 0] < 0).any():
-            raise TckError("That clip has no label of yours to confirm. Give it one.")
-        is_doubted = np.isin(np.arange(len(old.collection)), origins) & ~old.collection.is_frame
-        return old.with_contents(_answered(old.collection, is_doubted), old.gallery, old.head)
-
-    return history.edit(model, "confirm a label", change)
+    origins = old.examples.origin[np.isin(old.examples.track, _held(old, track))]
+    if (old.examples.given[old.examples.track == track, 0] < 0).any():
+        raise TckError("That clip has no label of yours to confirm. Give it one.")
+    is_doubted = np.isin(np.arange(len(old.collection)), origins) & ~old.collection.is_frame
+    return old.with_collection(_answered(old.collection, is_doubted))
 
 
-def refuse_track(model: PathLike, track: Tracks, is_backdrop: bool = False) -> Model:
+def refuse_track(old: Model, track: Tracks, is_backdrop: bool = False) -> Model:
     """Says that a photo or a whole track shows something that is not the user's, or else nothing at all."""
-
-    def change(old: Model) -> Model:
-        collection = old.collection
-        for each in _held(old, track):
-            inside = collection.track == each
-            if collection.has_role(Role.THING, Role.UNLABELLED, Role.OTHER, Role.TEST)[inside].any():
-                columns = _answered(collection, collection.has_role(Role.UNLABELLED)).columns(inside)
-                role = Role.EMPTY if is_backdrop else Role.OTHER
-                refused = Collection.of([()] * inside.sum(), **{**columns, "role": role, "marks": [()] * inside.sum()})
-            else:
-                rows = np.flatnonzero((old.examples.track == each) & ~old.examples.is_copy)
-                refused = Collection.of([()] * len(rows), role=Role.REGION, answered=True, **old.examples.columns(rows))
-                if is_backdrop:
-                    middle = len(rows) // 2
-                    refused = refused.followed_by(_backdrop(refused.picture[middle].image(), refused.source[middle]))
-                collection = _labelled(old, collection, each, None)
-            collection = collection.take(np.flatnonzero(~inside)).followed_by(refused)
-        return extended(old, _keeping_classes(old, collection))
-
-    return history.edit(model, f"label as {'nothing there' if is_backdrop else 'not one of mine'}", change)
+    collection = old.collection
+    for each in _held(old, track):
+        inside = collection.track == each
+        if collection.has_role(Role.THING, Role.UNLABELLED, Role.OTHER, Role.TEST)[inside].any():
+            columns = _answered(collection, collection.has_role(Role.UNLABELLED)).columns(inside)
+            role = Role.EMPTY if is_backdrop else Role.OTHER
+            refused = Collection.of([()] * inside.sum(), **{**columns, "role": role, "marks": [()] * inside.sum()})
+        else:
+            rows = np.flatnonzero((old.examples.track == each) & ~old.examples.is_copy)
+            refused = Collection.of([()] * len(rows), role=Role.REGION, answered=True, **old.examples.columns(rows))
+            if is_backdrop:
+                middle = len(rows) // 2
+                refused = refused.followed_by(_backdrop(refused.picture[middle].image(), refused.source[middle]))
+            collection = _labelled(old, collection, each, None)
+        collection = collection.take(np.flatnonzero(~inside)).followed_by(refused)
+    return extended(old, _keeping_classes(old, collection))
 
 
 def _backdrop(image: np.ndarray, source: str, key: int | None = None) -> Collection:
@@ -138,25 +124,21 @@ def _backdrop(image: np.ndarray, source: str, key: int | None = None) -> Collect
     return of_pictures([Picture.of(image)], [key or photo_key(image)], [()], source=source, role=Role.EMPTY)
 
 
-def drop_tracks(model: PathLike, tracks: Tracks) -> Model:
+def drop_tracks(old: Model, tracks: Tracks) -> Model:
     """Takes out photos, tracks or scenes; or single things of a scene or of footage, which itself stays."""
-
-    def change(old: Model) -> Model:
-        gone = _held(old, tracks)
-        left = old.collection
-        for track in set(gone) - set(left.track.tolist()):
-            left = _labelled(old, left, track, None)
-        left = left.take(np.flatnonzero(~np.isin(left.track, gone)))
-        examples = old.examples.take(np.flatnonzero(~np.isin(old.examples.track, gone)))
-        if not len(examples):
-            raise TckError("That is all that the model holds. Add something else first.")
-        return enrolled(old, _keeping_classes(old, left), examples.carried_over(old.collection, left))
-
-    return history.edit(model, "take out a picture", change, removes=True)
+    gone = _held(old, tracks)
+    left = old.collection
+    for track in set(gone) - set(left.track.tolist()):
+        left = _labelled(old, left, track, None)
+    left = left.take(np.flatnonzero(~np.isin(left.track, gone)))
+    examples = old.examples.take(np.flatnonzero(~np.isin(old.examples.track, gone)))
+    if not len(examples):
+        raise TckError("That is all that the model holds. Add something else first.")
+    return enrolled(old, _keeping_classes(old, left), examples.carried_over(old.collection, left))
 
 
 def correct(
-    model: PathLike,
+    old: Model,
     image: np.ndarray,
     name: str | None,
     source: str,
@@ -167,38 +149,22 @@ def correct(
 
     With None, the picture shows something that is not the user's; or if the box `is_backdrop`, nothing at all.
     """
-
-    def change(old: Model) -> Model:
-        size = old.config["size"]
-        if box is None:
-            shown = image
-            picture = kept_photo(image, size)
-        else:
-            shown = shrink(region(image, without_room(np.array(box))), size)
-            picture = Picture.of(shown)
-        key = photo_key(shown)
-        old = _withdrawn(old, old.collection.track[old.collection.key == key].tolist())
-        labels = (name,) if name else ()
-        role = Role.REGION if box is not None else Role.THING if name else Role.OTHER
-        rest = old.collection.take(np.flatnonzero((old.collection.key != key) | old.collection.has_role(Role.TEST)))
-        if box is not None and is_backdrop:
-            rest = rest.followed_by(_backdrop(image[window(np.array(box), image.shape, 1)], source, key))
-        answer = of_pictures([picture], [key], [labels], source=source, role=role, pinned=True, answered=True)
-        new = revised(old, _keeping_classes(old, rest.followed_by(answer)))
-        if name and new.classes[new.head.vote(new.gallery.vectors[-1:]).best[0]] != name:
-            raise TckError(
-                "This model cannot take that correction at once. Add the picture to its class, and train again."
-            )
-        return new
-
-    return history.edit(model, f"correct an answer to {name or 'unknown'}", change)
-
-
-def set_threshold(model: PathLike, threshold: float) -> Model:
-    if not 0 <= threshold <= 1:
-        raise TckError(f"threshold is {threshold}, but must be from 0 to 1.")
-
-    def change(old: Model) -> Model:
-        return old.with_calibration(dataclasses.replace(old.head.calibration, threshold=threshold, from_service=True))
-
-    return history.edit(model, f"set the threshold to {threshold:.2f}", change)
+    size = old.config["size"]
+    if box is None:
+        shown = image
+        picture = Picture.at_most(image, old.keeping.photo_side)
+    else:
+        shown = shrink(region(image, without_room(np.array(box))), size)
+        picture = Picture.of(shown)
+    key = photo_key(shown)
+    old = _withdrawn(old, old.collection.track[old.collection.key == key].tolist())
+    labels = (name,) if name else ()
+    role = Role.REGION if box is not None else Role.THING if name else Role.OTHER
+    rest = old.collection.take(np.flatnonzero((old.collection.key != key) | old.collection.has_role(Role.TEST)))
+    if box is not None and is_backdrop:
+        rest = rest.followed_by(_backdrop(image[window(np.array(box), image.shape, 1)], source, key))
+    answer = of_pictures([picture], [key], [labels], source=source, role=role, pinned=True, answered=True)
+    new = revised(old, _keeping_classes(old, rest.followed_by(answer)))
+    if name and new.classes[new.head.vote(new.gallery.vectors[-1:]).best[0]] != name:
+        raise TckError("This model cannot take that correction at once. Add the picture to its class, and train again.")
+    return new

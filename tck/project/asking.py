@@ -1,0 +1,74 @@
+"""The questions that a model has about pictures without labels."""
+
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tck.base.devices import Device
+from tck.base.progress import Progress, counted
+from tck.data.collection import Collection
+from tck.data.inputs import shape_of
+from tck.data.marks import Role
+from tck.data.runs import bounded_sample, evenly
+from tck.labels.questions import most_telling
+from tck.model.answers import as_box
+from tck.model.model import Model
+from tck.model.recogniser import FAINT, Recogniser
+
+MOST_SEEN = 1200  # pictures; of more, an even share is looked at, which bounds time and memory
+THINGS_COUNTED = 3  # in a picture; one that is crowded takes longer to answer, so the crowd is no merit
+OVERLOOKED = 0.25  # the doubt about a picture in which nothing is found
+
+
+def questions(model: Model, given: Collection, count: int, device: Device, progress: Progress) -> list[dict[str, Any]]:
+    """About the unlabelled pictures of `given`. Each has a `path`, a `time`, a `guess` and a `track`."""
+    rows = given.rows_of(Role.UNLABELLED)
+    rows = rows[bounded_sample(given.track[rows], given.is_frame[rows], MOST_SEEN)]
+    rows = np.array(evenly(rows.tolist(), MOST_SEEN), np.int64)
+    if not len(rows):
+        return []
+    recogniser = Recogniser.of(model, device)
+    sureness = _sureness_by_key(model)
+    seen = {}
+    things = []
+    for row in counted(rows.tolist(), len(rows), "Choosing questions", progress):
+        image = given.picture[row].image()
+        found = recogniser.detect(image, given.source[row], FAINT)
+        seen[row] = (found, image.shape)
+        doubt = found.objectness - found.confidence * sureness.get(int(given.key[row]), 1.0)
+        things += [(row, at, found.embeddings[at], doubt[at]) for at in np.argsort(-doubt)[:THINGS_COUNTED]]
+        if not len(found):
+            things.append((row, -1, np.zeros(found.embeddings.shape[1]), OVERLOOKED))
+    of_row, numbers, vectors, doubts = map(np.array, zip(*things, strict=True))
+    held = model.collection
+    answered = held.rows_of(Role.THING, Role.SCENE, Role.EMPTY)
+    chosen = most_telling(given, of_row, vectors, doubts, held.images(answered[~held.is_frame[answered]]))
+    tracks = dict(zip(held.key.tolist(), held.track.tolist(), strict=True))
+    asked = []
+    for thing in islice(chosen, count):
+        row = of_row[thing]
+        found, shape = seen[row]
+        record = {
+            "path": given.source[row],
+            "time": round(float(given.time[row]), 3) if given.is_frame[row] else None,
+            "guess": found.labels[numbers[thing]] if len(found) else None,
+            "track": tracks.get(int(given.key[row])),
+        }
+        if recogniser.locator.finds:  # the user corrects these boxes, so each has a name to start from
+            boxes = found.boxes * max(shape_of(Path(given.source[row]))) / max(shape[:2])
+            said = zip(found.guesses, found.confidence.tolist(), boxes, strict=True)
+            record["objects"] = [{"label": name, "confidence": sure, "box": [*as_box(box)]} for name, sure, box in said]
+            record["guess"] = found.guesses[numbers[thing]] if len(found) else None
+        asked.append(record)
+    return asked
+
+
+def _sureness_by_key(model: Model) -> dict[int, float]:
+    """A model is confident of any picture that it has learned, so there its pseudo-label's own chance counts too."""
+    examples = model.examples
+    rows = np.flatnonzero(examples.reached >= 0)
+    return dict(
+        zip(model.collection.key[examples.origin[rows]].tolist(), examples.sureness[rows].tolist(), strict=True)
+    )

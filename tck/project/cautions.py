@@ -1,0 +1,34 @@
+"""What a change is allowed to do, but not in silence."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from tck.errors import Remedy, TckError
+from tck.formats.names import near_misses
+from tck.model.model import Model
+from tck.review.comparison import Comparison
+
+log = logging.getLogger(__name__)
+
+
+def warn_if_worse(comparison: Comparison | None) -> None:
+    if comparison and comparison.worse:
+        faults = "; ".join(comparison.worse)
+        log.warning(TckError(f"On its {comparison.compared_on}, the model is now worse: {faults}.", Remedy.UNDO))
+
+
+def warn_of_near_misses(old: Sequence[str], given: Iterable[str]) -> None:
+    for name, known in near_misses(given, old):
+        log.warning(TckError(f"{name!r} is a new class, but is spelt nearly as {known!r} is.", Remedy.MERGE_CLASSES))
+
+
+def warn_of_lookalikes(old: Model, new: Model) -> None:
+    for number, name in enumerate(new.classes):
+        rows = (new.examples.given == number).any(axis=1) & ((new.examples.given >= 0).sum(axis=1) == 1)
+        if name not in old.classes and rows.any():
+            other, count = Counter(old.head.vote(new.gallery.vectors[rows]).labels).most_common(1)[0]
+            if other and 2 * count >= rows.sum():
+                log.warning(
+                    TckError(f"{name!r} is too like {other!r} to be told apart reliably. Film both.", Remedy.RETRAIN)
+                )

@@ -20,17 +20,28 @@ RETRY_SECONDS = 0.02
 
 
 @contextmanager
-def replacing(target: Path) -> Iterator[Path]:
-    """Yields a path beside `target` to write a file or folder at, and renames it into place on success."""
+def drafting(folder: Path, suffix: str = "") -> Iterator[Path]:
+    """Yields a hidden path in `folder`. What is left there is deleted: at the end, or by another run after a kill."""
     from filelock import FileLock
 
-    target = target.resolve()
     name = f".{uuid.uuid4().hex[:12]}.draft"
-    draft = target.with_name(name + target.suffix)
-    lock = target.with_name(f"{name}-lock")
+    draft = folder / f"{name}{suffix}"
+    lock = folder / f"{name}-lock"
+    try:
+        with FileLock(lock):  # which tells other runs that this one is alive
+            yield draft
+    finally:
+        delete(draft)
+        delete(lock)
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """Yields a path beside `target` to write a file or folder at, and renames it into place on success."""
+    target = target.resolve()
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(lock):  # which tells other runs that this one is alive
+        with drafting(target.parent, target.suffix) as draft:
             yield draft
             if draft.is_dir() and target.is_dir():
                 _swap_folders(draft, target)
@@ -38,9 +49,6 @@ def replacing(target: Path) -> Iterator[Path]:
                 move(draft, target)
     except OSError as error:
         raise cannot_write(target, error) from error
-    finally:
-        delete(draft)
-        delete(lock)
 
 
 def move(source: Path, target: Path) -> None:
@@ -97,11 +105,11 @@ def cannot_write(path: Path, error: Exception) -> WriteError:
 def check_writable(target: Path) -> None:
     """Fails now, not after the long work, if nothing can be written beside `target`. Also tidies there."""
     try:
-        target.resolve().parent.mkdir(parents=True, exist_ok=True)
-        probe = target.resolve().with_name(f".{uuid.uuid4().hex[:12]}.draft")
-        probe.touch()
-        probe.unlink(missing_ok=True)
-        clear_stale_drafts(probe.parent)
+        folder = target.resolve().parent
+        folder.mkdir(parents=True, exist_ok=True)
+        with drafting(folder) as probe:
+            probe.touch()
+        clear_stale_drafts(folder)
     except OSError as error:
         raise cannot_write(target, error) from error
 

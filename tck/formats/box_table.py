@@ -1,19 +1,19 @@
 """A table with a row for each box. A row with a label and no box is a photo of one thing."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
 from tck.errors import TckError
-from tck.formats.cells import TABLE_SUFFIXES, Opening, number_in, openings, plain
+from tck.formats.cells import TABLE_SUFFIXES, Opening, Record, number_in, openings, plain
 from tck.formats.documents import mentions
-from tck.formats.drawn import Box, Drawing, Remarks, Row, Shape, Size, Subset, size_from
+from tck.formats.drawn import Drawing, Remarks, Row, Shape, Subset, by_part, size_from
+from tck.formats.geometry import Box, Size
 from tck.formats.names import class_name
 from tck.formats.points import point_columns, point_in
 from tck.formats.referenced import Referenced
 from tck.formats.splits import PARTS, Part, part_of_file
-from tck.formats.tables import LABELS, OTHER_LABELS, PATHS, TIMES, column, has_any, time_in
+from tck.formats.tables import LABELS, OTHER_LABELS, PATHS, TIMES, time_in
 from tck.formats.tree import Tree
 
 EDGES = (
@@ -29,8 +29,6 @@ USUAL_NAMES = ("boxes.csv", "_annotations.csv")
 SIGNS = ("left", "xmin", "x_min", "x1", "bbox_x")  # a table with none of these words is not worth opening
 ROUNDING = 1.5  # pixels by which a stated width may differ from that between a box's edges
 
-Record = tuple[int, list[str]]  # a row's line, and its cells
-
 
 def box_header(table: Path) -> Opening | None:
     found = openings(table) if table.is_file() and table.suffix.lower() in TABLE_SUFFIXES else []
@@ -38,11 +36,11 @@ def box_header(table: Path) -> Opening | None:
 
 
 def _edges_in(header: Opening) -> int:
-    return sum(has_any(header, names) for names in EDGES)
+    return sum(header.has(names) for names in EDGES)
 
 
 def _has_corner_and_size(header: Opening) -> bool:
-    return _edges_in(header) == 2 and all(has_any(header, names) for names in CORNER_AND_SIZE)
+    return _edges_in(header) == 2 and all(header.has(names) for names in CORNER_AND_SIZE)
 
 
 def in_file(file: Path) -> list[Subset]:
@@ -68,28 +66,27 @@ def _subsets(table: Path, named_part: Part | None) -> list[Subset]:
     header = box_header(table)
     if header is None:
         return []
-    split_at = column(table, header, SPLITS)
-    by_part: dict[Part | None, list[Record]] = defaultdict(list)
-    for line, cells in header.rows(table):
-        part = named_part if split_at is None else PARTS.get(cells[split_at].casefold(), named_part)
-        by_part[part].append((line, cells))
-    parts = by_part or {named_part: []}
-    return [Subset(part, partial(_read, table, header, records)) for part, records in parts.items()]
+    split_at = header.column(SPLITS)
+    records = [
+        (named_part if split_at is None else PARTS.get(cells[split_at].casefold(), named_part), (line, cells))
+        for line, cells in header.rows()
+    ]
+    return by_part(records, partial(_read, header)) or [Subset(named_part, partial(_read, header, []))]
 
 
-def _read(table: Path, header: Opening, records: Sequence[Record], remarks: Remarks) -> Iterator[Drawing | Row]:
+def _read(header: Opening, records: Sequence[Record], remarks: Remarks) -> Iterator[Drawing | Row]:
     by_size = _has_corner_and_size(header)
-    path_at = _needed(table, header, PATHS)
-    label_at = _needed(table, header, LABELS + OTHER_LABELS)
-    edges_at = [_needed(table, header, names) for names in (CORNER_AND_SIZE if by_size else EDGES)]
-    sides_at = [column(table, header, names) for names in SIDES]
-    time_at = column(table, header, TIMES)
+    path_at = _needed(header, PATHS)
+    label_at = _needed(header, LABELS + OTHER_LABELS)
+    edges_at = [_needed(header, names) for names in (CORNER_AND_SIZE if by_size else EDGES)]
+    sides_at = [header.column(names) for names in SIDES]
+    time_at = header.column(TIMES)
     unboxed = [cells for _, cells in records if cells[label_at] and not any(cells[at] for at in edges_at)]
-    point_at = point_columns(table, header, unboxed)
-    is_from_find = has_any(header, ["confidence"])
-    files = Referenced(table)
+    point_at = point_columns(header, unboxed)
+    is_from_find = header.has(["confidence"])
+    files = Referenced(header.table)
     for line, cells in records:
-        where = f"{table}, line {line}"
+        where = header.where(line)
         label = class_name(cells[label_at])
         edges = [cells[at] for at in edges_at]
         if not label and not any(edges) and (not plain(cells[path_at]) or cells[path_at].startswith("#")):
@@ -108,9 +105,9 @@ def _read(table: Path, header: Opening, records: Sequence[Record], remarks: Rema
             yield Drawing(path)
 
 
-def _needed(table: Path, header: Opening, headings: Sequence[str]) -> int:
-    if (at := column(table, header, headings)) is None:
-        raise TckError(f"{table}: has no {headings[0]!r} column. Head it: path,label,left,top,right,bottom")
+def _needed(header: Opening, headings: Sequence[str]) -> int:
+    if (at := header.column(headings)) is None:
+        raise TckError(f"{header.table}: has no {headings[0]!r} column. Head it: path,label,left,top,right,bottom")
     return at
 
 

@@ -5,9 +5,9 @@ import io
 import re
 import warnings
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 
@@ -22,7 +22,7 @@ HEADER_WITHIN = 50  # lines
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
 AMBIGUOUS_NUMBER = re.compile(r"[1-9]\d{0,2},\d{3}")  # 1,234 is over a thousand in some countries only
 
-Records = Iterator[tuple[int, list[str]]]  # each row's first line, and its cells
+Record = tuple[int, list[str]]  # a row's first line, and its cells
 
 
 def as_cell(text: str) -> str:
@@ -45,45 +45,55 @@ def plain(heading: str) -> str:
 class Opening:
     """One way to read one of a table's first lines, which may be its header."""
 
+    table: Path
     line: int
     cells: list[str]
     is_first: bool  # of the lines that are not blank
-    records_from: Callable[[int], Records]  # the rows after so many lines, read the same way
+    records_from: Callable[[int], Iterator[Record]]  # the rows after so many lines, read the same way
 
-    def rows(self, table: Path, is_header: bool = True) -> Records:
+    @cached_property
+    def headings(self) -> list[str]:
+        return [plain(cell) for cell in self.cells]
+
+    def has(self, headings: Iterable[str]) -> bool:
+        return any(heading in self.headings for heading in headings)
+
+    def column(self, headings: Sequence[str]) -> int | None:
+        """The column under the first of `headings` that there is."""
+        heading = next((heading for heading in headings if heading in self.headings), None)
+        if heading and self.headings.count(heading) > 1:
+            raise TckError(f"{self.where()}: has two {heading!r} columns. Keep one.")
+        return self.headings.index(heading) if heading else None
+
+    def where(self, line: int | None = None) -> str:
+        return f"{self.table}, line {line or self.line}"
+
+    def rows(self, is_header: bool = True) -> Iterator[Record]:
         """Each as long as this line; blank rows and repeats of the header are left out."""
         for line, cells in self.records_from(self.line - (not is_header)):
             if any(cells[len(self.cells) :]):
-                raise TckError(
-                    f"{table}, line {line}: has more cells than columns. Quote cells that hold the separator."
-                )
-            cells = [*cells, *[""] * (len(self.cells) - len(cells))]
-            if any(cells) and not (is_header and all(map(_same_heading, cells, self.cells))):
+                raise TckError(f"{self.where(line)}: has more cells than columns. Quote cells that hold the separator.")
+            cells = [*cells, *[""] * len(self.cells)][: len(self.cells)]
+            is_repeat = is_header and all(plain(cell) == self.headings[at] for at, cell in enumerate(cells))
+            if any(cells) and not is_repeat:
                 yield line, cells
-
-
-def _same_heading(first: str, second: str) -> bool:
-    return plain(first) == plain(second)
 
 
 def openings(table: Path) -> list[Opening]:
     if table.suffix.lower() == ".xlsx":
         rows = _workbook_rows(table)
         return [
-            Opening(at + 1, cells, not any(map(any, rows[:at])), lambda first: enumerate(rows[first:], first + 1))
+            Opening(table, at + 1, cells, not any(map(any, rows[:at])), lambda skip: enumerate(rows[skip:], skip + 1))
             for at, cells in enumerate(rows[:HEADER_WITHIN])
         ]
-    lines = _lines(table)
-    return [
-        Opening(
-            at + 1,
-            next(_records(table, [line], separator, 0, strict=False))[1],
-            not any(map(str.strip, lines[:at])),
-            partial(_records, table, lines, separator),
-        )
-        for at, line in enumerate(lines[:HEADER_WITHIN])
-        for separator in SEPARATORS
-    ]
+    lines = _bounded(table, io.StringIO(text_of(table), newline=""))
+    found = []
+    for at, line in enumerate(lines[:HEADER_WITHIN]):
+        is_first = not any(map(str.strip, lines[:at]))
+        for separator in SEPARATORS:
+            _, cells = next(_records(table, [line], separator, 0, strict=False))
+            found.append(Opening(table, at + 1, cells, is_first, partial(_records, table, lines, separator)))
+    return found
 
 
 def number_in(cell: str, where: str, wanted: str) -> float:
@@ -98,17 +108,13 @@ def number_in(cell: str, where: str, wanted: str) -> float:
         raise TckError(f"{where}: {cell!r} is not a number. Give {wanted} in pixels.") from None
 
 
-def _lines(table: Path) -> list[str]:
-    return _bounded(table, io.StringIO(text_of(table), newline=""))
-
-
 def _bounded(table: Path, rows: Iterable) -> list:
     if len(found := list(islice(rows, MAX_ROWS + 2))) > MAX_ROWS + 1:
         raise TckError(f"{table}: has more than {MAX_ROWS:,} rows. Split the table.")
     return found
 
 
-def _records(table: Path, lines: list[str], separator: str, first: int, strict: bool = True) -> Records:
+def _records(table: Path, lines: list[str], separator: str, first: int, strict: bool = True) -> Iterator[Record]:
     reader = csv.reader(lines[first:], delimiter=separator, skipinitialspace=True, strict=strict)
     start = first + 1
     try:
@@ -145,6 +151,6 @@ def _workbook_rows(table: Path) -> list[list[str]]:
 
 
 def _from_value(value: object) -> str:
-    return (
-        "" if value is None else _from_cell(str(int(value) if isinstance(value, float) and value % 1 == 0 else value))
-    )
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return "" if value is None else _from_cell(str(value))

@@ -9,8 +9,9 @@ import numpy as np
 
 from tck.data.inputs import Boxed
 from tck.errors import TckError
-from tck.formats.drawn import SHARES, Box, Drawing, Remarks, Shape, Size
+from tck.formats.drawn import SHARES, Drawing, Remarks, Shape
 from tck.formats.frames import as_displayed
+from tck.formats.geometry import Box, Size
 from tck.formats.names import class_name
 from tck.media.images import orientation
 

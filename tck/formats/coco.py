@@ -12,18 +12,8 @@ import numpy as np
 from tck.base.files import replacing
 from tck.errors import TckError
 from tck.formats.documents import fault_in, json_in, mentions
-from tck.formats.drawn import (
-    MALFORMED,
-    Box,
-    Drawing,
-    Objects,
-    Remarks,
-    Shape,
-    Subset,
-    box_around,
-    box_around_turned,
-    size_from,
-)
+from tck.formats.drawn import MALFORMED, Drawing, Objects, Remarks, Shape, Subset, size_from
+from tck.formats.geometry import Box, box_around, box_around_turned
 from tck.formats.splits import Part, part_of_file
 from tck.formats.tree import Tree, home_of
 
@@ -66,7 +56,7 @@ def _read(file: Path, tree: Tree, part: Part | None, remarks: Remarks) -> Iterat
     drawings: dict[str, Drawing] = {}
     where = str(file)
     try:
-        names = {_id(category["id"]): _text(category["name"]) for category in content["categories"]}
+        names = {_id(each["id"]): "" if each["name"] is None else str(each["name"]) for each in content["categories"]}
         images = content["images"]
         annotations = content.get("annotations") or ()
         for image in images:
@@ -97,10 +87,6 @@ def _id(value: Any) -> str:
     if not isinstance(value, int | float | str):
         raise TypeError("an id is neither a number nor text")
     return str(value).removesuffix(".0")
-
-
-def _text(value: Any) -> str:
-    return "" if value is None else str(value)
 
 
 def _box(thing: dict[str, Any]) -> Box | None:

@@ -1,6 +1,5 @@
 """CVAT's own XML, "CVAT for images": one `annotations.xml` for a task or a project."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path, PurePath
@@ -8,19 +7,8 @@ from xml.etree.ElementTree import Element
 
 from tck.errors import TckError
 from tck.formats.documents import fault_in, mentions, xml_in
-from tck.formats.drawn import (
-    MALFORMED,
-    Box,
-    Drawing,
-    Remarks,
-    Shape,
-    Subset,
-    box_around,
-    box_around_ellipse,
-    box_around_turned,
-    check_boxed,
-    size_from,
-)
+from tck.formats.drawn import MALFORMED, Drawing, Remarks, Shape, Subset, by_part, check_boxed, size_from
+from tck.formats.geometry import Box, box_around, box_around_ellipse, box_around_turned
 from tck.formats.splits import Part, part_of_folder
 from tck.formats.tree import Tree
 
@@ -28,19 +16,20 @@ from tck.formats.tree import Tree
 def in_file(file: Path) -> list[Subset]:
     if file.suffix.lower() != ".xml" or not mentions(file, "<annotations>"):
         return []
-    by_part: dict[Part | None, list[Element]] = defaultdict(list)
-    for image in xml_in(file).findall("image"):
-        by_part[part_of_folder(PurePath(image.get("subset", "")))].append(image)
-    if not by_part:
+    if not (images := xml_in(file).findall("image")):
         raise TckError(f"{file}: lists no pictures. In CVAT, export as 'CVAT for images', with the images.")
-    return [Subset(part, partial(_read, file, images, part)) for part, images in by_part.items()]
+    return by_part(((_part(image), image) for image in images), partial(_read, file))
 
 
 def in_folder(tree: Tree) -> list[Subset]:
     return in_file(tree.root / "annotations.xml")
 
 
-def _read(file: Path, images: Sequence[Element], part: Part | None, remarks: Remarks) -> Iterator[Drawing]:
+def _part(image: Element) -> Part | None:
+    return part_of_folder(PurePath(image.get("subset", "")))
+
+
+def _read(file: Path, images: Sequence[Element], remarks: Remarks) -> Iterator[Drawing]:
     tree = Tree(file.parent)
     for image in images:
         name = image.get("name", "")
@@ -61,7 +50,7 @@ def _read(file: Path, images: Sequence[Element], part: Part | None, remarks: Rem
                 shapes.append(Shape(where, element.get("label", ""), box))
         check_boxed(unread, shapes)
         size = size_from(image.get("width"), image.get("height"))
-        yield Drawing(tree.picture(name, where, folders, part), shapes, size)
+        yield Drawing(tree.picture(name, where, folders, _part(image)), shapes, size)
 
 
 def _box(element: Element) -> Box | None:
@@ -74,7 +63,7 @@ def _box(element: Element) -> Box | None:
         return box_around_turned((left, top, right, bottom), degrees)
     if element.tag == "ellipse":
         x, y, across, down = numbers("cx", "cy", "rx", "ry")
-        return box_around_ellipse(x, y, (across, down), degrees)
+        return box_around_ellipse(x, y, across, down, degrees)
     if element.tag == "mask":
         left, top, width, height = numbers("left", "top", "width", "height")
         return left, top, left + width, top + height

@@ -1,23 +1,23 @@
 """What every format of boxes is read into, before any of it is checked against the pictures."""
 
 import logging
-import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from tck.errors import TckError
+from tck.formats.geometry import Box, Size, box_around
 from tck.formats.splits import Part
 
 log = logging.getLogger(__name__)
 
-Box = tuple[float, float, float, float]  # left, top, right, bottom
-Size = tuple[float, float]  # width, height
+T = TypeVar("T")
 Objects = Sequence[Mapping[str, Any]]  # as `tck find` gives them: each with a `label`, a `confidence` and a `box`
 
 SHARES: Size = (1, 1)  # the stated size of a picture whose boxes are shares of its sides
@@ -58,16 +58,14 @@ class Remarks:
     """What was mended or passed over. Each kind is said once, with a count and its first place."""
 
     def __init__(self) -> None:
-        self._counts = Counter[str]()
-        self._first: dict[str, object] = {}
+        self._places: dict[str, list[object]] = defaultdict(list)
 
     def add(self, what: str, where: object) -> None:
-        self._counts[what] += 1
-        self._first.setdefault(what, where)
+        self._places[what].append(where)
 
     def say(self, source: Path) -> None:
-        for what, count in self._counts.items():
-            log.warning("%s: %s: %d (%s%s).", source, what, count, "first: " if count > 1 else "", self._first[what])
+        for what, places in self._places.items():
+            log.warning("%s: %s: %d (%s%s).", source, what, len(places), "first: " if places[1:] else "", places[0])
 
 
 @dataclass(frozen=True)
@@ -78,16 +76,16 @@ class Subset:
     read: Callable[[Remarks], Iterable[Drawing | Row]]
 
 
+def by_part(entries: Iterable[tuple[Part | None, T]], read: Callable[..., Iterable[Drawing | Row]]) -> list[Subset]:
+    """A subset for each part among the entries. `read` will be given that part's entries, and the remarks."""
+    groups: dict[Part | None, list[T]] = defaultdict(list)
+    for part, entry in entries:
+        groups[part].append(entry)
+    return [Subset(part, partial(read, group)) for part, group in groups.items()]
+
+
 class MissingPart(TckError):
     """A part of a split is named, but has nothing in it. Another may stand in."""
-
-
-def box_around(points: ArrayLike) -> Box:
-    """`points` are pairs of x and y, or those numbers in one row."""
-    pairs = np.asarray(points, float).reshape(-1, 2)
-    left, top = pairs.min(axis=0).tolist()
-    right, bottom = pairs.max(axis=0).tolist()
-    return left, top, right, bottom
 
 
 def check_boxed(unread: Iterable[tuple[str, ArrayLike]], shapes: Sequence[Shape]) -> None:
@@ -98,32 +96,6 @@ def check_boxed(unread: Iterable[tuple[str, ArrayLike]], shapes: Sequence[Shape]
             raise TckError(
                 f"{where}: is of a kind that gives no box, and lies in none. Draw one round it, or delete it."
             )
-
-
-def corners_of(box: Box) -> np.ndarray:
-    left, top, right, bottom = box
-    return np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
-
-
-def box_around_turned(box: Box, degrees: float, pivot: ArrayLike | None = None) -> Box:
-    """The upright box around one that is turned clockwise about `pivot`, or else about its centre."""
-    if not degrees:
-        return box
-    corners = corners_of(box)
-    centre = corners.mean(axis=0) if pivot is None else np.asarray(pivot)
-    cosine = math.cos(math.radians(degrees))
-    sine = math.sin(math.radians(degrees))
-    with np.errstate(all="ignore"):  # an edge that is no finite number is refused later, with its place
-        return box_around((corners - centre) @ np.array([[cosine, sine], [-sine, cosine]]) + centre)
-
-
-def box_around_ellipse(x: float, y: float, radii: Size, degrees: float) -> Box:
-    """`x` and `y` are its centre. `radii` are across and down, before it is turned."""
-    cosine = math.cos(math.radians(degrees))
-    sine = math.sin(math.radians(degrees))
-    across = math.hypot(radii[0] * cosine, radii[1] * sine)
-    down = math.hypot(radii[0] * sine, radii[1] * cosine)
-    return x - across, y - down, x + across, y + down
 
 
 def size_from(width: Any, height: Any) -> Size | None:

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from tck.formats.drawn import SHARES, Box, Drawing, Remarks, Size, box_around, corners_of
+from tck.formats.drawn import SHARES, Drawing, Remarks
+from tck.formats.geometry import Size, box_around
 from tck.media.images import displayed_size, orientation, read_image
 
 SAME_SHAPE = 0.02  # the share by which resizing may change a picture's proportions through rounding
@@ -41,7 +42,7 @@ def as_displayed(drawings: Sequence[Drawing], remarks: Remarks) -> list[Drawing]
         if drawing.shapes and drawing.stated_size not in (None, SHARES):
             turn = TURNS.get(orientation(drawing.path))
             if turn and _same_shape(stated[::-1] if turn[0] else stated, size):
-                turned[at] = _turned(drawing, stated, turn, size)
+                turned[at] = _moved(drawing, stated, size, turn)
             if _same_shape(stated[::-1], size) and not _same_shape(stated, size):
                 stated = stated[::-1]
                 swapped += [at] if at in turned else []
@@ -49,7 +50,7 @@ def as_displayed(drawings: Sequence[Drawing], remarks: Remarks) -> list[Drawing]
                     remarks.add(SWAPPED, drawing.path)
             if stated != size:
                 remarks.add("scaled the boxes of pictures that are not of their stated size", drawing.path)
-        placed.append(_scaled(drawing, stated, size))
+        placed.append(_moved(drawing, stated, size))
     # Some tools draw on the stored picture. Label Studio states its size, but draws on the displayed one.
     are_stored = _misfit([turned[at] for at in swapped]) < _misfit([placed[at] for at in swapped])
     for at, drawing in turned.items():
@@ -62,26 +63,15 @@ def _same_shape(first: Size, second: Size) -> bool:
     return math.isclose(first[0] / first[1], second[0] / second[1], rel_tol=SAME_SHAPE)
 
 
-def _scaled(drawing: Drawing, stated: Size, size: Size) -> Drawing:
-    across = size[0] / stated[0]
-    down = size[1] / stated[1]
-
-    def scaled(box: Box) -> Box:
-        left, top, right, bottom = box
-        return left * across, top * down, right * across, bottom * down
-
-    return Drawing(drawing.path, [replace(shape, box=scaled(shape.box)) for shape in drawing.shapes], size)
-
-
-def _turned(drawing: Drawing, stated: Size, turn: tuple[bool, bool, bool], size: Size) -> Drawing:
+def _moved(drawing: Drawing, stated: Size, size: Size, turn: tuple[bool, ...] = (False, False, False)) -> Drawing:
+    """From a picture of the `stated` size, through the `turn`, to one of `size`."""
     swaps, *mirrors = turn
-
-    def turned(box: Box) -> Box:
-        shares = corners_of(box) / stated
-        shares = shares[:, ::-1] if swaps else shares
-        return box_around(np.where(mirrors, 1 - shares, shares) * size)
-
-    return Drawing(drawing.path, [replace(shape, box=turned(shape.box)) for shape in drawing.shapes], size)
+    axes = [1, 0] if swaps else [0, 1]
+    corners = np.reshape([shape.box for shape in drawing.shapes], (-1, 2, 2))[..., axes]
+    with np.errstate(over="ignore"):  # such a box is refused later, with its place
+        corners = corners * np.divide(size, np.take(stated, axes))
+    moved = zip(drawing.shapes, np.where(mirrors, size - corners, corners), strict=True)
+    return Drawing(drawing.path, [replace(shape, box=box_around(points)) for shape, points in moved], size)
 
 
 def _misfit(drawings: Sequence[Drawing]) -> tuple[int, float]:

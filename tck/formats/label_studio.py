@@ -1,6 +1,7 @@
 """Label Studio's own exports: JSON, JSON-MIN and CSV, with choices or with regions."""
 
 import json
+import logging
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -11,20 +12,15 @@ from typing import Any
 from tck.errors import TckError
 from tck.formats.cells import openings, plain
 from tck.formats.documents import fault_in, json_in, mentions
-from tck.formats.drawn import (
-    MALFORMED,
-    Drawing,
-    Remarks,
-    Shape,
-    Subset,
-    box_around,
-    box_around_ellipse,
-    box_around_turned,
-)
+from tck.formats.drawn import MALFORMED, Drawing, Remarks, Row, Shape, Subset
+from tck.formats.geometry import box_around, box_around_ellipse, box_around_turned
+from tck.formats.names import class_name
 from tck.formats.referenced import Referenced
 from tck.formats.tree import Tree
 from tck.media.images import displayed_size
 from tck.media.paths import has_media_suffix, natural_key
+
+log = logging.getLogger(__name__)
 
 # Columns that tools add, and that are never the label.
 BOOKKEEPING = {"id", "annotationid", "annotator", "createdat", "updatedat", "leadtime", "agreement"}
@@ -61,28 +57,38 @@ def _age(annotation_id: object) -> Age:
     return natural_key(str(annotation_id or ""))[0]
 
 
-def tasks_in(file: Path) -> Iterator[tuple[int, str, list[str]]]:
-    """Each task's place in the file, its picture as the file names it, and its labels."""
-    tasks = json_in(file)
+def read_choices(file: Path) -> list[Row]:
+    """From either kind of JSON. The CSV is read as any other table is."""
+    files = Referenced(file)
+    rows = []
+    unlabelled = 0
     try:
-        for number, task in _standing_tasks(tasks):
+        for number, task in _standing_tasks(json_in(file)):
+            where = f"{file}, task {number}"
             data = task.get("data", task)
-            picture = _picture_key(data)
-            answers: dict[str, list[str]] = {}
-            if data is task:  # JSON-MIN
-                keys = [key for key in task if key != picture and plain(key) not in BOOKKEEPING]
-                answers = {key: choices_in(task[key]) for key in keys}
-            for result in _latest_results(task) or ():
-                answers.setdefault(result.get("from_name", ""), []).extend(choices_in(result["value"]))
-            answers = {name: labels for name, labels in answers.items() if labels}
-            if len(answers) > 1 and "label" not in answers:
-                names = " and ".join(map(repr, answers))
-                raise TckError(
-                    f"{file}, task {number}: {names} could each be the label. Name the one you mean 'label'."
-                )
-            yield number, str(data[picture]), answers.get("label") or next(iter(answers.values()), [])
+            picture = data[_picture_key(data)]
+            labels = [*filter(None, map(class_name, _choices_of(task, where)))]
+            rows += [Row(files.file(picture, where), label, None, number) for label in labels]
+            unlabelled += not labels
     except MALFORMED as error:
         raise TckError(f"{file}: is not Label Studio's JSON export of pictures. Export it again, or as CSV.") from error
+    if unlabelled:
+        log.warning("%s: skipped %d of its tasks, which have no label.", file, unlabelled)
+    return rows
+
+
+def _choices_of(task: dict[str, Any], where: str) -> list[str]:
+    answers: dict[str, list[str]] = {}
+    if "data" not in task:  # JSON-MIN
+        keys = [key for key in task if key != _picture_key(task) and plain(key) not in BOOKKEEPING]
+        answers = {key: choices_in(task[key]) for key in keys}
+    for result in _latest_results(task) or ():
+        answers.setdefault(result.get("from_name", ""), []).extend(choices_in(result["value"]))
+    answers = {name: labels for name, labels in answers.items() if labels}
+    if len(answers) > 1 and "label" not in answers:
+        names = " and ".join(map(repr, answers))
+        raise TckError(f"{where}: {names} could each be the label. Name the one you mean 'label'.")
+    return answers.get("label") or next(iter(answers.values()), [])
 
 
 def _picture_key(data: dict[str, Any]) -> str:
@@ -129,8 +135,7 @@ def _read_regions(file: Path, remarks: Remarks) -> Iterator[Drawing]:
         for number, task in _standing_tasks(tasks):
             where = f"{file}, task {number}"
             data = task.get("data", task)
-            values = _flat_values(task) if data is task else _result_values(task)
-            if values is None:
+            if (values := _values_of(task)) is None:
                 remarks.add("skipped tasks that nobody has annotated", where)
                 continue
             path = files.file(data[_picture_key(data)], where)
@@ -145,19 +150,17 @@ def _read_regions(file: Path, remarks: Remarks) -> Iterator[Drawing]:
 def _tasks_in_table(table: Path) -> list[dict[str, Any]]:
     """Its CSV is JSON-MIN, with a task a row, and lists written as JSON."""
     header = max((line for line in openings(table) if line.is_first), key=lambda line: len(line.cells))
-    rows = ([json.loads(cell) if cell.startswith("[{") else cell for cell in cells] for _, cells in header.rows(table))
+    rows = ([json.loads(cell) if cell.startswith("[{") else cell for cell in cells] for _, cells in header.rows())
     return [dict(zip(header.cells, cells, strict=True)) for cells in rows]
 
 
-def _flat_values(task: dict[str, Any]) -> list[Any] | None:
-    """Of a task in JSON-MIN. None if nobody has annotated it."""
-    values = [value for field in task.values() if isinstance(field, list) for value in field]
+def _values_of(task: dict[str, Any]) -> list[Any] | None:
+    """None if nobody has annotated it."""
+    if "data" in task:
+        results = _latest_results(task)
+        return None if results is None else [result.get("value") for result in results]
+    values = [value for field in task.values() if isinstance(field, list) for value in field]  # JSON-MIN
     return values if values or task.get("annotation_id") else None
-
-
-def _result_values(task: dict[str, Any]) -> list[Any] | None:
-    results = _latest_results(task)
-    return None if results is None else [result.get("value") for result in results]
 
 
 def _regions_among(values: list[Any], where: str) -> list[dict[str, Any]]:
@@ -197,7 +200,7 @@ def _shape(region: dict[str, Any], size: tuple[int, int], where: str) -> Shape:
         box = box_around([(x * across, y * down) for x, y in region["points"]])
     elif "radiusX" in region:
         radii = (region["radiusX"] * across, region["radiusY"] * down)
-        box = box_around_ellipse(region["x"] * across, region["y"] * down, radii, degrees)
+        box = box_around_ellipse(region["x"] * across, region["y"] * down, *radii, degrees)
     else:
         left = region["x"] * across
         top = region["y"] * down

@@ -1,6 +1,5 @@
 """What the user has labelled: a folder with a subfolder a class, or a table."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -11,15 +10,12 @@ from tck.formats.box_table import box_header
 from tck.formats.boxes import subsets_in
 from tck.formats.cells import TABLE_SUFFIXES
 from tck.formats.drawn import Row
-from tck.formats.label_studio import tasks_in
+from tck.formats.label_studio import read_choices
 from tck.formats.layouts import opened
 from tck.formats.names import class_name, warn_of_case_twins
-from tck.formats.referenced import Referenced
 from tck.formats.splits import Part
 from tck.formats.tables import read_table
 from tck.media.paths import entries_in, files_under, has_media_suffix, kinds_beside, natural_key, pass_over
-
-log = logging.getLogger(__name__)
 
 TABLE_NAME = "labels.csv"
 
@@ -42,7 +38,7 @@ def _rows_in(path: Path, with_points: bool) -> list[Row]:
     if not path.is_dir():
         if has_media_suffix(path):
             raise TckError(f"{path}: carries no label. Give a folder with a subfolder a class, or a table.")
-        rows = _task_rows(path) if path.suffix.lower() == ".json" else read_table(path, with_points)
+        rows = read_choices(path) if path.suffix.lower() == ".json" else read_table(path, with_points)
         if not rows:
             raise TckError(f"{path}: has no labelled rows. Fill in its label column.")
         return rows
@@ -71,19 +67,6 @@ def table_in(folder: Path) -> Path | None:
     tables = [entry for entry in entries if entry.suffix.lower() in (".csv", ".xlsx")]
     tables = [table for table in tables if table.name in (TABLE_NAME, "_classes.csv")] or tables
     return tables[0] if len(tables) == 1 and not any(map(Path.is_dir, entries)) else None
-
-
-def _task_rows(file: Path) -> list[Row]:
-    files = Referenced(file)
-    rows = []
-    unlabelled = 0
-    for number, picture, choices in tasks_in(file):
-        labels = [*filter(None, map(class_name, choices))]
-        rows += [Row(files.file(picture, f"{file}, task {number}"), label, None, number) for label in labels]
-        unlabelled += not labels
-    if unlabelled:
-        log.warning("%s: skipped %d of its tasks, which have no label.", file, unlabelled)
-    return rows
 
 
 def group_rows(rows: Iterable[Row]) -> list[Item]:

@@ -8,7 +8,8 @@ from typing import Any
 
 from tck.errors import TckError
 from tck.formats.documents import fault_in, json_in, mentions
-from tck.formats.drawn import MALFORMED, Box, Drawing, Remarks, Shape, Subset, box_around, check_boxed, size_from
+from tck.formats.drawn import MALFORMED, Drawing, Remarks, Shape, Subset, check_boxed, size_from
+from tck.formats.geometry import Box, box_around, box_centred_on
 from tck.formats.sidecars import namesake_of, subset_of, subsets_of
 from tck.formats.tree import Tree, as_path, home_of, joined
 
@@ -22,7 +23,7 @@ def _is_labelme(file: Path) -> bool:
 
 
 def in_file(file: Path) -> list[Subset]:
-    return [subset_of(file, Tree(home_of(file.parent)), _read)] if _is_labelme(file) else []
+    return [subset_of(file, _read)] if _is_labelme(file) else []
 
 
 def in_folder(tree: Tree) -> list[Subset]:
@@ -64,7 +65,6 @@ def _picture(file: Path, stated: str, tree: Tree) -> Path:
 def _box(shape: dict[str, Any]) -> Box:
     if shape.get("shape_type") != "circle":
         return box_around(shape["points"])  # a rectangle has two opposite corners, whichever were clicked
-    centre, on_rim = shape["points"]
-    x, y = centre
-    radius = math.dist(centre, on_rim)
-    return x - radius, y - radius, x + radius, y + radius
+    (x, y), on_rim = shape["points"]
+    diameter = 2 * math.dist((x, y), on_rim)
+    return box_centred_on(x, y, diameter, diameter)

@@ -5,23 +5,23 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tck.errors import TckError
-from tck.formats.cells import Opening, number_in, plain
+from tck.formats.cells import Opening, number_in
 from tck.media.images import displayed_size
 from tck.media.paths import is_image
 
 
-def point_columns(table: Path, header: Opening, rows: Sequence[list[str]]) -> tuple[int, int] | None:
-    headings = [plain(cell) for cell in header.cells]
+def point_columns(header: Opening, rows: Sequence[list[str]]) -> tuple[int, int] | None:
+    headings = header.headings
     if "x" not in headings or "y" not in headings:
         return None
     if headings.count("x") > 1 or headings.count("y") > 1:
-        raise TckError(f"{table}, line {header.line}: has two 'x' or two 'y' columns. Keep one of each.")
+        raise TckError(f"{header.where()}: has two 'x' or two 'y' columns. Keep one of each.")
     columns = (headings.index("x"), headings.index("y"))
     if all(cells[at].casefold() in ("0", "1", "true", "false") for cells in rows for at in columns):
         return None  # ticks for two classes that are called x and y
     if {"w", "h"} <= set(headings) or {"width", "height"} <= set(headings):
         raise TckError(
-            f"{table}, line {header.line}: with a width and a height, x and y could be a box's corner or its centre. "
+            f"{header.where()}: with a width and a height, x and y could be a box's corner or its centre. "
             "Give boxes as left,top,right,bottom, or points as x,y alone."
         )
     return columns
@@ -49,7 +49,6 @@ def point_in(
 
 
 def _frame_size(clip: Path) -> tuple[int, int]:
-    from tck.media.video import frames_at  # PyAV is slow to load, and most tables name no clip
+    from tck.media.video import Reader  # PyAV is slow to load, and most tables name no clip
 
-    _, frame = next(iter(frames_at(clip, [0])))
-    return frame.shape[1], frame.shape[0]
+    return next(iter(Reader(clip))).shape[::-1]

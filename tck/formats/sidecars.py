@@ -1,15 +1,14 @@
 """What Pascal VOC and LabelMe share: a file for each picture, beside it or in a folder of their own."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
 from tck.errors import TckError
-from tck.formats.drawn import Drawing, Remarks, Row, Subset
+from tck.formats.drawn import Drawing, Remarks, Row, Subset, by_part
 from tck.formats.names import class_name
 from tck.formats.splits import Part, is_layout_name
-from tck.formats.tree import Tree
+from tck.formats.tree import Tree, home_of
 from tck.media.paths import is_image
 
 Reader = Callable[[Path, Tree, Remarks], Drawing]
@@ -17,15 +16,11 @@ Reader = Callable[[Path, Tree, Remarks], Drawing]
 
 def subsets_of(parts: Mapping[Path, Part | None], tree: Tree, reader: Reader) -> list[Subset]:
     """`parts` has every such file in the tree, with the part that it belongs to."""
-    by_part: dict[Part | None, list[Path]] = defaultdict(list)
-    for file, part in parts.items():
-        by_part[part].append(file)
-    stems = {file.stem for file in parts}
-    return [Subset(part, partial(_read, files, part, stems, tree, reader)) for part, files in by_part.items()]
+    return by_part(((part, file) for file, part in parts.items()), partial(_read, parts, tree, reader))
 
 
-def subset_of(file: Path, tree: Tree, reader: Reader) -> Subset:
-    return Subset(None, lambda remarks: [reader(file, tree, remarks)])
+def subset_of(file: Path, reader: Reader) -> Subset:
+    return Subset(None, lambda remarks: [reader(file, Tree(home_of(file.parent)), remarks)])
 
 
 def namesake_of(file: Path, tree: Tree) -> Path | None:
@@ -42,7 +37,7 @@ def _own_steps(file: Path) -> list[str]:
 
 
 def _read(
-    files: Sequence[Path], part: Part | None, stems: set[str], tree: Tree, reader: Reader, remarks: Remarks
+    parts: Mapping[Path, Part | None], tree: Tree, reader: Reader, files: Sequence[Path], remarks: Remarks
 ) -> Iterator[Drawing | Row]:
     """A picture with no file was never looked at, so it is no empty scene.
 
@@ -57,8 +52,9 @@ def _read(
     are_classes = any(
         _folder_name(each.path, tree) == class_name(shape.label) for each in drawings for shape in each.shapes
     )
+    stems = {file.stem for file in parts}
     for picture in tree.pictures:
-        if picture in drawn or tree.part_of(picture) != part:
+        if picture in drawn or tree.part_of(picture) != parts[files[0]]:
             continue
         if are_classes and (label := _folder_name(picture, tree)):
             yield Row(picture, label)

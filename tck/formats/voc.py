@@ -9,7 +9,8 @@ from xml.etree.ElementTree import Element
 
 from tck.errors import TckError
 from tck.formats.documents import fault_in, mentions, text_of, xml_in
-from tck.formats.drawn import MALFORMED, Box, Drawing, Remarks, Shape, Subset, box_around, box_around_turned, size_from
+from tck.formats.drawn import MALFORMED, Drawing, Remarks, Shape, Subset, size_from
+from tck.formats.geometry import Box, box_around, box_around_turned, box_centred_on
 from tck.formats.sidecars import namesake_of, subset_of, subsets_of
 from tck.formats.splits import Part, part_of_file
 from tck.formats.tree import PICTURE_FOLDERS, Tree, as_path, home_of, tails_of
@@ -27,7 +28,7 @@ def _is_voc(file: Path) -> bool:
 
 
 def in_file(file: Path) -> list[Subset]:
-    return [subset_of(file, Tree(home_of(file.parent)), _read)] if _is_voc(file) else []
+    return [subset_of(file, _read)] if _is_voc(file) else []
 
 
 def in_folder(tree: Tree) -> list[Subset]:
@@ -98,7 +99,7 @@ def _box(thing: Element) -> Box | None:
         return box_around_turned((left, top, right, bottom), degrees)
     if (turned := thing.find("robndbox")) is not None:  # as roLabelImg writes it
         x, y, width, height, angle = _numbers(turned, "cx", "cy", "w", "h", "angle")
-        return box_around_turned((x - width / 2, y - height / 2, x + width / 2, y + height / 2), math.degrees(angle))
+        return box_around_turned(box_centred_on(x, y, width, height), math.degrees(angle))
     outline = [float(each.text or "") for each in thing.iterfind("polygon//*") if each.tag[0] in "xy"]
     return box_around(outline) if outline else None
 

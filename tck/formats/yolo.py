@@ -1,7 +1,7 @@
 """YOLO's sets: a text file of rows for each picture, as Ultralytics, Darknet, CVAT, Roboflow and labelImg keep them."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -11,11 +11,11 @@ from PIL import Image
 
 from tck.errors import TckError
 from tck.formats.documents import mentions, text_of
-from tck.formats.drawn import SHARES, Drawing, MissingPart, Objects, Remarks, Shape, Subset
+from tck.formats.drawn import SHARES, Drawing, MissingPart, Objects, Remarks, Shape, Subset, by_part
 from tck.formats.splits import Part
 from tck.formats.tree import PICTURE_FOLDERS, Tree, home_of, joined
 from tck.formats.yolo_rows import BOX, NO_SHARE, box_reader, seem_to_be_poses
-from tck.formats.yolo_settings import YAML_SUFFIXES, Settings, is_names_file, locate, names_in, read_settings
+from tck.formats.yolo_settings import YAML_SUFFIXES, YoloSettings, is_names_file, locate, names_in, read_settings
 from tck.media.paths import is_image
 
 USUAL_NAMES = ("data.yaml", "data.yml", "dataset.yaml", "obj.data")
@@ -43,8 +43,7 @@ def in_folder(tree: Tree) -> list[Subset]:
     if not (tree.root / "labels").is_dir():
         return []
     if above := _descriptions(joined(tree.root, "..")):  # this is one part of a set
-        whole = read_settings(above[0])
-        return _subsets(Settings(whole.file, whole.names, [tree.root], {}, whole.are_poses), tree)
+        return _subsets(replace(read_settings(above[0]), roots=[tree.root], parts={}), tree)
     raise TckError(f"{tree.root}: has YOLO's label files but no class names. Add classes.txt, with a name a line.")
 
 
@@ -54,18 +53,15 @@ def _descriptions(folder: Path) -> list[Path]:
     return usual or [file for file in others if mentions(file, "names", "train")]
 
 
-def _subsets(settings: Settings, tree: Tree) -> list[Subset]:
+def _subsets(settings: YoloSettings, tree: Tree) -> list[Subset]:
     if settings.parts:
         return [Subset(part, partial(_read_stated, settings, part)) for part in settings.parts]
-    by_part: dict[Part | None, list[Path]] = defaultdict(list)
-    for picture in tree.pictures:
-        by_part[tree.part_of(picture)].append(picture)
-    if not by_part:
+    if not tree.pictures:
         raise TckError(f"{settings.file}: has no pictures in or below {tree.root}. Put them there, in images/.")
-    return [Subset(part, partial(_read_found, settings, tree.root, pictures)) for part, pictures in by_part.items()]
+    return by_part(((tree.part_of(each), each) for each in tree.pictures), partial(_read_found, settings, tree.root))
 
 
-def _read_stated(settings: Settings, part: Part, remarks: Remarks) -> Iterator[Drawing]:
+def _read_stated(settings: YoloSettings, part: Part, remarks: Remarks) -> Iterator[Drawing]:
     """Only the pictures that the part names. As in Ultralytics, one with no label file is an empty scene."""
     pictures: list[Path] = []
     for entry in settings.parts[part]:
@@ -90,7 +86,7 @@ def _listed(file: Path, roots: list[Path]) -> Iterator[Path]:
         yield picture
 
 
-def _read_found(settings: Settings, root: Path, pictures: Sequence[Path], remarks: Remarks) -> Iterator[Drawing]:
+def _read_found(settings: YoloSettings, root: Path, pictures: Sequence[Path], remarks: Remarks) -> Iterator[Drawing]:
     """Nothing says which pictures belong to the set, so those do that share a folder with a labelled one."""
     files = {picture: _label_file(picture, root) for picture in pictures}
     folders = {picture.parent for picture, file in files.items() if file}
@@ -115,7 +111,7 @@ def _label_file(picture: Path, root: Path) -> Path | None:
     return next(filter(Path.is_file, (folder / f"{picture.stem}.txt" for folder in folders)), None)
 
 
-def _drawings(settings: Settings, files: dict[Path, Path | None], remarks: Remarks) -> Iterator[Drawing]:
+def _drawings(settings: YoloSettings, files: dict[Path, Path | None], remarks: Remarks) -> Iterator[Drawing]:
     @cache
     def names_for(folder: Path) -> dict[int, str]:
         """labelImg writes a list into each folder that it saves to, and the lists may differ."""

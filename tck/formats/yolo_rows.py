@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from tck.formats.drawn import Box, box_around
+from tck.formats.geometry import Box, box_around, box_centred_on
 
 Numbers = Sequence[float]  # a row, without its class
 
@@ -24,20 +24,19 @@ USUALLY = 0.9  # the share of rows that speaks for a set
 def box_reader(rows: Sequence[Numbers], are_poses: bool) -> Callable[[Numbers], Box]:
     """The way to get the box from each of these rows."""
     longer = [row for row in rows if len(row) > BOX + 1]
-    if are_poses or _have_key_points(longer) or all(map(_is_tracked_box, longer)):
-        return _leading_box
+    start_with_box = are_poses or _have_key_points(longer) or all(map(_is_tracked_box, longer))
     # A track's id is a whole number, and some are too large for a share; or all are 1, and follow a confidence.
     are_tracked = all(row[-1].is_integer() for row in longer) and any(row[-1] >= NO_SHARE for row in longer)
     are_tracked |= all(row[-1] == 1 and 0 < row[-2] < 1 for row in longer) and len(longer) > 1
 
-    def outlined_box(row: Numbers) -> Box:
+    def box_of(row: Numbers) -> Box:
         if len(row) > BOX and (are_tracked or row[-1] >= NO_SHARE):
             row = row[:-1]
-        if len(row) <= BOX + 1:
-            return _leading_box(row)
+        if start_with_box or len(row) <= BOX + 1:
+            return box_centred_on(*row[:BOX])
         return box_around(row[: len(row) // 2 * 2])  # an odd one at the end is a confidence
 
-    return outlined_box
+    return box_of
 
 
 def seem_to_be_poses(rows: Sequence[Numbers]) -> bool:
@@ -65,11 +64,6 @@ def _hold_key_points(rows: np.ndarray, numbers_a_point: int) -> bool:
     # And its first point lies on its edge, where a box's centre lies amid the key points.
     are_amid = (np.abs(shifts.min(axis=1) + shifts.max(axis=1)) < np.ptp(shifts, axis=1) / 2).all(axis=1)
     return bool(are_inside.mean() >= USUALLY and (are_apart.mean() > 1 - USUALLY or are_amid.mean() > 0.5))
-
-
-def _leading_box(row: Numbers) -> Box:
-    x, y, width, height = row[:BOX]
-    return x - width / 2, y - height / 2, x + width / 2, y + height / 2
 
 
 def _is_tracked_box(row: Numbers) -> bool:

@@ -19,7 +19,7 @@ MOST_UNNAMED_CLASSES = 10_000
 
 
 @dataclass(frozen=True)
-class Settings:
+class YoloSettings:
     file: Path
     names: dict[int, str]
     roots: list[Path]  # where its paths may start, the likeliest first
@@ -35,12 +35,12 @@ def names_in(file: Path) -> dict[int, str]:
     return {number: name for number, name in enumerate(text_of(file).splitlines()) if name.strip()}
 
 
-def read_settings(file: Path) -> Settings:
+def read_settings(file: Path) -> YoloSettings:
     if is_names_file(file):
         roots = [home_of(file.parent), file.parent]
         names = {word: f"{word}.txt" for word in PARTS}
         lists = {word: name for word, name in names.items() if any(_lists_pictures(root / name) for root in roots)}
-        return Settings(file, names_in(file), roots, _parts(file, lists))
+        return YoloSettings(file, names_in(file), roots, _parts(file, lists))
     stated = yaml_in(file) if file.suffix.lower() in YAML_SUFFIXES else _assignments(file)
     if not isinstance(stated, dict):
         stated = {}
@@ -51,7 +51,7 @@ def read_settings(file: Path) -> Settings:
         tried += [as_path(folder) / as_path(root) for folder in USUAL_DATA_FOLDERS]
         roots = [joined(file.parent, path) for path in tried]
     are_poses = bool(stated.get("kpt_shape"))
-    return Settings(file, _names(file, stated, roots), roots, _parts(file, stated), are_poses)
+    return YoloSettings(file, _names(file, stated, roots), roots, _parts(file, stated), are_poses)
 
 
 def locate(text: str, roots: list[Path]) -> Path | None:

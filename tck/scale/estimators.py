@@ -1,6 +1,7 @@
 """SCaLE for scikit-learn."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -18,43 +19,25 @@ from tck.scale.cascade import fit_cascade
 _DEFAULT = LayerConfig()
 
 
+@dataclass(repr=False, eq=False)  # scikit-learn reads the settings from __init__, and prints them itself
 class _Scale(BaseEstimator):
-    def __init__(
-        self,
-        depth: int = 2,
-        *,
-        width: int | Sequence[int | None] | None = _DEFAULT.width,
-        shrink: float | Sequence[float | None] | None = _DEFAULT.shrink,
-        pull: float | Sequence[float] = _DEFAULT.pull,
-        push: float | Sequence[float] = _DEFAULT.push,
-        neighbours: int | Sequence[int | None] | None = _DEFAULT.neighbours,
-        classmates: int | Sequence[int] = _DEFAULT.classmates,
-        kernels: int | Sequence[int | None] | None = _DEFAULT.kernels,
-        kernel_width: float | str | Sequence[float | str] = _DEFAULT.kernel_width,
-        ridge: float | str | Sequence[float | str] = _DEFAULT.ridge,
-        whiten: bool | Sequence[bool] = _DEFAULT.whiten,
-        iterations: int | Sequence[int] = _DEFAULT.iterations,
-        check: bool = True,
-        voters: int = 5,
-        search: Search = "auto",
-        random_state: int | np.random.RandomState | None = 0,
-    ) -> None:
-        self.depth = depth
-        self.width = width
-        self.shrink = shrink
-        self.pull = pull
-        self.push = push
-        self.neighbours = neighbours
-        self.classmates = classmates
-        self.kernels = kernels
-        self.kernel_width = kernel_width
-        self.ridge = ridge
-        self.whiten = whiten
-        self.iterations = iterations
-        self.check = check
-        self.voters = voters
-        self.search = search
-        self.random_state = random_state
+    depth: int = 2
+    _: KW_ONLY
+    width: int | Sequence[int | None] | None = _DEFAULT.width
+    shrink: float | Sequence[float | None] | None = _DEFAULT.shrink
+    pull: float | Sequence[float] = _DEFAULT.pull
+    push: float | Sequence[float] = _DEFAULT.push
+    neighbours: int | Sequence[int | None] | None = _DEFAULT.neighbours
+    classmates: int | Sequence[int] = _DEFAULT.classmates
+    kernels: int | Sequence[int | None] | None = _DEFAULT.kernels
+    kernel_width: float | str | Sequence[float | str] = _DEFAULT.kernel_width
+    ridge: float | str | Sequence[float | str] = _DEFAULT.ridge
+    whiten: bool | Sequence[bool] = _DEFAULT.whiten
+    iterations: int | Sequence[int] = _DEFAULT.iterations
+    check: bool = True
+    voters: int = 5
+    search: Search = "auto"
+    random_state: int | np.random.RandomState | None = 0
 
     def _config(self) -> CascadeConfig:
         if not isinstance(self.depth, int | np.integer) or self.depth < 1:

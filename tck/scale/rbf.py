@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
-from scipy import linalg
 
 from tck.base.neighbours import blocks, neighbour_graph, squared_distances, unit
 from tck.config import LayerConfig
@@ -47,7 +46,7 @@ def _solve(
     uses_all = subsets.shape[1] == len(centres)
     if uses_all and len(centres) == len(points):  # the normal equations reduce to these, which are better conditioned
         system.flat[:: len(system) + 1] += ridge + 1e-6
-        return _solved(system, targets)
+        return np.linalg.solve(system, targets)
     system *= ridge
     right = np.zeros((len(centres), targets.shape[1]))
     for rows in blocks(len(points), len(centres)):
@@ -56,15 +55,11 @@ def _solve(
         right += design.T @ targets[rows]
     system.flat[:: len(system) + 1] += 1e-9 * np.trace(system) / len(system) + 1e-12
     if uses_all:
-        return _solved(system, right)
+        return np.linalg.solve(system, right)
     weights = np.zeros_like(right)
     for output, subset in enumerate(subsets):
-        weights[subset, output] = _solved(system[np.ix_(subset, subset)], right[subset, output])
+        weights[subset, output] = np.linalg.solve(system[np.ix_(subset, subset)], right[subset, output])
     return weights
-
-
-def _solved(system: np.ndarray, right: np.ndarray) -> np.ndarray:
-    return linalg.lu_solve(linalg.lu_factor(system, overwrite_a=True), right)
 
 
 def _choose_centres(

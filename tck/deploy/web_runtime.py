@@ -7,7 +7,6 @@ import shutil
 import subprocess
 import tarfile
 import tempfile
-from collections.abc import Iterator
 from http.client import HTTPException
 from pathlib import Path
 from urllib.request import urlopen
@@ -36,8 +35,11 @@ def runtime_files() -> dict[str, bytes]:
     from tck.data.cache import Cache
 
     kept = Cache().folder / PACKAGE
+    # The user's own choice, and nothing else; or npm, which knows their mirror and proxy, and then a CDN.
+    usual = ["npm", CDN] if shutil.which("npm") else [CDN]
+    sources = [os.environ[SETTING]] if os.environ.get(SETTING) else usual
     faults = []
-    for source in (str(kept), *_sources()):
+    for source in (str(kept), *sources):
         try:
             files = _fetch(source)
             for name, content in files.items():
@@ -54,16 +56,6 @@ def runtime_files() -> dict[str, bytes]:
         f"The page needs {PACKAGE}, which cannot be fetched ({'; '.join(faults[1:])}). Connect once, or set "
         f"{SETTING} to the file that 'npm pack {PACKAGE}' writes on another machine."
     )
-
-
-def _sources() -> Iterator[str]:
-    """The user's own choice, and nothing else; or npm, which knows their mirror and proxy, and then a CDN."""
-    if os.environ.get(SETTING):
-        yield os.environ[SETTING]
-        return
-    if shutil.which("npm"):
-        yield "npm"
-    yield CDN
 
 
 def _fetch(source: str) -> dict[str, bytes]:

@@ -7,9 +7,7 @@ import json
 import logging
 import threading
 from collections import Counter, deque
-from collections.abc import Container, Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
-from pathlib import Path
+from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
 from tck.live.events import Event
@@ -150,9 +148,3 @@ class Outbox:
 
     def refused(self, sink: str) -> int:
         return len(self._queues[sink].refused)
-
-
-@contextmanager
-def opened_outbox(file: Path | None, sinks: Iterable[str], limit: int) -> Iterator[Outbox]:
-    with closing(State(file)) as state:
-        yield Outbox(state, sinks, limit)

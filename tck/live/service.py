@@ -8,19 +8,20 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 
 from tck.live.events import Event
 from tck.live.keeping import ClipFolder, Keeper
-from tck.live.outbox import Outbox, opened_outbox
+from tck.live.outbox import Outbox
 from tck.live.reloading import WatchedModel
 from tck.live.server import serving
 from tck.live.settings import CameraSettings, Settings
 from tck.live.sinks.mqtt import Mqtt
 from tck.live.sinks.sink import Courier, Sink
 from tck.live.sinks.webhook import Webhook
+from tck.live.state import State
 from tck.live.station import Counted, Station
 from tck.live.status import Status
 from tck.media.feed import STOP_CHECK
@@ -68,8 +69,8 @@ class Service:
     def _start(self, stack: ExitStack) -> tuple[list[threading.Thread], list[Courier]]:
         """Whatever can be refused comes first. The stack ends the parts in the opposite order."""
         settings = self._settings
-        kinds = [sink.kind for sink in self._sinks]
-        outbox = stack.enter_context(opened_outbox(self._state, kinds, settings.queue_limit))
+        state = stack.enter_context(closing(State(self._state)))
+        outbox = Outbox(state, [sink.kind for sink in self._sinks], settings.queue_limit)
         outbox.tend()
         stations = [self._station(camera, outbox) for camera in settings.camera]
         couriers = [Courier(sink, outbox) for sink in self._sinks]

@@ -20,22 +20,8 @@ IMAGE_SUFFIXES = {
 VIDEO_SUFFIXES = {
     *(".mp4", ".m4v", ".mov", ".qt", ".3gp", ".3g2", ".f4v", ".mkv", ".webm", ".avi", ".divx", ".wmv", ".asf", ".flv"),
     *(".ts", ".mts", ".m2ts", ".m2t", ".tod", ".mpg", ".mpeg", ".vob", ".mod", ".m2v", ".mxf", ".ogv", ".dv", ".nut"),
-    *(
-        ".rm",
-        ".rmvb",
-        ".wtv",
-        ".h264",
-        ".264",
-        ".avc",
-        ".h265",
-        ".265",
-        ".hevc",
-        ".ivf",
-        ".obu",
-        ".mjpeg",
-        ".mjpg",
-        ".y4m",
-    ),
+    *(".rm", ".rmvb", ".wtv", ".ivf", ".y4m"),
+    *(".h264", ".264", ".avc", ".h265", ".265", ".hevc", ".obu", ".mjpeg", ".mjpg"),  # streams with no container
 }
 ANIMATION_SUFFIXES = {".gif", ".webp"}
 

@@ -7,7 +7,7 @@ import socket
 import subprocess
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from socketserver import BaseRequestHandler, ThreadingTCPServer
 
 import pytest
@@ -15,11 +15,12 @@ from paho.mqtt.publish import single
 
 from tck.errors import TckError
 from tck.live.events import Event, Happening
-from tck.live.outbox import opened_outbox
+from tck.live.outbox import Outbox
 from tck.live.settings import CameraSettings, MqttSettings, WebhookSettings
 from tck.live.sinks.mqtt import Mqtt
 from tck.live.sinks.sink import Courier
 from tck.live.sinks.webhook import Webhook
+from tck.live.state import State
 from tools import rig
 
 HOSTILE = "{{ 1 }}/#+"
@@ -34,6 +35,12 @@ CAMERA = CameraSettings(
 def crossed(number, picture=None):
     details = {"line": "exit", "label": HOSTILE, "counts": {HOSTILE: number, "nut": 1}}
     return Event.of(Happening("crossed", details), "bench", 0, picture)
+
+
+@contextmanager
+def opened_outbox(file, sinks, limit):
+    with closing(State(file)) as state:
+        yield Outbox(state, sinks, limit)
 
 
 @contextmanager

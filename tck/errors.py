@@ -18,7 +18,7 @@ class Remedy(Enum):
     POINT_AT_THING = "Give a point on the thing or a box around it; tck inspect --find --sheet shows each outline."
     RESUME = "Run again with --resume."
     RETRAIN = "Run tck retrain."
-    TRAIN_TO_FIND = "Train with --find."
+    TRAIN_TO_FIND = "Use --find for that kind of model."
     UNDO = "tck undo takes it back."
 
 

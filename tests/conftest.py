@@ -282,9 +282,6 @@ def trained(request, files, model, tiny_backbone, once):
         "backbone": lambda: {**small, "backbone": tiny_backbone("resnet")},
         "paper": lambda: {"preset": "paper", "steps": 30},
         "pretrained": lambda: request.getfixturevalue("weights") and {"size": 64, "steps": 10},
-        "finetuned": lambda: (
-            request.getfixturevalue("weights") and {**small, "steps": 4, "network": {"kind": "finetuned"}}
-        ),
         "multi-label": lambda: {**small, "steps": 20, "multi_label": True, "network": {"kind": "convnet", "width": 8}},
         "cascade": lambda: {**by_hand, "scale": True, "cascade": {"check": False, "layers": [{"width": 8}]}},
     }

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import Counter
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
@@ -12,7 +13,7 @@ import tck
 ROOT = Path(__file__).parents[1]
 # Each may import only those before it.
 ORDER = """errors base config media rendered data formats scale heads labels training embedders teacher locate model
-    live deploy review api studio"""
+    live deploy review project api studio"""
 
 
 def test_imports_point_one_way():
@@ -68,3 +69,9 @@ def test_every_command_is_a_function_of_the_same_name():
     from tck.cli import main
 
     assert all(callable(getattr(tck, name)) for name in [*main.commands.keys() - {"studio"}, *tck.__all__])
+
+
+def test_no_two_classes_share_a_name():
+    trees = (ast.parse(file.read_text()) for file in (ROOT / "tck").rglob("*.py"))
+    names = Counter(node.name for tree in trees for node in ast.walk(tree) if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []

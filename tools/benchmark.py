@@ -28,7 +28,6 @@ FLAGS = {
 }
 ABLATIONS = {
     "convnet": "network.kind = 'convnet'",
-    "finetuned": "network.kind = 'finetuned'",
     "no-augment": "\n".join(f"augment.{kind} = false" for kind in AugmentConfig.model_fields),
     "closed-form": "network.deep = false",
     "no-spread": "gallery.spread = false",

@@ -16,9 +16,9 @@ from sklearn.svm import SVC
 
 import tck
 from tck.base.neighbours import Index, squared_distances, unit
-from tck.config import PRESETS, CascadeConfig, Config, LayerConfig, paper_layer
+from tck.config import PRESETS, CascadeConfig, LayerConfig, filled, paper_layer
 from tck.data.cache import Cache
-from tck.embedders.descriptors import CODEBOOK_FILE, Descriptors
+from tck.embedders.descriptors import CODEBOOK_FILE
 from tck.embedders.descriptors.extract import Extractor
 from tck.media.images import fit, read_image
 from tck.scale.cascade import fit_cascade
@@ -119,9 +119,9 @@ def features_of(name: str, work: Path, **changes: bool) -> Task:
     """The descriptors that the product's model `name` works on."""
     product_run(name, work)
     model = work / "models" / f"caltech.{name}"
-    config = Descriptors.resolve(Config.model_validate(tck.info(model)["config"]))
+    config = filled(tck.info(model)["config"])
     settings = config.descriptors.model_copy(update=changes)
-    extractor = Extractor(config.features, settings, config.size or 0, np.load(model / CODEBOOK_FILE), Cache())
+    extractor = Extractor(config.features, settings, config.size, np.load(model / CODEBOOK_FILE), Cache())
     return _described_by(extractor.describe_all)
 
 

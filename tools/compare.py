@@ -9,8 +9,9 @@ import numpy as np
 import onnxruntime
 
 import tck
-from tck.data.inputs import Item, read_stills
+from tck.data.inputs import Item
 from tck.formats.labelled import read_labelled
+from tck.media.images import read_image
 from tools.benchmark import measure, model_folder
 from tools.peers import frozen_file
 from tools.protocols import lay_out
@@ -55,7 +56,7 @@ def _accuracy(file: Path, items: list[Item]) -> float | str:
     session = onnxruntime.InferenceSession(file, providers=["CPUExecutionProvider"])
     if not (classes := json.loads(session.get_modelmeta().custom_metadata_map.get("classes", "[]"))):
         return ""
-    best = (session.run(["scores"], {"image": image[None]})[0].argmax() for image in read_stills(items))
+    best = (session.run(["scores"], {"image": read_image(item.path)[None]})[0].argmax() for item in items)
     return 100 * float(np.mean([classes[number] in item.labels for number, item in zip(best, items, strict=True)]))
 
 

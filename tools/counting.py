@@ -14,19 +14,19 @@ from pathlib import Path
 import click
 import numpy as np
 
-from tck.heads.head import Calibration
+from tck.heads.calibrator import Calibrator
 from tck.heads.vote import Vote
 from tck.live.crossing import Crossing, Gate
 from tck.media.source import Sample
-from tck.model.answers import Candidates
 from tck.model.following import Follower, Sighting
 from tools.runs import print_table
+from tools.stand_ins import detections
 
 WIDTH = 640
 HEIGHT = 360
 LINE = (320.0, 0.0, 320.0, 360.0)
 CLASSES = ("bolt", "nut")
-HEAD = Vote(CLASSES, np.eye(2, dtype="f4"), np.array([[0], [1]]), calibration=Calibration(threshold=0.5))
+HEAD = Vote(CLASSES, np.eye(2, dtype="f4"), np.array([[0], [1]]), calibrator=Calibrator(threshold=0.5))
 
 Row = Sequence[float]
 """Left, top, right, bottom, the score, and the class."""
@@ -48,7 +48,7 @@ def thing(x: float, y: float = 180, size: float = 40, score: float = 0.9, name: 
 def followed(frames: Iterable[Sequence[Row]], rate: float = 12) -> Iterator[tuple[float, list[Sighting]]]:
     """The boxes, through the code that follows a model's."""
     table = np.zeros((0, 6))
-    follower = Follower(HEAD, lambda _: Candidates(table[:, :4], table[:, 4], table[:, 5].astype(int), table[:, 4]))
+    follower = Follower(HEAD, lambda _: detections(CLASSES, [*table[:, 5]], [*table[:, 4]], table[:, :4]))
     for at, rows in enumerate(frames):
         table = np.array(rows, float).reshape(-1, 6)
         blinking = np.full((1, 1, 3), 255 * (at % 2), np.uint8)  # so that no frame is taken for the one before

@@ -17,8 +17,10 @@ import click
 import tck
 from tck.base.progress import silent
 from tck.base.runtime import start_tensorflow
+from tck.config import ConvnetConfig
 from tck.data.cache import Cache
 from tck.data.gather import gather, read_clips
+from tck.data.keeping import Keeping
 from tck.formats.resolve import resolve_inputs
 from tools.benchmark import model_folder, train_arguments
 from tools.protocols import lay_out
@@ -31,7 +33,7 @@ def ffmpeg(*arguments: object) -> float:
 
 def ingest_seconds(video: Path) -> float:
     start = time.monotonic()
-    read_clips([video], 64, False, silent)
+    read_clips([video], KEEPING, silent)
     return time.monotonic() - start
 
 
@@ -53,6 +55,9 @@ def cluster_settings(count: int) -> list[dict[str, str]]:
     return [
         {"TF_CONFIG": json.dumps({"cluster": cluster, "task": {"type": "worker", "index": at}})} for at in range(count)
     ]
+
+
+KEEPING = Keeping(128, 64, 192)
 
 
 @click.group()
@@ -124,8 +129,8 @@ def step(work: Path) -> None:
     from tck.training.pipeline import batches
     from tck.training.trainer import Trainer, siamese_batches
 
-    config = Convnet.resolve(tck.Config())
-    footage = gather(resolve_inputs(None, lay_out("eth80", work) / "video"), 64, silent)
+    config = ConvnetConfig()
+    footage = gather(resolve_inputs(None, lay_out("eth80", work) / "video"), KEEPING, silent)
     lesson = Lesson(Examples.whole(footage.relabelled([(str(clip),) for clip in footage.clip])), config)
     model = Trainer(lambda: Convnet.build(config, True), lesson, lesson.changed, 1).model
     source = iter(batches(siamese_batches(model.objective.sampler(None), lesson.changed), 0))

@@ -16,11 +16,12 @@ from tck.base.progress import silent
 from tck.base.runtime import start_tensorflow
 from tck.data.examples import Examples
 from tck.data.gather import gather
-from tck.data.inputs import class_names, read_stills
+from tck.data.inputs import class_names
+from tck.data.keeping import Keeping
 from tck.formats.labelled import read_labelled
 from tck.formats.resolve import resolve_inputs
 from tck.labels.spread import spread
-from tck.media.images import fit
+from tck.media.images import fit, read_image
 
 FROZEN = {"resnet18": ("timm/resnet18.a1_in1k", 128), "dinov2": ("facebook/dinov2-small", 224)}
 PIXELS = 72
@@ -66,10 +67,12 @@ def measure_peer(peer: str, root: Path, tests: Iterable[Path], work: Path) -> di
     items = read_labelled(root / "labelled")
     start = time.monotonic()
     classes = class_names(items)
-    gallery = embed(read_stills(items))
+    gallery = embed(read_image(item.path) for item in items)
     labels = np.array([classes.index(item.labels[0]) for item in items])
     if peer.endswith("-spread"):  # tck's own shots and spreading, on the frozen features
-        collection = Examples.whole(gather(resolve_inputs(root / "labelled", root.glob("video")), 128, silent))
+        collection = Examples.whole(
+            gather(resolve_inputs(root / "labelled", root.glob("video")), Keeping(256, 128, 384), silent)
+        )
         sample = collection.take(
             collection.bounded_rows(FRAMES_A_TRACK * len(set(collection.track[collection.is_frame])))
         )
@@ -83,7 +86,7 @@ def measure_peer(peer: str, root: Path, tests: Iterable[Path], work: Path) -> di
     result: dict[str, Any] = {"seconds": time.monotonic() - start, "tests": {}}
     for test in tests:
         shown = [item for item in read_labelled(test) if item.labels[0] in classes]
-        queries = prepare(embed(read_stills(shown)))
+        queries = prepare(embed(read_image(item.path) for item in shown))
         truth = [classes.index(item.labels[0]) for item in shown]
         result["tests"][test.name] = {
             key: float(np.mean(classify(queries) == truth)) for key, classify in classifiers.items()

@@ -12,7 +12,7 @@ from PIL import Image
 
 import tck
 from tck.config import PRESETS, Config, paper_layer
-from tck.heads.vote import average_precision
+from tck.review.measures import VOC_LEVELS, average_precision
 from tools import datasets
 from tools.runs import work_option
 
@@ -78,7 +78,8 @@ def voc_score(model: Path, root: Path) -> float:
         judged = [path for path, flag in marks.items() if flag]
         truth = np.array([marks[path] > 0 for path in judged])
         if truth.any():
-            precisions.append(average_precision(np.array([scores[path].get(label, 0) for path in judged]), truth))
+            own = np.array([scores[path].get(label, 0) for path in judged])
+            precisions.append(average_precision(own, truth, int(truth.sum()), VOC_LEVELS))
     return float(np.mean(precisions))
 
 

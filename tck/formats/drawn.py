@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tck.errors import TckError
+from tck.errors import Remedy, TckError
 from tck.formats.geometry import Box, Size, box_around
 from tck.formats.splits import Part
 
@@ -58,14 +58,15 @@ class Remarks:
     """What was mended or passed over. Each kind is said once, with a count and its first place."""
 
     def __init__(self) -> None:
-        self._places: dict[str, list[object]] = defaultdict(list)
+        self._places: dict[tuple[str, Remedy | None], list[object]] = defaultdict(list)
 
-    def add(self, what: str, where: object) -> None:
-        self._places[what].append(where)
+    def add(self, what: str, where: object, remedy: Remedy | None = None) -> None:
+        self._places[what, remedy].append(where)
 
     def say(self, source: Path) -> None:
-        for what, places in self._places.items():
-            log.warning("%s: %s: %d (%s%s).", source, what, len(places), "first: " if places[1:] else "", places[0])
+        for (what, remedy), places in self._places.items():
+            first = f"first: {places[0]}" if places[1:] else places[0]
+            log.warning(TckError(f"{source}: {what}: {len(places)} ({first}).", remedy))
 
 
 @dataclass(frozen=True)

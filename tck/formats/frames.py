@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from tck.errors import Remedy
 from tck.formats.drawn import SHARES, Drawing, Remarks
 from tck.formats.geometry import Size, box_around
 from tck.media.images import displayed_size, orientation, read_image
@@ -14,10 +15,7 @@ SAME_SHAPE = 0.02  # the share by which resizing may change a picture's proporti
 ROUNDING = 2  # pixels by which a box may overhang the picture that it was drawn on
 MOST_COMPARED = 20  # pictures that are decoded to see which way their boxes fit
 SWAPPED = "left boxes as they are on pictures whose width and height are stated swapped, as if EXIF once turned them"
-AMBIGUOUS = (
-    "boxes on a photo that EXIF turns are ambiguous, so check them with tck inspect --find --sheet. "
-    "Photos whose boxes were taken to be drawn on the picture as {}"
-)
+AMBIGUOUS = "photos that EXIF turns, whose boxes are ambiguous and were taken to be drawn on the picture as {}"
 # For each EXIF orientation, what displays the stored picture: whether to swap x and y, then mirror x, then mirror y.
 TURNS = {
     2: (False, True, False),
@@ -55,7 +53,7 @@ def as_displayed(drawings: Sequence[Drawing], remarks: Remarks) -> list[Drawing]
     are_stored = _misfit([turned[at] for at in swapped]) < _misfit([placed[at] for at in swapped])
     for at, drawing in turned.items():
         placed[at] = drawing if are_stored else placed[at]
-        remarks.add(AMBIGUOUS.format("stored" if are_stored else "displayed"), drawing.path)
+        remarks.add(AMBIGUOUS.format("stored" if are_stored else "displayed"), drawing.path, Remedy.CHECK_BOXES)
     return placed
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from tck.data.inputs import Item, class_names
-from tck.errors import TckError
+from tck.errors import Remedy, TckError
 from tck.formats.box_table import box_header
 from tck.formats.boxes import subsets_in
 from tck.formats.cells import TABLE_SUFFIXES
@@ -31,7 +31,7 @@ def read_rows(path: Path, part: Part = "train", with_points: bool = False) -> li
 
 
 def _holds_boxes(path: Path) -> TckError:
-    return TckError(f"{path}: holds boxes, which are for a model that finds things. Train or inspect with --find.")
+    return TckError(f"{path}: holds boxes, which are for a model that finds things.", Remedy.TRAIN_TO_FIND)
 
 
 def _rows_in(path: Path, with_points: bool) -> list[Row]:
@@ -100,7 +100,8 @@ def items_of(rows: Sequence[Row], path: Path, multi_label: bool, for_finding: bo
                 raise _holds_boxes(path)
             raise TckError(
                 f"{path}, line {row.line}: labels {row.path.name} {row.label!r}, but line {earlier.line} says "
-                f"{earlier.label!r}. Keep one, or train with --multi-label."
+                f"{earlier.label!r}. Keep one.",
+                Remedy.ALLOW_SEVERAL_LABELS,
             )
     items = group_rows(rows)
     warn_of_case_twins(class_names(items), path)

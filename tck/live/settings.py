@@ -20,7 +20,7 @@ from pydantic import (
 
 from tck.base.addresses import Address, is_address, shown
 from tck.config import Count, Positive, Section
-from tck.errors import TckError
+from tck.errors import Remedy, TckError
 from tck.media.paths import existing
 from tck.media.stream import SCHEMES
 
@@ -159,8 +159,8 @@ class Settings(Section):
         for number, camera in enumerate(self.camera, 1):
             if camera.line and not finds:
                 raise TckError(
-                    f"camera[{number}].line: the model names a whole picture, so it cannot follow a thing over a line. "
-                    "Train one with: tck train --find"
+                    f"camera[{number}].line: the model names a whole picture, so it cannot follow a thing over a line.",
+                    Remedy.TRAIN_TO_FIND,
                 )
             for at, zone in enumerate(camera.zone, 1):
                 key = f"camera[{number}].zone[{at}].expect"
@@ -169,7 +169,8 @@ class Settings(Section):
                     raise TckError(f"{key}: the model has no class {lacking[0]!r}. It has {known}.")
                 if not finds and sum((zone.expect or {}).values()) > 1:
                     raise TckError(
-                        f"{key}: the model names one thing a zone. Draw a zone for each, or train with --find."
+                        f"{key}: the model names one thing a zone. Draw a zone for each, or have it find things.",
+                        Remedy.TRAIN_TO_FIND,
                     )
 
 

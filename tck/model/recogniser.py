@@ -90,7 +90,7 @@ class Recogniser:
             raise TckError("This model names a whole picture, and cannot find things.", Remedy.TRAIN_TO_FIND)
 
     def detect(self, image: np.ndarray, name: object, down_to: float = 1.0, named_from: float = 0.0) -> Detections:
-        """With all that a threshold of `down_to` would find. What has less objectness than `named_from` gets no vote."""
+        """All that a threshold of `down_to` would find. What has less objectness than `named_from` gets no vote."""
         regions = self.locator.locate(image, name, min(self.threshold, down_to))
         if len(regions.boxes) == MOST_OBJECTS and regions.presence[-1] > 0.5:
             log.warning("%s: may show more than the %d things that can be found at once.", name, MOST_OBJECTS)

@@ -11,7 +11,7 @@ import numpy as np
 import tensorflow as tf
 
 from tck.base.progress import Losses, Progress, silent
-from tck.errors import TckError, first_line
+from tck.errors import Remedy, TckError, first_line
 from tck.training import distribute
 from tck.training.checkpoint import Checkpoint, RunState
 from tck.training.pipeline import MakeBatch, batches
@@ -133,7 +133,7 @@ class Loop:
         try:
             result = step(next(source), np.array(rate, "f4"), np.array(time.monotonic() - started, "f4")).numpy()
         except tf.errors.OpError as error:
-            raise TckError(f"Training stopped at step {state.step}: {_cause(error)}") from error
+            raise TckError(f"Training stopped at step {state.step}: {_cause(error)}", Remedy.RESUME) from error
         state.step += 1
         state.seconds = float(result[0])
         if not np.isfinite(result).all():
@@ -161,4 +161,4 @@ class Loop:
 def _cause(error: tf.errors.OpError) -> str:
     """tf.data wraps our own errors in a page of its own words."""
     ours = [line.partition("TckError: ")[2] for line in error.message.splitlines() if "TckError: " in line]
-    return ours[0] if ours else f"{first_line(error)}. Run again with --resume."
+    return ours[0] if ours else f"{first_line(error)}."

@@ -2,20 +2,22 @@
 
 import json
 import shutil
+from pathlib import Path
 
-import numpy as np
 import pytest
+from PIL import Image
 
 import tck
-from tck.api.correct import set_threshold
-from tck.api.given import inputs_for
-from tck.api.improve import MOST_FRAMES, _thinned
 from tck.base.progress import silent
+from tck.data.gather import gather
+from tck.data.inputs import Inputs
 from tck.data.runs import runs
-from tck.model.learn import read_inputs
+from tck.formats.resolve import resolve_tests
 from tck.model.model import load_model
+from tck.project.project import Project
+from tck.project.training import MOST_FRAMES, _thinned
 from tck.rendered.turntable import film, photograph
-from tck.review.comparison import Comparison, threshold_refusing
+from tck.review.comparison import Comparison
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +33,7 @@ def kept(tmp_path_factory):
 def test_a_model_that_is_no_worse_is_kept_with_its_tests_and_the_users_threshold(run, trained, files, kept, tmp_path):
     model = shutil.copytree(trained("pretrained"), tmp_path / "model")
     confidence = sorted(record["confidence"] for record in tck.predict(model, files / "test"))
-    set_threshold(model, (confidence[11] + confidence[12]) / 2)
+    Project(model).set_threshold((confidence[11] + confidence[12]) / 2)
     before = tck.evaluate(model, files / "test")
 
     (result,) = run.json("improve", model, kept, "--test", files / "test")
@@ -40,7 +42,7 @@ def test_a_model_that_is_no_worse_is_kept_with_its_tests_and_the_users_threshold
     assert result["before"]["accuracy"] == before["accuracy"]
     assert result["after"]["accuracy"] == after["accuracy"]
     assert result["after"]["coverage"] == result["before"]["coverage"] < 1
-    assert load_model(model).head.calibration.from_service
+    assert load_model(model).head.calibrator.from_service
     first = result["questions"][0]
     assert first["path"].endswith("unsure.mp4")
     assert first["guess"] is None
@@ -81,15 +83,19 @@ def test_without_test_pictures_the_labelled_ones_show_harm(own_model, tmp_path, 
     assert "On its labelled pictures, the model is now worse: right answers given fell" in caplog.text
 
 
-def test_a_finder_is_compared_on_scenes_as_evaluate_scores_it(finding):
+def test_a_finder_is_compared_on_scenes_as_evaluate_scores_it(finding, tmp_path):
+    scenes = shutil.copytree(finding / "scenes", tmp_path / "scenes")
     old = load_model(finding / "model")
-    tests = read_inputs(inputs_for(old.config, None, test=finding / "scenes"), old.config, silent)
+    tests = gather(Inputs(resolve_tests(finding / "scenes", multi_label=False, scenes=True)), old.keeping, silent)
     new = old.with_contents(old.collection.merged(tests), old.gallery, old.head)
-    new = new.with_calibration(old.head.with_threshold(1).calibration)
+    new = new.with_calibrator(old.head.with_threshold(1).calibrator)
     result = Comparison.of(old, new, "cpu", silent).summary()
-    assert result["before"]["map50"] == pytest.approx(tck.evaluate(old.folder, finding / "scenes")["map50"], abs=0.08)
+    for row, picture in enumerate(tests.picture):  # the very pictures that the model keeps, which are JPEGs
+        Image.fromarray(picture.image()).save(scenes / Path(tests.source[row]).name)
+    expected = tck.evaluate(old.folder, scenes)
+    assert all(result["before"][key] == expected[key] for key in ("right", "wrong", "unknown", "map50", "false_finds"))
     assert result["before"]["count"] == 18
-    assert result["after"]["coverage"] < 0.1
+    assert result["after"]["coverage"] == 0
     assert result["worse"][0].startswith("right answers given fell")
     assert Comparison.of(old, old, "cpu", silent).summary()["compared_on"] == "labelled pictures"
 
@@ -108,29 +114,17 @@ def test_long_footage_is_thinned_to_tracks_that_still_have_several_frames(collec
     assert min(map(len, runs(thinned.track)[1:])) >= 7
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_a_carried_threshold_refuses_as_many_and_moves_no_more_than_it_must(seed):
-    rng = np.random.default_rng(seed)
-    confidence = rng.random(30)
-    for count in (1, 7, 30):
-        assert (confidence < threshold_refusing(confidence, count, rng.random())).sum() == count
-    assert threshold_refusing(np.array([0.2, 0.9]), 1, 0.6) == 0.6
-
-
-def test_without_test_pictures_a_lax_threshold_is_raised_until_no_more_strangers_get_in(model):
+def test_without_test_pictures_a_lax_threshold_is_worse_for_the_untaught_things_that_it_names(model):
     old = load_model(model)
-    lax = old.with_calibration(old.head.with_threshold(0).calibration)
+    lax = old.with_calibrator(old.head.with_threshold(0).calibrator)
     comparison = Comparison.of(old, lax, "cpu", silent)
-    assert any("strangers accepted rose" in fault for fault in comparison.worse)
-    stricter = comparison.with_strictness_kept()
-    assert stricter.after.strangers_accepted.sum() == stricter.before.strangers_accepted.sum()
-    assert not stricter.worse
+    assert any("untaught things given a name rose" in fault for fault in comparison.worse)
 
 
 def test_a_threshold_that_is_set_during_training_survives_it(own_model):
     def progress(stage, done, *_):
         if (stage, done) == ("Saving", 0):
-            set_threshold(own_model, 0.123)
+            Project(own_model).set_threshold(0.123)
 
     tck.retrain(own_model, steps=2, progress=progress)
-    assert load_model(own_model).head.calibration.from_service
+    assert load_model(own_model).head.calibrator.from_service

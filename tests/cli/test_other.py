@@ -11,10 +11,11 @@ import pytest
 from PIL import Image
 
 import tck
-from tck.api.correct import correct, label_track, refuse_track
 from tck.data.examples import Examples, Made
 from tck.media.images import read_image
 from tck.model.model import load_model
+from tck.project.corrections import correct, label_track, refuse_track
+from tck.project.project import Project
 
 SCRIPTS = Path(__file__).parents[2] / "exports"
 
@@ -80,17 +81,17 @@ def test_a_picture_cannot_be_both_but_a_later_label_wins(run, own_model, files, 
 def test_one_answer_or_track_is_refused_and_can_be_labelled_again(own_model, files):
     photo = sorted((files / "test/plain").iterdir())[3]
     assert labels(own_model, photo) == ["plain"]
-    correct(own_model, read_image(photo), None, "camera")
+    changed(own_model, correct, read_image(photo), None, "camera")
     assert labels(own_model, photo) == [None]
 
     examples = load_model(own_model).examples
     track = int(examples.track[examples.is_filmed][-1])
-    refused = refuse_track(own_model, track)
+    refused = changed(own_model, refuse_track, track)
     inside = refused.examples.track == track
     assert inside.any()
     assert refused.examples.is_other[inside].all()
     assert (refused.head.vote(refused.gallery.vectors[inside]).confidence < 0.5).all()
-    assert label_track(own_model, track, "plain").examples.is_other.sum() == 1
+    assert changed(own_model, label_track, track, "plain").examples.is_other.sum() == 1
 
 
 def test_a_finders_box_is_refused(finding, tmp_path):
@@ -98,7 +99,7 @@ def test_a_finders_box_is_refused(finding, tmp_path):
     image = read_image(sorted((finding / "scenes").rglob("*.png"))[0])
     first = tck.load(model, threshold=0.3).find(image)[0]
     assert first.label
-    correct(model, image, None, "camera", first.box)
+    changed(model, correct, image, None, "camera", first.box)
     assert tck.load(model, threshold=0.3).find(image)[0].label is None
 
 
@@ -110,3 +111,7 @@ def test_backdrop_from_a_labelled_photo_has_no_label_through_edits(collection_of
     renamed = examples.carried_over(collection, collection.renamed("a", "c")).with_reach(np.zeros(3, int))
     assert renamed.labels[:, 0].tolist() == [0, -1, 1]
     assert renamed.is_other.tolist() == [False, True, False]
+
+
+def changed(model, correction, *arguments):
+    return Project(model).change("correct", lambda old: correction(old, *arguments))

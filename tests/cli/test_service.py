@@ -85,7 +85,7 @@ def test_add_takes_clips_and_warns_of_a_look_alike(own_model, run, tmp_path):
     photograph(tmp_path / "more/twin", 1, [90])
     assert "'twin' is too like 'plain'" in run("add", own_model, tmp_path / "more").stderr
     photograph(tmp_path / "check/filmed", 7, range(5, 360, 40))
-    assert tck.evaluate(own_model, tmp_path / "check")["accuracy"] > 0.75
+    assert tck.evaluate(own_model, tmp_path / "check")["accuracy"] == 1
 
 
 def test_calibrate_sets_the_share_rejected_and_it_survives_an_add(own_model, files, run):

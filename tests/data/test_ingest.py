@@ -6,6 +6,8 @@ import pytest
 
 from tck.data.cache import Cache
 from tck.data.gather import frames_of
+from tck.data.inputs import File
+from tck.data.marks import Role
 from tck.data.store import FrameStore
 from tck.media.encode import writing_video
 from tck.media.shots import Differences, find_cuts, numbered_shots, seam_strength, small
@@ -94,7 +96,7 @@ def test_the_mask_keeps_the_subject_and_drops_the_backdrop(tmp_path, shake):
         top, left = 8 + rng.integers(-shake, shake + 1, 2)
         frames.append(whole[top : top + 128, left : left + 128])
         truth.append(subject[top : top + 128 : 2, left : left + 128 : 2])
-    store = FrameStore(frames_of([(clip_of(frames, tmp_path), ())]), 64)
+    store = FrameStore(frames_of([(clip_of(frames, tmp_path), File("", Role.UNLABELLED))]), 64)
     mask = store.read(np.arange(36))[..., 3] > 0
     truth = np.array(truth)
     assert mask[truth].mean() > 0.85
@@ -103,7 +105,7 @@ def test_the_mask_keeps_the_subject_and_drops_the_backdrop(tmp_path, shake):
 
 def test_nothing_is_masked_when_everything_moves():
     clip = Cache().clip(np.stack([scene(0) // 2 + scene(at) // 2 for at in range(1, 12)]), "noise", 64, False)
-    assert (FrameStore(frames_of([(clip, ())]), 64).read(np.arange(11))[..., 3] == 255).all()
+    assert (FrameStore(frames_of([(clip, File("", Role.UNLABELLED))]), 64).read(np.arange(11))[..., 3] == 255).all()
 
 
 def test_the_cache_is_reused_notices_changes_and_keeps_to_its_limit(tmp_path, monkeypatch):

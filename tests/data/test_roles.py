@@ -10,11 +10,14 @@ import tck
 from tck.base.progress import silent
 from tck.data.collection import Collection, of_pictures
 from tck.data.examples import Examples, Made
+from tck.data.gather import gather
 from tck.data.inputs import Inputs, Item
+from tck.data.keeping import RUN
 from tck.data.marks import Mark, Role
 from tck.data.pictures import Picture
 from tck.data.runs import runs
-from tck.locate.originals import MOST_FOOTAGE, RUN, gather_originals, with_bounded_footage
+from tck.formats.resolve import file_of
+from tck.locate.finder import KEEPING
 from tck.model.model import load_model
 from tck.rendered.turntable import photograph
 
@@ -95,20 +98,20 @@ def test_examples_follow_their_origins(mixed):
 
 def test_a_point_is_kept_in_shares_of_a_photo_that_is_made_smaller(tmp_path):
     Image.new("RGB", (2000, 1000)).save(tmp_path / "a.png")
-    collection = gather_originals(Inputs([Item(tmp_path / "a.png", ("a",), point=(500, 750))]), silent)
+    collection = gather(Inputs([file_of(Item(tmp_path / "a.png", ("a",), point=(500, 750)))]), KEEPING, silent)
     shape = collection.picture[0].image().shape
     assert shape == (384, 768, 3)
     assert collection.marks[0][0].point_in(shape).tolist() == [192, 288]
 
 
 def test_a_finders_long_footage_is_thinned_by_whole_runs():
-    count = 10 * MOST_FOOTAGE
+    count = 10 * KEEPING.most_unlabelled
     frames = Collection.of([()] * count, picture=noise(0), key=np.arange(count), clip=0, shot=0)
-    kept = with_bounded_footage(frames).key
-    assert [len(run) for run in runs(kept - np.arange(len(kept)))] == [RUN] * (MOST_FOOTAGE // RUN)
+    kept = KEEPING.bounded(frames).key
+    assert [len(run) for run in runs(kept - np.arange(len(kept)))] == [RUN] * (KEEPING.most_unlabelled // RUN)
     assert kept[-1] > 0.95 * count
     labelled = dataclasses.replace(frames, role=np.full(count, Role.REGION))
-    assert len(with_bounded_footage(labelled)) == count
+    assert len(KEEPING.bounded(labelled)) == count
 
 
 def test_loose_photos_and_clips_are_learned_from_without_labels(files, run, tmp_path):

@@ -5,7 +5,7 @@ import pytest
 
 import tck
 from tck.base.devices import open_session, session_runner
-from tck.embedders import embedder_class, embedder_for
+from tck.embedders import embedder_class
 from tck.model.model import load_model
 from tck.rendered.turntable import Block
 
@@ -27,7 +27,11 @@ def test_it_embeds_any_pictures_alone_as_together_and_as_its_graph_does(trained,
 
 def test_its_config_leads_back_to_it_and_its_gallery_is_what_it_sees(trained, embedder_kind):
     model = load_model(trained(embedder_kind))
-    assert type(model.embedder()) is embedder_for(tck.Config.load(**model.config)) is embedder_class(embedder_kind)
+    assert (
+        type(model.embedder())
+        is embedder_class(tck.Config.load(**model.config).embedder)
+        is embedder_class(embedder_kind)
+    )
     seen = model.embedder().embed(model.examples.images())
     assert np.linalg.norm(seen - model.gallery.vectors, axis=1).mean() < 0.05 * np.linalg.norm(seen, axis=1).mean()
 
@@ -35,5 +39,5 @@ def test_its_config_leads_back_to_it_and_its_gallery_is_what_it_sees(trained, em
 @pytest.mark.parametrize("format", ["onnx", "saved-model"])
 def test_it_has_learned_its_photos_and_exports(trained, embedder_kind, files, tmp_path, format):
     taught = "test" if embedder_kind == "descriptors" else "photos"
-    assert tck.evaluate(trained(embedder_kind), files / taught)["accuracy"] > 0.95
+    assert tck.evaluate(trained(embedder_kind), files / taught)["accuracy"] == 1
     assert tck.export(trained(embedder_kind), tmp_path / "out", format=format)["difference"] < 1e-3

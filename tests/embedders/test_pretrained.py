@@ -11,7 +11,6 @@ from sklearn.covariance import empirical_covariance
 import tck
 from tck.base import downloads
 from tck.embedders.pretrained.discriminant import whitening
-from tck.heads.calibration import Trials, from_trials
 
 
 @pytest.mark.parametrize(
@@ -40,26 +39,6 @@ def test_whitening_makes_each_thing_vary_alike_in_every_direction():
     white = whitening(values, things, 0)[0](values)
     within = np.mean([empirical_covariance(white[things == thing]) for thing in range(6)], axis=0)
     assert np.allclose(np.linalg.eigvalsh(within)[1:], 1, atol=0.05)
-
-
-def test_confidence_follows_held_out_trials():
-    rng = np.random.default_rng(0)
-    known, strangers = (np.column_stack([rng.normal(far, 0.3, 400), rng.uniform(0.5, 1, 400)]) for far in (-1, 0.5))
-    for accuracy in (0.55, 0.98):
-        calibration = from_trials(Trials(known, rng.random(400) < accuracy, np.ones(400), strangers), None)
-        assert calibration.confidence(known).mean() == pytest.approx(accuracy, abs=0.1)
-        assert (calibration.confidence(strangers) >= calibration.threshold).mean() < 0.3
-
-
-def test_the_threshold_rises_until_what_it_accepts_is_sure_but_keeps_half_of_the_right_answers():
-    rng = np.random.default_rng(0)
-    for farthest, is_halved in ((-1.0, False), (0.5, True)):
-        known = np.column_stack([rng.uniform(-3 + 2 * is_halved, farthest, 400), rng.uniform(0.6, 1, 400)])
-        calibration = from_trials(Trials(known, np.ones(400, bool), np.zeros(400), np.zeros((0, 2))), None)
-        confidence = calibration.confidence(known)
-        accepted = confidence[confidence >= calibration.threshold]
-        assert (len(accepted) == 200) == is_halved
-        assert is_halved or accepted.mean() == pytest.approx(0.95, abs=0.001)
 
 
 def test_the_default_carries_one_photo_through_video_and_admits_to_no_estimate(trained, files, run):

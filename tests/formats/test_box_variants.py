@@ -13,13 +13,14 @@ from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
 from tck.base.progress import silent
+from tck.data.gather import gather
 from tck.data.marks import Role
 from tck.errors import TckError
 from tck.formats.boxes import read_boxes, read_scenes
 from tck.formats.cells import csv_line
 from tck.formats.labelled import read_labelled
 from tck.formats.resolve import resolve_inputs
-from tck.locate.originals import gather_originals
+from tck.locate.finder import KEEPING
 
 BOX = [20, 10, 60, 30]  # in a picture of 100×50
 ROW = "0 0.4 0.4 0.4 0.4"
@@ -487,9 +488,9 @@ def test_scenes_photos_points_and_crowds_all_reach_the_collection(lay_out):
     crowded = coco("p.jpg", {"bbox": [20, 10, 40, 20]}, {"bbox": [0, 0, 50, 50], "iscrowd": 1})
     root = lay_out({"t.csv": table, "a.json": crowded, "p.jpg": None})
     Image.new("RGB", (100, 50), "red").save(root / "q.jpg")
-    mixed = gather_originals(resolve_inputs(root / "t.csv", boxed=True), silent)
+    mixed = gather(resolve_inputs(root / "t.csv", scenes=True), KEEPING, silent)
     assert list(mixed.classes) == ["a", "b"]
     assert list(mixed.role) == [Role.THING, Role.SCENE]
     assert mixed.marks[0][0].point == (0.5, 0.2)
-    (marks,) = gather_originals(resolve_inputs(root / "a.json", boxed=True), silent).marks
+    (marks,) = gather(resolve_inputs(root / "a.json", scenes=True), KEEPING, silent).marks
     assert [mark.label for mark in marks] == ["a", None]

@@ -9,10 +9,11 @@ from tck.base.graphs import OPSET, Builder
 from tck.base.neighbours import unit
 from tck.deploy.saved_model import TensorBuilder
 from tck.heads import HEADS
-from tck.heads.calibration import fit_calibration, neighbours_in_time
+from tck.heads.calibrator import Calibrator
 from tck.heads.gallery import Gallery
-from tck.heads.head import Calibration, HeadSettings
-from tck.heads.vote import Vote, average_precision
+from tck.heads.head import HeadSettings
+from tck.heads.trials import neighbours_in_time
+from tck.heads.vote import Vote
 
 AXES = np.eye(12, dtype=np.float32)
 
@@ -23,23 +24,23 @@ def head(request):
     kind, labels = HEADS[request.param], np.arange(30)[:, None] % 3
     points = unit(AXES[labels[:, 0]] + np.random.default_rng(0).normal(0, 0.1, (30, 12))).astype("f4")
     weights = kind.keep(np.vstack([8 * AXES[:, :3], np.zeros(3, "f4")]))
-    return kind(("a", "b", "c"), points, labels, HeadSettings(discount=0.8), Calibration(threshold=0.5), weights)
+    return kind(("a", "b", "c"), points, labels, HeadSettings(discount=0.8), Calibrator(threshold=0.5), weights)
 
 
 def test_every_head_names_its_classes_ranks_them_and_refuses_a_stranger(head):
     votes = head.vote(AXES[:4])
-    assert votes.label.tolist() == [0, 1, 2, -1]
+    assert votes.labels == ["a", "b", "c", None]
     query = unit(AXES[2] + 0.4 * AXES[0])
     assert [name for name, _ in head.ranking(query, head.vote(query[None]).scores[0])] == ["c", "a", "b"]
-    assert head.with_threshold(0).vote(AXES[3:4]).label != -1
+    assert head.with_threshold(0).vote(AXES[3:4]).accepted
 
 
 def test_every_head_refuses_what_lies_nearest_to_another_thing_and_names_the_rest(head):
     lookalike = unit(AXES[:1] + 0.4 * AXES[5])
     queries = np.vstack([lookalike, unit(lookalike + 0.05 * AXES[6]), head.points[:3]])
-    assert head.vote(queries).label.tolist() == [0, 0, 0, 1, 2]
+    assert head.vote(queries).labels == list("aaabc")
     votes = dataclasses.replace(head, others=lookalike).vote(queries)
-    assert votes.label.tolist() == [-1, -1, 0, 1, 2]
+    assert votes.labels == [None, None, *"abc"]
     assert np.array_equal(votes.scores, head.vote(queries).scores)
 
 
@@ -57,14 +58,15 @@ def test_every_head_gives_the_same_in_numpy_onnx_and_tensorflow(head, others):
         session_runner(open_session(model.SerializeToString()))(queries),
         head.nodes(TensorBuilder(), queries),
     ):
-        for name in ("scores", "confidence", "label"):
+        for name in ("scores", "confidence"):
             assert np.allclose(outputs[name], getattr(votes, name), atol=1e-4)
+        assert np.array_equal(outputs["label"], np.where(votes.accepted, votes.best, -1))
 
 
 def test_every_head_follows_a_merger(head):
     labels = head.labels % 2
     weights = head.weights_for(("a", "b"), head.points, labels, {"c": "a"})
-    merged = type(head)(("a", "b"), head.points, labels, head.settings, head.calibration, weights)
+    merged = type(head)(("a", "b"), head.points, labels, head.settings, head.calibrator, weights)
     assert merged.vote(AXES[:3]).best.tolist() == [0, 1, 0]
 
 
@@ -76,7 +78,7 @@ def test_the_vote_matches_plain_loops(seed, search):
     sizes, variance = np.bincount(labels), points.var(axis=0).sum()
     discounts = 0.4 ** (sizes**-0.5 - sizes.max() ** -0.5)
     settings = HeadSettings(neighbours=5, temperature=0.2, discount=0.4, search=search)
-    votes = Vote(("a", "b", "c"), points, labels[:, None], settings, Calibration(-2, 1, 0.5, 0.6)).vote(queries)
+    votes = Vote(("a", "b", "c"), points, labels[:, None], settings, Calibrator(-2, 1, 0.5, 0.6)).vote(queries)
     for at, query in enumerate(queries):
         near = sorted((discounts[c] * sum((query - p) ** 2), c) for p, c in zip(points, labels, strict=True))[:5]
         scores = np.array([sum(np.exp(-d / 0.2 / variance) for d, label in near if label == c) for c in range(3)])
@@ -84,7 +86,7 @@ def test_the_vote_matches_plain_loops(seed, search):
         scores /= scores.sum()
         confidence = 1 / (1 + np.exp(2 * np.log(near[0][0] + 0.01 * variance) - scores.max() - 0.5))
         assert np.allclose([*votes.scores[at], votes.confidence[at]], [*scores, confidence], atol=1e-5)
-        assert votes.label[at] == (scores.argmax() if confidence >= 0.6 else -1)
+        assert votes.labels[at] == ("abc"[scores.argmax()] if confidence >= 0.6 else None)
 
 
 def test_the_gallery_stays_small_and_a_class_of_one_is_not_swamped(examples_of):
@@ -101,29 +103,10 @@ def test_a_photo_is_not_outvoted_by_a_crowd_beside_it():
     assert Vote(("crowd", "one"), points, labels, HeadSettings(temperature=5)).vote(AXES[:1]).best == [1]
 
 
-@pytest.mark.parametrize("reject", [0, 0.05, 0.3])
-def test_the_threshold_rejects_the_share_asked_for_and_confidence_is_calibrated(reject):
-    rng = np.random.default_rng(0)
-    known = np.column_stack([rng.normal(-3, 1, 4000), np.ones(4000)])
-    chance = 1 / (1 + np.exp(1.5 * known[:, 0] + 3))
-    calibration = fit_calibration(known, rng.random(4000) < chance, known[:0], reject)
-    assert (calibration.confidence(known) < calibration.threshold).mean() == pytest.approx(reject, abs=1e-3)
-    assert np.abs(calibration.confidence(known) - chance).max() < 0.05
-
-
 def test_calibration_hides_a_frames_neighbours_in_time(examples_of):
     hidden = neighbours_in_time(examples_of([0], [60, 60]), np.array([0, 58]), np.arange(121))
     assert np.flatnonzero(hidden[0]).tolist() == [0]
     assert set(range(53, 61)) <= set(np.flatnonzero(hidden[1])) <= set(range(52, 61))
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_average_precision_matches_its_definition(seed):
-    rng = np.random.default_rng(seed)
-    scores, truth = rng.integers(0, 12, 50) / 12, rng.random(50) < 0.4
-    points = [(truth[scores >= t].sum() / truth.sum(), truth[scores >= t].mean()) for t in set(scores)]
-    plain = np.mean([max(p for recall, p in points if recall >= level / 10 - 1e-12) for level in range(11)])
-    assert average_precision(scores, truth) == pytest.approx(plain)
 
 
 def test_a_lone_weight_strengthens_the_vote_of_a_class_with_one_entry():

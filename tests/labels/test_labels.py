@@ -6,7 +6,6 @@ from tck.data.examples import Examples
 from tck.labels import walk
 from tck.labels.doubts import find_doubts
 from tck.labels.spread import spread
-from tck.labels.suggest import choose_frames
 from tck.training.teach import SURE_ENOUGH
 
 AXES = np.eye(12, dtype=np.float32)
@@ -119,21 +118,3 @@ def test_footage_of_other_things_casts_no_doubt(samples_of):
     photos = unit(AXES[[0, 0, 1, 1]] + 0.2 * AXES[[4, 4, 4, 6]])
     samples = samples_of(photos, [0, 0, 1, 1], [arc(4, 5), arc(6, 7)])
     assert not find_doubts(spread(*samples), samples[1])
-
-
-def test_suggestions_cover_unreached_tracks_first_with_sharp_distinct_frames(samples_of):
-    samples = samples_of([], [], [arc(0, 1), arc(2, 3, 200), arc(4, 5, 6)])
-    sharpness = np.where(np.arange(226) % 3, 0.2, 1.0)
-    rows = list(choose_frames(*samples, samples[0].shot == 0, np.zeros(226), sharpness, 100 * samples[1]))
-    assert samples[0].shot[rows[:2]].tolist() == [1, 2]
-    assert (sharpness[rows[:6]] == 1).all()
-    assert len(set(rows)) == len(rows) < 60
-
-
-def test_a_thing_behind_a_missed_cut_is_suggested_before_more_of_a_known_one(samples_of):
-    hiding = np.concatenate([arc(0, 1, 30), arc(2, 3, 30)])
-    samples = samples_of([], [], [hiding, arc(4, 5, 30), arc(4, 5, 30), arc(4, 5, 30)])
-    looks = np.random.default_rng(0).uniform(0, 255, (150, 8))
-    rows = list(choose_frames(*samples, np.zeros(150, bool), np.zeros(150), np.ones(150), looks))
-    assert {min(row // 30, 2) for row in rows[:3]} == {0, 1, 2}
-    assert sorted(rows) == list(range(150))

@@ -8,7 +8,6 @@ from sklearn.linear_model import Ridge
 from tck.base.neighbours import unit
 from tck.embedders.pretrained.discriminant import standing_of, things_of
 from tck.labels.agreement import LeftOut, agreed_chances
-from tck.labels.questions import tracks_to_ask
 from tck.labels.spread import spread, spread_in_turn
 from tck.labels.visits import visits_among
 
@@ -101,21 +100,6 @@ def test_an_unlabelled_track_is_not_parted_from_the_classes_unless_there_are_non
     examples = examples_of(["a", "b"], [3, 3])
     assert standing_of(examples)[things_of(examples)].tolist() == [1, 1, 0, 0, 0, 0, 0, 0]
     assert standing_of(examples_of([], [3, 3])).tolist() == [1, 1]
-
-
-def test_questions_go_to_doubtful_tracks_and_not_twice_to_one_thing(examples_of):
-    examples = examples_of(["a"], [4, 4, 4, 4], clips=[0, 1, 2, 3])
-    examples = examples.with_reach(np.zeros(17, int), np.repeat([1, 0.95, 0.2, 0.2, 0.4], [1, 4, 4, 4, 4]))
-    vectors = np.eye(3)[np.repeat([0, 0, 1, 1, 2], [1, 4, 4, 4, 4])]
-    asked = tracks_to_ask(examples, vectors, np.arange(1, 17))
-    assert [(row - 1) // 4 for row in asked] == [1, 3, 0, 2]
-
-
-def test_two_pieces_of_a_short_clip_are_not_both_asked_about_first(examples_of):
-    examples = examples_of(["a"], [4, 4, 4], clips=[0, 0, 1])
-    examples = examples.with_reach(np.zeros(13, int), np.repeat([1, 0.1, 0.2, 0.6], [1, 4, 4, 4]))
-    asked = tracks_to_ask(examples, np.eye(3)[np.repeat([0, 0, 1, 2], [1, 4, 4, 4])], np.arange(1, 13))
-    assert [(row - 1) // 4 for row in asked] == [0, 2, 1]
 
 
 def test_loose_photos_take_labels_from_the_footage_and_do_not_change_its_own(examples_of):

@@ -133,8 +133,8 @@ def test_the_model_rests_while_nothing_changes(finding, tmp_path, monkeypatch):
         tmp_path / "a.mp4", [(scene + rng.normal(0, 3, scene.shape)).clip(0, 255).astype("u1") for scene in scenes]
     )
     runs = []
-    regions = Finder.regions
-    monkeypatch.setattr(Finder, "regions", lambda *arguments: runs.append(0) or regions(*arguments))
+    locate = Finder.locate
+    monkeypatch.setattr(Finder, "locate", lambda *arguments: runs.append(0) or locate(*arguments))
     frames = list(tck.load(finding / "model").track(video))
     assert [[thing.track for thing in frame.things] for frame in frames] == [[1]] * 48
     assert len(runs) == 2

@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 
 import tck
+from tck.data.inputs import File
 from tck.data.marks import Mark, Role
 from tck.model import history
-from tck.model.desk import Desk, File, files_in
+from tck.model.desk import Desk, files_in
 from tck.model.model import load_model, load_state
 
 RELEASED = Path(__file__).parents[1] / "released"

@@ -20,7 +20,6 @@ from hypothesis.stateful import (
 from PIL import Image
 
 import tck
-from tck.api import correct
 from tck.base.devices import open_session, session_runner
 from tck.data.marks import Role
 from tck.data.sources import short_source
@@ -28,6 +27,8 @@ from tck.media.images import read_image
 from tck.media.paths import media_under
 from tck.model.history import DEPTH
 from tck.model.model import load_model
+from tck.project import corrections
+from tck.project.project import Project
 from tck.rendered import tabletop
 
 RELEASED = Path(__file__).parents[1] / "released"
@@ -234,13 +235,13 @@ def test_a_followed_thing_or_a_box_can_be_labelled_or_taken_out(finding, tmp_pat
     followed = examples.track[examples.is_open][0]
     box, other_box = list(dict.fromkeys(examples.track[examples.mark >= 0].tolist()))[:2]
 
-    labelled = correct.label_track(model, followed, "new")
+    labelled = Project(model).change("label", lambda old: corrections.label_track(old, followed, "new"))
     regions = labelled.collection.rows_of(Role.REGION)
     assert [labelled.collection.names[row] for row in regions] == [("new",)] * (examples.track == followed).sum()
     assert sorted(labelled.examples.key) == sorted(examples.key)
 
-    correct.label_track(model, box, "new")
-    changed = correct.drop_tracks(model, [other_box])
+    Project(model).change("label", lambda old: corrections.label_track(old, box, "new"))
+    changed = Project(model).change("drop", lambda old: corrections.drop_tracks(old, [other_box]))
     marks = changed.collection.marks[changed.collection.rows_of(Role.SCENE)[0]]
     assert [mark.label for mark in marks[:2]] == ["new", None]
     assert other_box not in changed.examples.track
@@ -263,5 +264,5 @@ def test_every_edit_refuses_a_damaged_model(damaged, run, snapshot, tmp_path):
     }.items():
         assert "is damaged" in run.fails(command, model, *rest)
     with pytest.raises(tck.TckError, match="is damaged"):
-        correct.set_threshold(model, 0.5)
+        Project(model).set_threshold(0.5)
     assert snapshot(model) == before

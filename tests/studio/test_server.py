@@ -15,6 +15,7 @@ import pytest
 from PIL import Image
 
 import tck
+from tck.errors import Remedy
 from tck.media.images import read_image
 from tck.studio import public
 from tck.studio.app import application
@@ -133,12 +134,12 @@ def test_nothing_outside_the_workspace_is_served_or_written(host, photo, tmp_pat
 
 def test_a_message_names_buttons_and_files_as_they_were_dropped(tmp_path):
     workspace = Workspace(tmp_path)
-    for message, expected in {
-        f"{tmp_path}/added/today/Kiwi/a.jpg: is bad. Run tck inspect. Mend it.": "Kiwi/a.jpg: is bad. Mend it.",
-        "'a' is too like 'b'. Film both, and run tck retrain.": "'a' is too like 'b'. Film both, and Train again.",
-        f"{tmp_path}/model: has no class 'x'. tck info lists its classes.": "The model: has no class 'x'.",
-    }.items():
-        assert plain(workspace, message) == expected
+    for problem, remedy, expected in [
+        (f"{tmp_path}/added/today/Kiwi/a.jpg: is bad. Mend it.", None, "Kiwi/a.jpg: is bad. Mend it."),
+        ("'tck undo' is too like 'b'.", Remedy.RETRAIN, "'tck undo' is too like 'b'. Train again."),
+        (f"{tmp_path}/model: has no class 'x'.", Remedy.LIST_CLASSES, "The model: has no class 'x'."),
+    ]:
+        assert plain(workspace, tck.TckError(problem, remedy)) == expected
 
 
 def test_a_large_file_a_full_disk_and_a_busy_port_get_plain_messages(serve, run, tmp_path):

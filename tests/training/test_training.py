@@ -6,7 +6,7 @@ import tensorflow as tf
 
 from tck.config import Config
 from tck.data.pictures import Picture
-from tck.embedders import embedder_for
+from tck.embedders import embedder_class
 from tck.embedders.paper import LUMA, PaperNetwork
 from tck.errors import TckError
 from tck.training.lesson import Lesson
@@ -26,7 +26,7 @@ def load(rows, rng):
 def trainer_for(examples_of):
     def make(config, load=load, steps=3):
         lesson = Lesson(examples_of([0, 1], [5, 5]), config)
-        return Trainer(lambda: embedder_for(config).build(config, True), lesson, load, steps)
+        return Trainer(lambda: embedder_class(config.embedder).build(config, True), lesson, load, steps)
 
     return make
 

@@ -6,11 +6,12 @@ from pathlib import Path
 import pytest
 
 import tck
+from tck.data.gather import gather
 from tck.data.marks import Role
 from tck.model.desk import files_in
 from tck.model.model import load_model
+from tck.project.asking import questions
 from tck.rendered.turntable import film, photograph
-from tck.studio.inputs import inputs_of
 from tck.studio.originals import waiting_files
 from tck.studio.work import improving
 
@@ -53,19 +54,18 @@ def test_a_copy_learns_asks_and_replaces_the_model_only_when_it_is_kept(slow_pag
 
 def test_a_finders_question_is_answered_by_correcting_its_boxes(page, host, workspace_with, monkeypatch):
     """The learning is left out: the copy stays as it is, and asks what `tck suggest` would."""
-    from tck.api.suggest_scenes import scene_suggestions
 
-    def without_learning(model, inputs, force, progress):
-        figures = {"accuracy": 0.5, "map50": 0.5, "coverage": 1, "accepted_accuracy": 1, "count": 30, "strangers": 0}
+    def without_learning(model, inputs, config, force, progress):
+        figures = {"accuracy": 0.5, "map50": 0.5, "right": 1, "wrong": 0, "unknown": 0, "count": 30, "strangers": 0}
         compared = {"before": figures, "after": figures, "worse": ["false finds rose"], "fell": [], "pictures": 1}
-        questions = scene_suggestions(model, inputs, 1, "cpu", progress)
-        return {**compared, "compared_on": "test pictures", "questions": questions}
+        asked = questions(model, gather(inputs, model.keeping, progress), 1, "cpu", progress)
+        return {**compared, "compared_on": "test pictures", "questions": asked}
 
     (folder := workspace_with("finding") / "kept").mkdir()
     shutil.copy(RELEASED / "scenes/0.jpg", folder)
     studio = host(folder.parent)
     studio.get("pulse")
-    monkeypatch.setattr(improving, "improve_on", without_learning)
+    monkeypatch.setattr(improving.training, "improve", without_learning)
     improving.improve(workspace := studio.studio.workspace, lambda *_: None)
     page.open(studio.link("improve")).shows("The new model is worse: false finds rose")
     page.press("Check the boxes")
@@ -78,7 +78,7 @@ def test_a_finders_question_is_answered_by_correcting_its_boxes(page, host, work
     page.look("boxes")
     page.press("They are right now")
     page.shows("You said: 2 things")
-    (scene,) = inputs_of(workspace, waiting_files(workspace)).boxes
+    (scene,) = [file for file in waiting_files(workspace) if file.has_boxes]
     assert scene.labels == ("block-1", "block-3")
-    assert scene.boxes[1] == pytest.approx([0.7 * 384, 0.1 * 256, 0.9 * 384, 0.4 * 256], abs=3)
+    assert scene.marks[1].box_in((256, 384)) == pytest.approx([0.7 * 384, 0.1 * 256, 0.9 * 384, 0.4 * 256], abs=3)
     page.find("button", "Learn again")

@@ -3,7 +3,9 @@
 import pytest
 
 from tck.base.progress import silent
-from tck.data.gather import footage_of
+from tck.data.gather import gather
+from tck.data.keeping import Keeping
+from tck.formats.resolve import resolve_inputs
 from tck.model import history
 from tck.model.revise import extended
 from tck.rendered.turntable import film
@@ -16,7 +18,7 @@ def with_ten_clips(workspace_with, tmp_path):
     folder = workspace_with("naming")
     for number in range(10, 17):
         film(tmp_path / f"{number}.mp4", [number], range(0, 80, 10))
-    footage = footage_of(sorted(tmp_path.glob("*.mp4")), 32, silent)
+    footage = gather(resolve_inputs(None, sorted(tmp_path.glob("*.mp4"))), Keeping(64, 32, 96), silent)
     history.edit(folder / "model", "add footage", lambda old: extended(old, old.collection.followed_by(footage)))
     return folder
 

@@ -5,10 +5,10 @@ import pytest
 from PIL import Image
 
 from tck.base.progress import silent
-from tck.locate.originals import gather_originals
+from tck.data.gather import gather
+from tck.locate.finder import KEEPING
 from tck.media.encode import writing_video
 from tck.rendered import tabletop
-from tck.studio.inputs import inputs_of
 from tck.studio.originals import waiting_files
 from tests.studio.driving import region
 
@@ -77,7 +77,7 @@ def test_a_point_in_a_clip_reaches_training_on_that_frame(host, folder):
         studio.post("point_at", f'{{"at": [{x}, 0.5]}}'.encode(), source="things/tower/clip.mp4", time=0.5)
     assert studio.classes() == {"tower": 1}
     workspace = studio.studio.workspace
-    collection = gather_originals(inputs_of(workspace, waiting_files(workspace)), silent)
+    collection = gather(workspace.inputs(waiting_files(workspace)), KEEPING, silent)
     (marked,) = [row for row in range(len(collection)) if collection.marks[row]]
     assert (len(collection), collection.time[marked]) == (12, 0.5)
     assert np.allclose(collection.marks[marked][0].point, (0.3, 0.5))

@@ -66,7 +66,7 @@ def test_a_newcomer_films_trains_tries_and_trains_again_with_a_threshold_that_st
     page.go("Train")
     page.press("Train again")
     page.shows("Undo: training", "#undo", seconds=TRAINING)
-    assert load_model(folder / "model").head.calibration.from_service
+    assert load_model(folder / "model").head.calibrator.from_service
     assert tck.info(folder / "model")["threshold"] == pytest.approx(kept, abs=0.02)
     assert studio.post("predict", (tmp_path / "45.png").read_bytes())["label"] is None
 

@@ -1,0 +1,50 @@
+import shutil
+
+import numpy as np
+import pytest
+
+import tck
+from tck.heads.calibrator import Calibrator, Trials
+from tck.model.model import load_model
+
+
+def evidence(distances, scores=1.0, chances=1.0):
+    return np.column_stack(np.broadcast_arrays(distances, scores, chances))
+
+
+@pytest.mark.parametrize("reject", [0, 0.05, 0.3])
+def test_it_is_fitted_on_the_number_that_is_thresholded_and_rejects_the_share_asked_for(reject):
+    rng = np.random.default_rng(0)
+    taught = evidence(rng.normal(-3, 1, 4000), chances=rng.uniform(0.5, 1, 4000))
+    chance = taught[:, 2] / (1 + np.exp(1.5 * taught[:, 0] + 3))
+    trials = Trials(taught, rng.random(4000) < chance, np.ones(4000), taught[:0])
+    fitted = Calibrator().rejecting(reject).fitted(trials)
+    assert 1 - fitted.accepts(fitted.confidence(taught)).mean() == pytest.approx(reject, abs=1e-3)
+    assert np.abs(fitted.confidence(taught) - chance).max() < 0.05
+
+
+@pytest.mark.parametrize("accuracy", [0.55, 0.98])
+def test_confidence_follows_held_out_trials(accuracy):
+    rng = np.random.default_rng(0)
+    taught, untaught = (evidence(rng.normal(far, 0.3, 400), rng.uniform(0.5, 1, 400)) for far in (-1, 0.5))
+    fitted = Calibrator().fitted(Trials(taught, rng.random(400) < accuracy, np.ones(400), untaught).discounted())
+    assert fitted.confidence(taught).mean() == pytest.approx(accuracy, abs=0.1)
+    assert fitted.accepts(fitted.confidence(untaught)).mean() < 0.3
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_threshold_refuses_as_many_as_asked_and_moves_no_more_than_it_must(seed):
+    rng = np.random.default_rng(seed)
+    confidence = rng.random(30)
+    for count in (0, 1, 7, 30):
+        assert (~Calibrator(threshold=rng.random()).refusing(confidence, count).accepts(confidence)).sum() == count
+    assert Calibrator(threshold=0.6).refusing(np.array([0.2, 0.9]), 1).threshold == 0.6
+
+
+def test_adding_fits_it_again_and_removing_what_was_added_leaves_no_trace(trained, files, tmp_path):
+    model = shutil.copytree(trained("pretrained"), tmp_path / "model")
+    before = load_model(model).head.calibrator
+    tck.add(model, files / "new")
+    assert load_model(model).head.calibrator != before
+    tck.remove(model, ["new-5", "new-6"])
+    assert load_model(model).head.calibrator == before

@@ -12,8 +12,8 @@ import numpy as np
 if TYPE_CHECKING:
     from tck.base.graphs import Builder
 
-# A confidence is a chance, so a threshold is a price (Chow, 1970): at this one, a wrong name costs three unknowns.
-THRESHOLD = 0.75
+# A confidence is a chance, so a threshold is a price (Chow, 1970): at this one, a wrong name costs six unknowns.
+THRESHOLD = 0.85
 USUAL_DISTANCE = float(np.log(0.4))  # between the default network's unit vectors
 UNTAUGHT = 0.15  # the weight of things that were never taught, beside that of the taught ones
 OWN_PICTURE = 0.1  # the weight of a trial on the model's own pictures; one from the place of use has 1
@@ -58,9 +58,14 @@ class Calibrator:
         """In 32 bits, so that a graph, which repeats this, agrees."""
         return np.asarray(confidence, np.float32) >= np.float32(self.threshold)
 
+    @classmethod
+    def usual(cls, objectness: float, reject: float | None) -> Self:
+        """Before any trial. A thing of this `objectness` needs no surer a name than one that is certainly there."""
+        return cls(threshold=round(THRESHOLD * objectness, 2)).rejecting(reject)
+
     def rejecting(self, share: float | None) -> Self:
         """With a share of 0, nothing is unknown."""
-        return self if share is None else replace(self, reject=share, threshold=THRESHOLD if share else 0.0)
+        return self if share is None else replace(self, reject=share, threshold=self.threshold if share else 0.0)
 
     def centred_on(self, trials: Trials) -> Self:
         """For vectors whose distances are on another scale."""

@@ -119,7 +119,7 @@ class Run:
         weights = kind.keep(fitted.classifier)
         head = kind(gallery.examples.classes, points, labels, model.head_settings, weights=weights)
         head = dataclasses.replace(head, others=gallery.vectors[gallery.others])
-        prior = Calibrator().rejecting(self.config.gallery.reject)
+        prior = Calibrator.usual(self.locator.usual_objectness, self.config.gallery.reject)
         if fitted.trials:
             prior = prior.fitted(fitted.trials.discounted())
         elif len((probed := trials_of(head, gallery)).taught):

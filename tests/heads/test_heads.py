@@ -24,7 +24,7 @@ def head(request):
     kind, labels = HEADS[request.param], np.arange(30)[:, None] % 3
     points = unit(AXES[labels[:, 0]] + np.random.default_rng(0).normal(0, 0.1, (30, 12))).astype("f4")
     weights = kind.keep(np.vstack([8 * AXES[:, :3], np.zeros(3, "f4")]))
-    return kind(("a", "b", "c"), points, labels, HeadSettings(discount=0.8), Calibrator(threshold=0.5), weights)
+    return kind(("a", "b", "c"), points, labels, HeadSettings(discount=0.8), Calibrator(-2, 2, -3, 0.5), weights)
 
 
 def test_every_head_names_its_classes_ranks_them_and_refuses_a_stranger(head):
@@ -51,7 +51,8 @@ def test_every_head_gives_the_same_in_numpy_onnx_and_tensorflow(head, others):
     graph = helper.make_graph([], "head", [helper.make_tensor_value_info("x", TensorProto.FLOAT, [40, 12])], [])
     build, votes = Builder(graph, "head"), head.vote(queries)
     for name, tensor in head.nodes(build, "x").items():
-        build.expose(name, tensor, getattr(votes, name).dtype, list(getattr(votes, name).shape))
+        like = getattr(votes, "best" if name == "label" else name)
+        build.expose(name, tensor, like.dtype, list(like.shape))
     build.append()
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", OPSET)], ir_version=8)
     for outputs in (

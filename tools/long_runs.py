@@ -124,7 +124,7 @@ def step(work: Path) -> None:
     import tensorflow as tf
 
     from tck.data.examples import Examples
-    from tck.embedders.convnet import Convnet
+    from tck.embedders import convnet
     from tck.training.lesson import Lesson
     from tck.training.pipeline import batches
     from tck.training.trainer import Trainer, siamese_batches
@@ -132,7 +132,7 @@ def step(work: Path) -> None:
     config = ConvnetConfig()
     footage = gather(resolve_inputs(None, lay_out("eth80", work) / "video"), KEEPING, silent)
     lesson = Lesson(Examples.whole(footage.relabelled([(str(clip),) for clip in footage.clip])), config)
-    model = Trainer(lambda: Convnet.build(config, True), lesson, lesson.changed, 1).model
+    model = Trainer(lambda: convnet.build(config, True), lesson, lesson.changed, 1).model
     source = iter(batches(siamese_batches(model.objective.sampler(None), lesson.changed), 0))
     train_step = tf.function(model.train_step)
     batch = next(source)

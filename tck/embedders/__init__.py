@@ -1,19 +1,40 @@
-"""Embedders: from pictures to vectors. A new kind is a file here, its line in `KINDS` and its Config."""
+"""Embedders: from pictures to vectors. A new kind is a module with a `fit`, its line in `KINDS`, and its Config."""
 
 from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from tck.embedders.embedder import Embedder
+from tck.data.inputs import Inputs
+from tck.errors import TckError
 
-# Each kind's module, and its class there.
+if TYPE_CHECKING:
+    from tck.config import Config
+    from tck.embedders.fitted import Fitted
+    from tck.training.lesson import Lesson
+
+# Each kind's module, which imports TensorFlow.
 KINDS = {
-    "descriptors": "Descriptors",
-    "backbone": "Backbone",
-    "pretrained": "Pretrained",
-    "convnet": "Convnet",
-    "paper": "PaperNetwork",
+    "descriptors": "descriptors.fit",
+    "backbone": "backbone",
+    "pretrained": "pretrained.fit",
+    "convnet": "convnet",
+    "paper": "paper",
 }
 
 
-def embedder_class(kind: str) -> type[Embedder]:
-    kind = "convnet" if kind == "finetuned" else kind  # it can no longer be trained, and answers as a convnet does
-    return getattr(import_module(f"{__name__}.{kind}"), KINDS[kind])
+def prepare(config: "Config", inputs: Inputs) -> None:
+    """Downloads what the kind needs and refuses what it cannot learn from, before any long work."""
+    from tck.base.downloads import HUB_NAME, require_hub_for
+    from tck.embedders.weights import imagenet_weights
+
+    repository = (config.backbone or "").removeprefix("hf://")
+    if config.features and inputs.has_video:
+        raise TckError("Hand-made features learn nothing from unlabelled video. Drop --video or --features.")
+    if config.embedder == "pretrained":
+        imagenet_weights()
+    elif HUB_NAME.fullmatch(repository) and not Path(repository).is_dir():
+        require_hub_for(repository, f"The backbone {config.backbone!r}")  # keras-hub would wait for minutes
+
+
+def fit(lesson: "Lesson") -> "Fitted":
+    return import_module(f"{__name__}.{KINDS[lesson.config.embedder]}").fit(lesson)

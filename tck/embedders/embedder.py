@@ -1,7 +1,6 @@
-"""What every embedder shares. Using one needs only onnxruntime; fitting one brings in TensorFlow."""
+"""A fitted embedder of any kind, opened for use. That needs only onnxruntime."""
 
 import tempfile
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -18,18 +17,13 @@ if TYPE_CHECKING:
     import onnx
     import onnxruntime
 
-    from tck.config import Config
-    from tck.data.inputs import Inputs
-    from tck.embedders.fitted import Fitted
-    from tck.training.lesson import Lesson
-
 KERAS_FILE = "embedder.keras"
 ONNX_FILE = "embedder.onnx"
 BATCH_PIXELS = 2**20
 BATCH = 64
 
 
-class Embedder(ABC):
+class Embedder:
     """`read` gives the files that fitting left, and `config` is the resolved config as plain values."""
 
     input_name: ClassVar[str] = "image"
@@ -40,14 +34,6 @@ class Embedder(ABC):
         self.device = device
         self.size: int = config["size"]
         self.framing: Framing = config.get("framing", "whole")
-
-    @classmethod  # noqa: B027 (not every kind has a download, or anything to refuse)
-    def prepare(cls, config: "Config", inputs: "Inputs") -> None:
-        """Downloads what this kind needs and refuses what it cannot learn from, before any long work."""
-
-    @classmethod
-    @abstractmethod
-    def fit(cls, lesson: "Lesson") -> "Fitted": ...
 
     @property
     def name(self) -> str | None:
@@ -89,7 +75,7 @@ class Embedder(ABC):
         """From `input_name` to `embedding`."""
         import onnx
 
-        # Parsed from bytes, so that a stranger's model cannot name outside files to be read in.
+        # Parsed from bytes, so that someone else's model cannot name outside files to be read in.
         return onnx.load_from_string(self.read(ONNX_FILE))
 
     def network(self) -> "keras.Model":
@@ -97,6 +83,10 @@ class Embedder(ABC):
 
         import tck.scale.layers  # noqa: F401 (registers the RBF layer)
 
+        if self.config.get("backbone"):
+            from tck.embedders.hub import import_keras_hub
+
+            import_keras_hub()
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, KERAS_FILE).write_bytes(self.read(KERAS_FILE))
             try:

@@ -16,7 +16,7 @@ from tck.data.collection import Collection
 from tck.data.gather import gather
 from tck.data.inputs import Inputs
 from tck.data.others import reconciled
-from tck.embedders import embedder_class
+from tck.embedders import fit, prepare
 from tck.errors import Remedy, TckError, WriteError
 from tck.heads import HEADS, head_kind
 from tck.heads.calibrator import Calibrator, Trials
@@ -54,8 +54,7 @@ class Run:
         self.locator = locator_class(settings.model_dump())
         self.config = filled(stated(settings), self.locator.defaults)
         self.keeping = self.locator.keeping(self.config.model_dump())
-        self.embedder = embedder_class(self.config.embedder)
-        self.embedder.prepare(self.config, inputs)
+        prepare(self.config, inputs)
         self.locator.prepare(self.config)
         self.checkpoint = _checkpoint_file(target, "checkpoint.npz", inside=before is not None)
         self.locator_checkpoint = _checkpoint_file(target, "finder-checkpoint.npz", inside=before is not None)
@@ -90,7 +89,7 @@ class Run:
         has_pseudo_labels = (examples.reached >= 0).any()
         config = changed(self.config, {"gallery": {"spread": False}}) if has_pseudo_labels else self.config
         lesson = Lesson(examples, config, self.progress, self.checkpoint, self.resume)
-        fitted = self.embedder.fit(lesson)
+        fitted = fit(lesson)
         if not distribute.is_chief():
             return None
         if self.config.scale:

@@ -19,7 +19,7 @@ from tck.data.examples import Examples
 from tck.data.keeping import Keeping
 from tck.data.marks import Role
 from tck.data.sources import source_key
-from tck.embedders import embedder_class
+from tck.embedders.descriptors import Descriptors
 from tck.embedders.embedder import ONNX_FILE, Embedder
 from tck.errors import Remedy, TckError, first_line
 from tck.heads import HEADS
@@ -134,7 +134,7 @@ class Model:
 
     def embedder(self, device: Device = "auto") -> Embedder:
         with self._reading():
-            return embedder_class(self.manifest["embedder"])(self.read, self.config, device)
+            return (Descriptors if self.config["features"] else Embedder)(self.read, self.config, device)
 
     @cached_property
     def _vectors(self) -> np.ndarray:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tck.config import Config
-from tck.embedders.convnet import Convnet
+from tck.embedders import convnet
 from tck.embedders.detail import SHRINKAGE, add_detail, whitening, with_inner_means
 
 
@@ -28,7 +28,7 @@ def test_detail_parts_things_that_the_embedding_has_merged():
     rng = np.random.default_rng(0)
     things = np.arange(40) % 4
     images = (rng.uniform(60, 200, (4, 1, 1, 3))[things] + rng.normal(0, 10, (40, 32, 32, 3))).astype("f4")
-    encoder = Convnet.build(Config.load(size=32, network={"kind": "convnet", "width": 4, "embedding": 6}))
+    encoder = convnet.build(Config.load(size=32, network={"kind": "convnet", "width": 4, "embedding": 6}))
     last = [layer for layer in encoder.layers if layer.weights][-1]
     last.set_weights([np.full(weight.shape, weight.ndim == 1, "f4") for weight in last.get_weights()])
     assert np.ptp(encoder(images), axis=0).max() < 1e-6

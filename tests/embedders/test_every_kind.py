@@ -5,7 +5,6 @@ import pytest
 
 import tck
 from tck.base.devices import open_session, session_runner
-from tck.embedders import embedder_class
 from tck.model.model import load_model
 from tck.rendered.turntable import Block
 
@@ -27,11 +26,7 @@ def test_it_embeds_any_pictures_alone_as_together_and_as_its_graph_does(trained,
 
 def test_its_config_leads_back_to_it_and_its_gallery_is_what_it_sees(trained, embedder_kind):
     model = load_model(trained(embedder_kind))
-    assert (
-        type(model.embedder())
-        is embedder_class(tck.Config.load(**model.config).embedder)
-        is embedder_class(embedder_kind)
-    )
+    assert model.manifest["embedder"] == tck.Config.load(**model.config).embedder == embedder_kind
     seen = model.embedder().embed(model.examples.images())
     assert np.linalg.norm(seen - model.gallery.vectors, axis=1).mean() < 0.05 * np.linalg.norm(seen, axis=1).mean()
 

@@ -6,8 +6,8 @@ import tensorflow as tf
 
 from tck.config import Config
 from tck.data.pictures import Picture
-from tck.embedders import embedder_class
-from tck.embedders.paper import LUMA, PaperNetwork
+from tck.embedders import convnet, paper
+from tck.embedders.paper import LUMA
 from tck.errors import TckError
 from tck.training.lesson import Lesson
 from tck.training.pipeline import batches
@@ -26,13 +26,15 @@ def load(rows, rng):
 def trainer_for(examples_of):
     def make(config, load=load, steps=3):
         lesson = Lesson(examples_of([0, 1], [5, 5]), config)
-        return Trainer(lambda: embedder_class(config.embedder).build(config, True), lesson, load, steps)
+        return Trainer(
+            lambda: {"convnet": convnet, "paper": paper}[config.embedder].build(config, True), lesson, load, steps
+        )
 
     return make
 
 
 def test_the_papers_network_is_its_equations():
-    encoder = PaperNetwork.build(Config.load(preset="paper", **SMALL))
+    encoder = paper.build(Config.load(preset="paper", **SMALL))
     rng = np.random.default_rng(0)
     weights = [LUMA, *(rng.normal(0, 0.4, w.shape) for w in encoder.get_weights()[1:])]
     encoder.set_weights(weights)

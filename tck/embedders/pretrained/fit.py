@@ -1,7 +1,6 @@
 """From a lesson to the finished network: look once, spread, project, train on, and try on held-out pictures."""
 
 import dataclasses
-from collections.abc import Mapping
 
 import keras
 import numpy as np
@@ -20,6 +19,7 @@ from tck.embedders.pretrained.solution import Solution
 from tck.embedders.pretrained.tuning import tune_convolutions
 from tck.embedders.pretrained.views import embedded, views_of
 from tck.embedders.reference import example_pictures
+from tck.embedders.weights import imagenet_weights
 from tck.heads.gallery import Gallery
 from tck.heads.head import HeadSettings
 from tck.labels.doubts import suspicion
@@ -29,7 +29,7 @@ COLOUR_EXAMPLES = 200
 SHARPNESS = 12.5  # of the softmax head, at which its scores are about as high as those of the vote
 
 
-def fit(whole: Lesson, weights: Mapping[str, np.ndarray]) -> Fitted:
+def fit(whole: Lesson) -> Fitted:
     config = whole.config
     sample = whole.examples.take(whole.examples.sample_rows)
     lesson = dataclasses.replace(whole, examples=sample)
@@ -37,7 +37,9 @@ def fit(whole: Lesson, weights: Mapping[str, np.ndarray]) -> Fitted:
     layout = LAYOUTS[config.network.layout]
     if not config.augment.geometry or config.framing == "whole":  # then a thing's place may be what tells its class
         layout = dataclasses.replace(layout, closes_in=False)
-    features = features_for(weights, layout, lesson.plain(rng.integers(len(sample), size=COLOUR_EXAMPLES)), config.seed)
+    features = features_for(
+        imagenet_weights(), layout, lesson.plain(rng.integers(len(sample), size=COLOUR_EXAMPLES)), config.seed
+    )
     views = views_of(lesson, features, [change for change, on in config.augment if on])
 
     lesson.progress("Spreading labels", 0, 2, "")

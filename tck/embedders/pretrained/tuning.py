@@ -18,6 +18,7 @@ from tck.training.trainer import Trainer
 STEPS_A_CLASS = 5
 STEPS = (40, 100)  # the fewest and the most, which take about as long as all the rest of training
 MOST_STEPS = 2000  # that a time limit can buy
+FULL_BATCH_SIZE = 256  # pixels; larger pictures come in smaller batches, to bound memory
 KEPT = 0.6  # of the change: it gains nearly as much, and loses less on unfilmed views (Wortsman et al., 2022)
 
 
@@ -58,7 +59,11 @@ def tune_convolutions(
     # A track that no label reached may show a class after all, and must not be pushed away from it.
     has_spread = bool(examples.classes) and config.gallery.spread
     rows = np.flatnonzero((examples.labels[:, 0] >= 0) | examples.is_other | (not has_spread))
-    taught = dataclasses.replace(lesson, examples=examples.take(rows), chosen_from=examples)
+    training = config.training
+    share = np.clip((FULL_BATCH_SIZE / lesson.size) ** 2, 1 / 3, 1)
+    batch = {key: round(getattr(training, key) * share) for key in {"labelled", "pairs"} - training.model_fields_set}
+    config = config.model_copy(update={"training": training.model_copy(update=batch)})
+    taught = dataclasses.replace(lesson, config=config, examples=examples.take(rows), chosen_from=examples)
     twins: dict[str, Nudged] = {}
 
     def build() -> keras.Model:

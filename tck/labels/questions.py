@@ -13,6 +13,7 @@ from tck.media.images import THUMBNAIL_SIZE, fit
 FULL_LENGTH = 12  # frames; a longer track teaches little more than one of a second
 ALIKE = 0.25  # in 1 - cosine: an answer about one thing also settles this share, 1/e, of the doubt about one so far off
 SOON = 3.0  # seconds; likewise, for a track so much later in the same clip, since the cut between may be none
+CUT = 0.5  # in 1 - cosine: so long a step within a track is taken for a cut that was missed
 ONE_THING = 0.9  # the chance that a track shows the same things throughout
 LOOK = 24  # pixels; the side at which whole pictures are compared
 SAME_PIXEL = 12  # grey levels; if no pixel of two looks differs by more, nothing in them has moved
@@ -35,10 +36,12 @@ def most_telling(
     points = unit(vectors).astype(np.float32)
     centres = points.copy()
     doubt = doubt + 1e-6
-    for track in runs(table.track[rows]):
+    weight = np.ones(len(rows), np.float32)
+    is_cut = np.sum(points * np.roll(points, 1, axis=0), axis=1) < 1 - CUT
+    for track in runs(np.cumsum(is_cut | (np.diff(table.track[rows], prepend=-1) != 0))):
         centres[track] = unit(points[track].mean(axis=0))
         crisp[track] = np.minimum((crisp[track] + 1e-3) / (np.quantile(crisp[track], 0.75) + 1e-3), 1)
-        doubt[track] *= min(FULL_LENGTH / len(set(rows[track].tolist())), 1)
+        weight[track] = min(FULL_LENGTH / len(track), 1)
     clip = table.clip[rows]
     time = np.nan_to_num(table.time[rows]).astype(np.float32)
     soon = ((clip[:, None] == clip) & (clip >= 0)) * np.exp(-np.abs(time[:, None] - time) / SOON)
@@ -53,7 +56,7 @@ def most_telling(
         available &= differs(_look(fit(image, THUMBNAIL_SIZE)))
     while available.any():
         doubt = (doubt / doubt.max()).astype(np.float32)
-        best = int(np.argmax(np.where(available, crisp**2 * doubt * (settles @ doubt), -1)))
+        best = int(np.argmax(np.where(available, crisp**2 * doubt * (settles @ (weight * doubt)), -1)))
         yield best
         available &= differs(looks[picture[best]])
         doubt = doubt * np.prod(1 - settles[picture == picture[best]].clip(0, 1), axis=0) + 1e-12

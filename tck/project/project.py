@@ -147,10 +147,12 @@ class Project:
 
         def change(old: Model) -> Model:
             share = next(each for each in (reject, old.config["gallery"]["reject"], REJECT) if each is not None)
+            if {label for file in tests for label in file.all_labels}.isdisjoint(old.classes):
+                raise TckError(f"{name}: shows none of the model's classes.", Remedy.LIST_CLASSES)
             tried = examine(old, tests, name, device, crop, None, progress).evaluation
             taught = tried.is_taught & (tried.answer != NO_MATCH)
             if not taught.any():
-                raise TckError(f"{name}: shows none of the model's classes.", Remedy.LIST_CLASSES)
+                raise TckError(f"{name}: the model finds none of its things there, at any threshold. Train it further.")
             if 0 < share * taught.sum() < 1:
                 too_few = "%d photos are too few to place a %g%% threshold; give %d or more."
                 log.warning(too_few, taught.sum(), 100 * share, np.ceil(1 / share))

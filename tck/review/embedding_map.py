@@ -9,12 +9,12 @@ TILE = 56
 
 
 @dataclass(frozen=True)
-class Layout:
+class Map:
     places: np.ndarray
     tiles: list[int]  # the points that get a thumbnail
 
 
-def lay_out(embedding: np.ndarray, preferred: np.ndarray) -> Layout:
+def lay_out(embedding: np.ndarray, preferred: np.ndarray) -> Map:
     """t-SNE. Thumbnails go first to `preferred` points, and never overlap."""
     from sklearn.decomposition import PCA
     from sklearn.manifold import TSNE
@@ -29,4 +29,4 @@ def lay_out(embedding: np.ndarray, preferred: np.ndarray) -> Layout:
     for point in np.argsort(~preferred, kind="stable").tolist():
         if not tiles or np.abs(places[tiles] - places[point]).max(axis=1).min() > 1.3 * TILE:
             tiles.append(point)
-    return Layout(places.round().astype(int), tiles)
+    return Map(places.round().astype(int), tiles)

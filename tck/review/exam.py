@@ -55,6 +55,10 @@ def examine(
     true = []
     thumbnails = []
     own = 0
+    shown = list(dict.fromkeys(label for file in tests for label in file.all_labels))
+    if set(shown).isdisjoint(model.classes):
+        theirs, ours = (", ".join(map(repr, names[:NAMED])) for names in (shown, model.classes))
+        log.warning("%s: has no picture of any of the model's classes. It has %s; the model %s.", name, theirs, ours)
     for file, image in counted(pictures_in(tests, on_error), len(tests), "Recognising", progress):
         with skipping(on_error):
             predicted.append(recogniser.detect(image, file.path, down_to=0))
@@ -69,12 +73,6 @@ def examine(
                 )
     if not files:
         raise TckError(f"{name}: has no picture that could be used.")
-    shown = list(dict.fromkeys(label for file in files for label in file.all_labels))
-    if set(shown).isdisjoint(model.classes):
-        theirs, ours = (", ".join(map(repr, names[:NAMED])) for names in (shown, model.classes))
-        log.warning(
-            "%s: shows none of the model's classes, so no accuracy. It has %s; the model %s.", name, theirs, ours
-        )
     if own:
         log.warning(
             "%s: %d of these %d pictures are the model's own, which flatters it. Use new ones.", name, own, len(files)

@@ -7,6 +7,7 @@ import pytest
 from tck.data.cache import Cache
 from tck.data.gather import frames_of
 from tck.data.inputs import File
+from tck.data.keeping import Keeping
 from tck.data.marks import Role
 from tck.data.store import FrameStore
 from tck.media.encode import writing_video
@@ -24,11 +25,11 @@ def scene(seed, side=96):
     )
 
 
-def clip_of(frames, tmp_path, rate=12, times=None, every_frame=False):
+def clip_of(frames, tmp_path, every_frame=False, rate=12, times=None):
     with writing_video(tmp_path / "clip.mp4", rate) as writer:
         for at, frame in enumerate(frames):
             writer.write(frame.astype(np.uint8), None if times is None else times[at])
-    return Cache().clip(tmp_path / "clip.mp4", "clip", 64, every_frame)
+    return Cache().clip(tmp_path / "clip.mp4", "clip", Keeping(64, 64, 64, every_frame=every_frame))
 
 
 def test_cuts_are_found_to_the_frame_at_any_rate(tmp_path):
@@ -104,7 +105,7 @@ def test_the_mask_keeps_the_subject_and_drops_the_backdrop(tmp_path, shake):
 
 
 def test_nothing_is_masked_when_everything_moves():
-    clip = Cache().clip(np.stack([scene(0) // 2 + scene(at) // 2 for at in range(1, 12)]), "noise", 64, False)
+    clip = Cache().clip(np.stack([scene(0) // 2 + scene(at) // 2 for at in range(1, 12)]), "noise", Keeping(64, 64, 64))
     assert (FrameStore(frames_of([(clip, File("", Role.UNLABELLED))]), 64).read(np.arange(11))[..., 3] == 255).all()
 
 
@@ -112,17 +113,17 @@ def test_the_cache_is_reused_notices_changes_and_keeps_to_its_limit(tmp_path, mo
     monkeypatch.setenv("TCK_CACHE", str(tmp_path))
     video = tmp_path / "a.mp4"
     film(video, [1])
-    first = Cache().clip(video, "a", 32, False)
+    first = Cache().clip(video, "a", Keeping(32, 32, 32))
     with monkeypatch.context() as patch:
         patch.setattr("tck.data.cache.ingest", None)
-        assert (Cache().clip(video, "a", 32, False).kept == first.kept).all()
+        assert (Cache().clip(video, "a", Keeping(32, 32, 32)).kept == first.kept).all()
     first.file.write_bytes(b"half written")
-    assert Cache().clip(video, "a", 32, False).file.stat().st_size == first.ends[-1]
+    assert Cache().clip(video, "a", Keeping(32, 32, 32)).file.stat().st_size == first.ends[-1]
 
     date = video.stat().st_mtime_ns
     film(video, [1, 2])
     os.utime(video, ns=(date, date))
-    second = Cache().clip(video, "a", 32, False)
+    second = Cache().clip(video, "a", Keeping(32, 32, 32))
     assert second.frames == 72
     monkeypatch.setenv("TCK_CACHE_GB", str((second.ends[-1] + first.ends[-1] / 2) / 1e9))
     Cache().trim()

@@ -12,6 +12,7 @@ import pytest
 from PIL import Image
 
 from tck.data.cache import Cache
+from tck.data.keeping import Keeping
 from tck.errors import TckError
 from tck.media.encode import writing_video
 from tck.media.inputs import source_of
@@ -81,7 +82,7 @@ def test_a_slow_fade_between_still_scenes_is_one_cut(tmp_path, ramp, dark):
     shares = np.linspace(0, 1, ramp)
     fade = [scene(1) * share for share in shares[::-1]] + [scene(1) * 0] * dark + [scene(2) * share for share in shares]
     video = written(tmp_path / "a.mp4", [scene(1)] * 36 + fade + [scene(2)] * 36)
-    for cuts in (shot_starts(video), Cache().clip(video, "a", 64, False).cuts):
+    for cuts in (shot_starts(video), Cache().clip(video, "a", Keeping(64, 64, 64)).cuts):
         assert len(cuts) == 1
         assert 36 < cuts[0] <= 36 + len(fade)
 
@@ -90,13 +91,13 @@ def test_a_slow_fade_between_still_scenes_is_one_cut(tmp_path, ramp, dark):
 def test_a_slow_dissolve_between_still_scenes_is_one_cut(tmp_path, length):
     blends = [scene(1) * (1 - share) + scene(2) * share for share in np.linspace(0, 1, length)]
     video = written(tmp_path / "a.mp4", [scene(1)] * 36 + blends + [scene(2)] * 36)
-    for cuts in (shot_starts(video), Cache().clip(video, "a", 64, False).cuts):
+    for cuts in (shot_starts(video), Cache().clip(video, "a", Keeping(64, 64, 64)).cuts):
         assert len(cuts) == 1
         assert 36 < cuts[0] <= 36 + length
 
 
 def test_a_real_fade_under_a_caption_is_found_in_time(data):
-    for cuts in (shot_starts(data / "awkward/fade.mp4"), Cache().clip(data / "awkward/fade.mp4", "a", 96, False).cuts):
+    for cuts in (shot_starts(data / "awkward/fade.mp4"), Cache().clip(data / "awkward/fade.mp4", "a", Keeping(96, 96, 96)).cuts):
         assert len(cuts) == 1
         assert 120 <= cuts[0] <= 190
 

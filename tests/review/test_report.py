@@ -21,7 +21,7 @@ def report(model, files, names, tmp_path_factory):
 
 
 def test_the_verdict_and_doubts_follow_the_figures(report):
-    assert "of 48 test images" in report["verdict"]
+    assert "46 of 48 things rightly and 2 wrongly" in report["verdict"]
     assert sorted(map(os.path.basename, report["doubts"])) == ['"><script>alert(2)<.png', "moved.png"]
 
 

@@ -141,5 +141,6 @@ def test_shots_are_numbered_as_frames_come_just_as_over_the_whole_clip():
     expected = np.cumsum(find_cuts(whole.table(), seam_strength(whole.table())))
     found = [(len(fed) - at, shot) for at, shot in numbered_shots((fed.append(0) or len(fed), f) for f in frames)]
     assert [shot for _, shot in found] == expected.tolist()
-    assert expected[-1] > 5  # two of the blocks look too alike for a cut
+    # Of the seven cuts, that from block 3 to block 4 changes the picture no more than their own turning does.
+    assert (expected[-1], expected[17 * 3 + 5 * 6]) == (6, 2)
     assert max(delay for delay, _ in found) < 48

@@ -16,6 +16,7 @@ from tck.formats.resolve import resolve_tests
 from tck.model.model import load_model
 from tck.project.project import Project
 from tck.project.training import MOST_FRAMES, _thinned
+from tck.rendered import tabletop
 from tck.rendered.turntable import film, photograph
 from tck.review.comparison import Comparison
 
@@ -128,3 +129,13 @@ def test_a_threshold_that_is_set_during_training_survives_it(own_model):
 
     tck.retrain(own_model, steps=2, progress=progress)
     assert load_model(own_model).head.calibrator.from_service
+
+
+def test_a_finder_that_improves_keeps_its_recall_and_asks_about_boxes(finding, run, tmp_path):
+    model = shutil.copytree(finding / "model", tmp_path / "model")
+    tabletop.photograph_together(tmp_path / "place", [1, 2, 3], scenes=3, each=2)
+    (result,) = run.json("improve", model, tmp_path / "place", "--test", finding / "scenes", "--force")
+    assert (result["kept"], result["compared_on"], result["after"]["count"]) == (True, "test pictures", 18)
+    assert tck.evaluate(model, finding / "scenes")["recall"] >= 0.8
+    assert result["questions"]
+    assert all(len(question["objects"]) >= 2 for question in result["questions"])

@@ -97,7 +97,10 @@ def test_a_slow_dissolve_between_still_scenes_is_one_cut(tmp_path, length):
 
 
 def test_a_real_fade_under_a_caption_is_found_in_time(data):
-    for cuts in (shot_starts(data / "awkward/fade.mp4"), Cache().clip(data / "awkward/fade.mp4", "a", Keeping(96, 96, 96)).cuts):
+    for cuts in (
+        shot_starts(data / "awkward/fade.mp4"),
+        Cache().clip(data / "awkward/fade.mp4", "a", Keeping(96, 96, 96)).cuts,
+    ):
         assert len(cuts) == 1
         assert 120 <= cuts[0] <= 190
 

@@ -1,0 +1,67 @@
+"""What the default network and finder reach on small parts of the real development sets.
+
+A run repeats only on the same machine, so each floor lies a few pictures below what was measured.
+"""
+
+import csv
+import shutil
+from pathlib import Path
+
+import pytest
+
+import tck
+
+BOARDS = 6  # photos of each
+
+
+def linked(folder, paths):
+    folder.mkdir(parents=True)
+    for path in paths:
+        (folder / path.name).symlink_to(path)
+    return folder
+
+
+def test_one_photo_and_unlabelled_video_name_fruit(data, weights, tmp_path):
+    root = data / "field/fruit"
+    names = sorted(folder.name for folder in (root / "labelled").iterdir())[::4]
+    with (root / "clips.csv").open() as table:
+        clips = {Path(row["path"]).name: row["label"] for row in csv.DictReader(table)}
+    photos = linked(tmp_path / "photos", [root / "labelled" / name for name in names])
+    video = linked(tmp_path / "video", [root / "video" / clip for clip, name in clips.items() if name in names])
+    facts = tck.train(photos, video=video, output=tmp_path / "model")
+    assert facts["labelled_frames"] > 0.9 * facts["frames"]
+    result = tck.evaluate(tck.export(tmp_path / "model")["path"], root / "dev")
+    print({key: value for key, value in result.items() if key not in ("per_class", "confusions")})
+    assert result["count"] == 120
+    assert result["right"] >= 0.8
+    assert result["wrong"] <= 0.04
+    assert result["unknown_accepted"] <= 0.3 * result["unknown_count"]
+
+
+@pytest.fixture(scope="module")
+def boards(data, weights, teacher, once):
+    """A finder of all the circuit boards but the last, trained for a quarter of the usual steps."""
+
+    def train(folder):
+        *first, last = sorted((data / "scenes/boards/labelled").iterdir())
+        for place, classes in (("first", first), ("last", [last])):
+            for source in classes:
+                linked(folder / place / source.name, sorted(source.iterdir())[:BOARDS])
+        tck.train(folder / "first", find=True, output=folder / "model", config=tck.Config.load(finder={"steps": 400}))
+
+    return once("boards", train)
+
+
+def test_boards_are_found_by_the_exported_file_and_one_more_is_added_without_training(boards, data, tmp_path):
+    scenes = data / "scenes/boards/dev/boxes.csv"
+    model = shutil.copytree(boards / "model", tmp_path / "model")
+    before = tck.evaluate(tck.export(model)["path"], scenes)
+    print(before)
+    (added,) = set(tck.add(model, boards / "last")["classes"]) - set(before["per_class"])
+    after = tck.evaluate(model, scenes)
+    print(after)
+    assert before["map50"] >= 0.8
+    assert before["recall"] >= 0.5
+    assert before["wrong"] <= 0.05
+    assert after["per_class"][added]["average_precision"] >= 0.6
+    assert after["map50"] >= 0.75

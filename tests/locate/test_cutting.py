@@ -13,9 +13,8 @@ from tck.data.inputs import Item
 from tck.data.pictures import Picture
 from tck.locate.boxes import box_of, overlaps
 from tck.locate.cut import View, cut_files, cut_out, outline_in
-from tck.locate.cut.follow import followed
 from tck.locate.cut.recurring import FOLDS, OTHER_THINGS, RIDGE, Consensus
-from tck.locate.cut.views import ABSENT, UNCLEAR, UNLIKE
+from tck.locate.cut.views import ABSENT, SKIPPED, UNCLEAR, UNLIKE
 from tck.rendered import tabletop
 
 TABLE = tabletop.scene([])[0]
@@ -143,7 +142,9 @@ def test_in_a_hand_held_clip_the_teacher_sees_only_key_frames(teacher, monkeypat
     outlines = teacher.outlines
     monkeypatch.setattr(teacher, "outlines", lambda *asked: outlined.append(1) or outlines(*asked))
     shown = [held(*drawn((1, 20 + at, 100 + 8 * at, 60 + 3 * at))) for at in range(9)]
-    assert worst_overlap(cut_out(frames(shown), [], teacher, silent), shown) > 0.7
+    cuts = cut_out(frames(shown), [], teacher, silent)
+    assert worst_overlap(cuts[1::3], shown[1::3]) > 0.7
+    assert [cut.fault for cut in cuts] == [SKIPPED, None, SKIPPED] * 3
     assert len(outlined) == 3
 
 
@@ -154,13 +155,6 @@ def test_with_one_class_and_no_empty_scene_an_egg_is_cut_and_not_the_belt_that_m
     # Model-labelled, with the help of the empty scene.
     eggs = np.array([[188, 11, 259, 94], [231, 10, 299, 91], [190, 256, 252, 341], [215, 257, 279, 341]])
     assert overlaps(boxes, eggs).diagonal().min() > 0.75
-
-
-def test_an_outline_is_followed_a_step_but_not_into_another_scene():
-    image, mask = drawn((1, 20, 100, 60))
-    next_image, truth = drawn((1, 22, 108, 64))
-    assert overlap(followed(mask, image, next_image), truth) > 0.8
-    assert followed(mask, image, drawn((2, 90, 290, 170))[0]) is None
 
 
 def test_a_box_around_nothing_gives_the_whole_box_and_one_outside_gives_none():

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
@@ -10,15 +9,14 @@ from tck.base.progress import Progress, counted
 from tck.data.pictures import Picture
 from tck.locate.boxes import main_blob
 from tck.locate.cut.doubts import odd_ones
-from tck.locate.cut.follow import followed
 from tck.locate.cut.outline import outline_in, outline_of
 from tck.locate.cut.plain import cut_from_plain
 from tck.locate.cut.search import chances
-from tck.locate.cut.shared_scene import Change, SharedScenes
-from tck.locate.cut.views import ABSENT, LOST, UNCLEAR, UNLIKE, Cut, View, cell_at
+from tck.locate.cut.shared_scene import Difference, SharedScenes
+from tck.locate.cut.views import ABSENT, SKIPPED, UNCLEAR, UNLIKE, Cut, View, cell_at
 from tck.teacher import Teacher
 
-KEY_FRAMES = 12  # of a clip, at most, that the teacher looks at
+KEY_FRAMES = 12  # of a clip, at most, that the teacher outlines; the frames between add little
 AGREES = 0.15  # with the search, below which there was no thing to outline; its guess can be several times too large
 AGREES_WITH_CHANGE = 0.6  # a difference is nearly the outline already, so SAM must keep closer to it
 
@@ -61,18 +59,15 @@ def cut_out(
     for at in odd_ones(views, masks, teacher):
         if views[at].box is None:
             cuts[at] = replace(cuts[at], doubt=UNLIKE)
-    for frames in clips.values():
-        _follow(frames, views, cuts)
-        _follow(frames[::-1], views, cuts)
-    return [cuts.get(at, Cut(fault=LOST)) for at in range(len(views))]
+    return [cuts.get(at, Cut(fault=SKIPPED)) for at in range(len(views))]
 
 
-def _overruled(change: Change, view: View) -> bool:
+def _overruled(change: Difference, view: View) -> bool:
     return view.point is not None and not change.mask[cell_at(view.point, change.mask.shape)]
 
 
 def _settled_by_the_scene(
-    frames: Sequence[int], views: Sequence[View], changes: dict[int, Change], scenes: SharedScenes
+    frames: Sequence[int], views: Sequence[View], changes: dict[int, Difference], scenes: SharedScenes
 ) -> dict[int, Cut]:
     """Pictures that show nothing; and a whole clip, if its thing mostly moves by itself before a still camera.
 
@@ -81,7 +76,7 @@ def _settled_by_the_scene(
     unmarked = [at for at in frames if not views[at].is_marked]
     alone = {at: changes[at] for at in unmarked if at in changes and changes[at].is_the_thing}
     if len(frames) > 1 and 2 * len(alone) > sum(at in changes for at in frames):
-        return {at: Cut.of(alone[at].mask, alone[at].bare) if at in alone else Cut(fault=LOST) for at in unmarked}
+        return {at: Cut.of(alone[at].mask, alone[at].bare) if at in alone else Cut(fault=SKIPPED) for at in unmarked}
     return {at: Cut(fault=ABSENT) for at in unmarked if at not in changes and scenes.shows_nothing(at, changes)}
 
 
@@ -94,7 +89,7 @@ def _key_frames(frames: Sequence[int], views: Sequence[View]) -> list[int]:
 def _cut_by_teacher(
     views: Sequence[View],
     examined: Sequence[int],
-    changes: dict[int, Change],
+    changes: dict[int, Difference],
     empties: Sequence[Picture],
     teacher: Teacher,
     progress: Progress,
@@ -122,7 +117,7 @@ def _cut_by_teacher(
     return cuts
 
 
-def _cut_offline(view: View, change: Change | None) -> Cut:
+def _cut_offline(view: View, change: Difference | None) -> Cut:
     if view.box is not None:
         return Cut.of(_outline_in_box(view, None))
     if change is not None:
@@ -133,13 +128,3 @@ def _cut_offline(view: View, change: Change | None) -> Cut:
 def _outline_in_box(view: View, teacher: Teacher | None) -> np.ndarray:
     image = view.picture.image()
     return outline_in(image, np.asarray(view.box) * np.tile(image.shape[1::-1], 2), teacher)
-
-
-def _follow(frames: Sequence[int], views: Sequence[View], cuts: dict[int, Cut]) -> None:
-    """Carries each sound outline on through the frames after it that have no cut yet."""
-    for before, at in pairwise(frames):
-        source = cuts.get(before)
-        if at not in cuts and source and source.mask is not None and not source.doubt:
-            mask = followed(source.mask, views[before].picture.image(), views[at].picture.image())
-            if mask is not None:
-                cuts[at] = Cut.of(mask)

@@ -1,4 +1,4 @@
-"""How a picture differs from others of the same scene, once they are lined up with it and lit like it."""
+"""How a picture differs from others of the same scene, once they are lined up with it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,14 +6,13 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from tck.locate.boxes import box_of, disc, longer_sides, main_blob, window, without_holes
+from tck.locate.boxes import box_of, disc, longer_sides, main_blob, window
 
 SMALL = 256  # pixels; the longer side at which pictures are lined up and the thing is looked for
 
 # In grey levels:
 CHANGED = 10.0  # beyond what any pixel nearby in the other picture has; less is noise
 AGREED = 12.0  # by which the other pictures may differ, where they show the bare scene
-EDGE = 18  # across an edge that the bare scene lacks
 STRONG = 70  # a change that no shadow or reflection makes
 DARK = 128  # below this, a glossy surface mirrors things
 SHADOW_TINT = 6.0  # a shadow dims each channel by one factor, to within this
@@ -21,55 +20,52 @@ SHADOW_TINT = 6.0  # a shadow dims each channel by one factor, to within this
 DARKEST_SHADOW = 0.5  # of the light
 SHADOW_WEIGHT = 0.4  # that a change keeps, if it may be a shadow
 FAINTEST = 0.15  # of a thing's strongest change; less is its glow or reflection
-UNSEEN_COSTS = 0.3  # of the clarity, if the others never show what lies behind the thing
 MOSTLY_SEEN = 0.8  # of what lies behind the thing, for the picture to be given without it
 ANOTHER_SCENE = 0.6  # of the picture; where more differs, the others show somewhere else
 NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Glimpse:
     """Where the thing seems to be, at the small size."""
 
     blob: np.ndarray
     clarity: float  # the blob's share of all that differs
     warps: list[np.ndarray]  # from our pixels to each other picture's
-    gains: list[np.ndarray]  # for each of their channels, to light them as ours
 
 
-def sighted(small: np.ndarray, others: Sequence[np.ndarray]) -> Sighting:
+def glimpsed(small: np.ndarray, others: Sequence[np.ndarray]) -> Glimpse:
     grey = cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)
     corners = cv2.goodFeaturesToTrack(grey, maxCorners=150, qualityLevel=0.01, minDistance=8)
     warps = [_lined_up(grey, corners, cv2.cvtColor(other, cv2.COLOR_RGB2GRAY)) for other in others]
-    warped = [_warped(other, warp, small.shape) for other, warp in zip(others, warps, strict=True)]
-    gains = [_gain(small, other) for other in warped]
-    lit = [cv2.transform(other, np.diag(gain)) for other, gain in zip(warped, gains, strict=True)]
-    change, _, agreed = _change(small, lit)
+    change, _, _ = _change(
+        small, [_warped(other, warp, small.shape) for other, warp in zip(others, warps, strict=True)]
+    )
     weight = np.maximum(change - CHANGED, 0)
     blob = main_blob(change > CHANGED, weight, 2)
     # The added weight keeps a speck from being all that differs.
     clarity = weight[blob].sum() / (weight.sum() + 20 * CHANGED) if blob.mean() < ANOTHER_SCENE else 0
-    clarity *= 1 - UNSEEN_COSTS * (blob & ~agreed).sum() / (blob.sum() + 1)
-    return Sighting(blob, float(clarity), warps, gains)
+    return Glimpse(blob, float(clarity), warps)
 
 
 def cut_by_difference(
-    image: np.ndarray, others: Sequence[np.ndarray], sighting: Sighting
+    image: np.ndarray, others: Sequence[np.ndarray], glimpse: Glimpse
 ) -> tuple[np.ndarray, np.ndarray | None]:
     """The mask of what differs, at full size, and the picture without it, if the others show what lies behind."""
     scale = max(image.shape[:2]) / SMALL
-    box = box_of(sighting.blob) * scale
+    box = box_of(glimpse.blob) * scale
     side = float(longer_sides(box))
     part = window(box, image.shape, 0.5 * side + 4 * scale)
     enlarge = np.diag([scale, scale, 1])
     shift = np.array([[1, 0, part[1].start], [0, 1, part[0].start], [0, 0, 1]])
     behind = [
-        cv2.transform(_warped(other, enlarge @ warp @ np.linalg.inv(enlarge) @ shift, image[part].shape), np.diag(gain))
-        for other, warp, gain in zip(others, sighting.warps, sighting.gains, strict=True)
+        _warped(other, enlarge @ warp @ np.linalg.inv(enlarge) @ shift, image[part].shape)
+        for other, warp in zip(others, glimpse.warps, strict=True)
     ]
     change, scene, agreed = _change(image[part], behind)
+    least = max(CHANGED, FAINTEST * np.quantile(change, 0.97))
     mask = np.zeros(image.shape[:2], bool)
-    mask[part] = _outlined(image[part], scene, change, gap=max(2.0, 0.06 * side))
+    mask[part] = main_blob(change > least, change, gap=max(2.0, 0.06 * side))
     if not mask.any() or agreed[mask[part]].mean() < MOSTLY_SEEN:
         return mask, None
     with_shadow = cv2.dilate(mask[part].view(np.uint8), disc(0.25 * side))
@@ -77,15 +73,6 @@ def cut_by_difference(
     bare = image.copy()
     bare[part] = cv2.blendLinear(scene, image[part], share, 1 - share)
     return mask, bare
-
-
-def _outlined(image: np.ndarray, scene: np.ndarray, change: np.ndarray, gap: float) -> np.ndarray:
-    """Shadows and reflections are faint and have no outline of their own. A faint face of the thing has one."""
-    least = max(CHANGED, FAINTEST * np.quantile(change, 0.97))
-    seen = cv2.morphologyEx((change > least).view(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2), np.uint8))
-    near_edges = cv2.dilate((_new_edges(image, scene) | (change > STRONG)).view(np.uint8), disc(2 * gap))
-    enclosed = cv2.erode(without_holes(near_edges), disc(2 * gap))
-    return main_blob(cv2.bitwise_and(seen, enclosed) > 0, change, gap)
 
 
 def _lined_up(grey: np.ndarray, corners: np.ndarray | None, other: np.ndarray) -> np.ndarray:
@@ -106,10 +93,6 @@ def _lined_up(grey: np.ndarray, corners: np.ndarray | None, other: np.ndarray) -
 def _warped(image: np.ndarray, warp: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpPerspective(image, warp, (shape[1], shape[0]), flags=flags, borderMode=cv2.BORDER_REPLICATE)
-
-
-def _gain(image: np.ndarray, other: np.ndarray) -> np.ndarray:
-    return np.median((image[::8, ::8] + 8.0) / (other[::8, ::8] + 8.0), axis=(0, 1)).clip(0.7, 1.4)
 
 
 def _change(image: np.ndarray, others: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -139,11 +122,6 @@ def _mirrored(image: np.ndarray, scene: np.ndarray) -> np.ndarray:
     own_hue, scene_hue = (pixels - cv2.transform(pixels, np.full((3, 3), 1 / 3)) for pixels in (image, scene))
     same_hue = _strongest(np.abs(own_hue - scene_hue)) < 0.6 * _strongest(np.abs(scene_hue)) - 2
     return (_strongest(scene) < DARK) & same_hue
-
-
-def _new_edges(image: np.ndarray, scene: np.ndarray) -> np.ndarray:
-    ours, theirs = (_strongest(cv2.morphologyEx(each, cv2.MORPH_GRADIENT, NEIGHBOURS)) for each in (image, scene))
-    return cv2.subtract(ours, cv2.dilate(theirs, disc(2))) > EDGE
 
 
 def _middle(images: Sequence[np.ndarray]) -> np.ndarray:

@@ -14,7 +14,7 @@ from tck.data.inputs import Inputs, Item
 from tck.data.marks import Mark, Role
 from tck.data.runs import runs
 from tck.locate.cut.cutting import cut_out
-from tck.locate.cut.views import LOST, Cut, View
+from tck.locate.cut.views import SKIPPED, Cut, View
 from tck.locate.originals import gather_originals
 from tck.media.images import shrink
 from tck.teacher import Teacher
@@ -71,7 +71,7 @@ def outcomes_of(collection: Collection, rows: np.ndarray, cuts: Sequence[Cut]) -
         frames = track.tolist()
         doubted = [at for at in frames if cuts[at].doubt]
         outlined = [at for at in frames if cuts[at].mask is not None]
-        telling = doubted or outlined or [at for at in frames if cuts[at].fault != LOST] or frames
+        telling = doubted or outlined or [at for at in frames if cuts[at].fault != SKIPPED] or frames
         at = telling[len(telling) // 2]
         outcomes.append(Outcome(str(collection.source[rows[at]]), views[at], cuts[at]))
     return outcomes

@@ -13,7 +13,6 @@ RIM = 0.06  # of each side
 RIM_COLOURS = 120  # that are sampled from the rim
 COMMON = 1 / 12  # of the rim; a rarer colour there may be the thing's own
 UNLIKE = 10.0  # in Lab; a nearer colour is the surface's
-SOLID = 0.45  # of its convex hull, that a thing fills; less is scattered clutter
 
 
 def cut_from_plain(image: np.ndarray, point: Point | None = None) -> np.ndarray:
@@ -26,11 +25,7 @@ def cut_from_plain(image: np.ndarray, point: Point | None = None) -> np.ndarray:
     reach = 2 if point else 0.3 * GUESS_SIDE  # pixels; a point is exact, and the middle only likely
     nearness = np.exp(-((rows - row) ** 2 + (columns - column) ** 2) / reach**2)
     blob = main_blob(stands_out, unlike * nearness, 2)
-    mask = snapped(image, cv2.resize(blob.astype(np.float32), image.shape[1::-1]) > 0.5)
-    if not mask.any():
-        return mask
-    hull = cv2.convexHull(cv2.findNonZero(mask.view(np.uint8)))
-    return mask & (mask.sum() >= SOLID * cv2.contourArea(hull))
+    return snapped(image, cv2.resize(blob.astype(np.float32), image.shape[1::-1]) > 0.5)
 
 
 def snapped(image: np.ndarray, guess: np.ndarray) -> np.ndarray:

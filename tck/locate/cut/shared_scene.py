@@ -10,7 +10,7 @@ import numpy as np
 from tck.base.progress import Progress, counted
 from tck.data.pictures import Picture
 from tck.locate.boxes import box_of, longer_sides
-from tck.locate.cut.difference import SMALL, Sighting, cut_by_difference, sighted
+from tck.locate.cut.difference import SMALL, Glimpse, cut_by_difference, glimpsed
 from tck.locate.cut.views import View
 from tck.media.images import shrink
 
@@ -24,7 +24,7 @@ SPECK = 5  # pixels at the small size; a difference no longer than this is noise
 
 
 @dataclass(frozen=True)
-class Change:
+class Difference:
     """The one thing that most differs from the scene, with any hand that holds it."""
 
     mask: np.ndarray
@@ -52,18 +52,18 @@ class SharedScenes:
         self.smalls = [shrink(picture.image(), SMALL) for picture in pictures]
         self.thumbnails = np.stack([_thumbnail(small) for small in self.smalls])
 
-    def changes(self, count: int, progress: Progress) -> dict[int, Change]:
+    def changes(self, count: int, progress: Progress) -> dict[int, Difference]:
         """For those of the first `count` views in which something stands out."""
         changes = {}
         for at in counted(range(count), count, "Comparing pictures", progress):
             if best := self._clearest(at):
-                sighting, others = best
-                mask, bare = cut_by_difference(self.image(at), [*map(self.image, others)], sighting)
+                glimpse, others = best
+                mask, bare = cut_by_difference(self.image(at), [*map(self.image, others)], glimpse)
                 if mask.any():
-                    changes[at] = Change(mask, None if bare is None else Picture.of(bare), sighting.clarity)
+                    changes[at] = Difference(mask, None if bare is None else Picture.of(bare), glimpse.clarity)
         return changes
 
-    def shows_nothing(self, at: int, changes: dict[int, Change]) -> bool:
+    def shows_nothing(self, at: int, changes: dict[int, Difference]) -> bool:
         """Whether the view is the same as an empty scene, or as another view without its thing."""
         for other in self._same_scene(at):
             if other >= len(self.views):
@@ -72,16 +72,16 @@ class SharedScenes:
                 empty = shrink(bare.image(), SMALL)
             else:
                 continue
-            return bool(longer_sides(box_of(sighted(self.smalls[at], [empty]).blob)) <= SPECK)
+            return bool(longer_sides(box_of(glimpsed(self.smalls[at], [empty]).blob)) <= SPECK)
         return False
 
-    def _clearest(self, at: int) -> tuple[Sighting, list[int]] | None:
-        best: tuple[Sighting, list[int]] | None = None
+    def _clearest(self, at: int) -> tuple[Glimpse, list[int]] | None:
+        best: tuple[Glimpse, list[int]] | None = None
         for others in self._comparisons(at):
-            sighting = sighted(self.smalls[at], [self.smalls[other] for other in others])
-            if sighting.clarity > (best[0].clarity if best else SEEN):
-                best = (sighting, others)
-            if sighting.clarity > CLEAR:
+            glimpse = glimpsed(self.smalls[at], [self.smalls[other] for other in others])
+            if glimpse.clarity > (best[0].clarity if best else SEEN):
+                best = (glimpse, others)
+            if glimpse.clarity > CLEAR:
                 break
         return best
 

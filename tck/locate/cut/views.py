@@ -17,7 +17,7 @@ LARGEST = 0.9  # of the picture; more is the scene itself
 UNCLEAR = "nothing stands out. Give a point on the thing or a box around it, or show it on another surface"
 ABSENT = "there is nothing but the empty scene"
 TINY = "the thing is too small. Move closer"
-LOST = "the thing could not be followed into this frame"
+SKIPPED = "other frames of the clip show the thing as well or better"
 UNLIKE = "the outline is unlike the others of its class. If it is wrong, give a point on the thing or a box around it"
 
 

@@ -15,7 +15,7 @@ from tck.config import Config
 from tck.data.collection import Collection
 from tck.data.examples import Made
 from tck.data.pictures import Picture
-from tck.locate.material import Track, label_of
+from tck.locate.material import Series, label_of
 from tck.locate.paste.regions import refilmed
 from tck.locate.paste.sprite import Sprite
 from tck.locate.paste.stage import Stage
@@ -28,13 +28,13 @@ REFILMED = 3  # copies of each track that keep its own surroundings
 
 
 def with_copies(
-    tracks: Sequence[Track],
+    tracks: Sequence[Series],
     collection: Collection,
     stage: Stage,
     config: Config,
     progress: Progress,
     earlier: Iterable[str] = (),
-) -> list[Track]:
+) -> list[Series]:
     """`earlier` has the label of each track that was cut out before, with which these share their class's copies."""
     size = config.size
     assert size is not None
@@ -57,7 +57,7 @@ def with_copies(
     return longer
 
 
-def _cycled(track: Track, count: int) -> Track:
+def _cycled(track: Series, count: int) -> Series:
     return [track[number * len(track) // count] for number in range(count)]
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from tck.data.examples import Made
 from tck.data.pictures import Picture
-from tck.locate.material import Track
+from tck.locate.material import Series
 from tck.locate.paste.sprite import Sprite
 from tck.locate.paste.stage import Stage
 
@@ -21,7 +21,7 @@ SHADES = 16
 UNLIKE = 50  # grey levels between two classes' mean colours; nearer ones may differ only by their light
 
 
-def decoys(stage: Stage, origin: int, size: int, rng: np.random.Generator) -> list[Track]:
+def decoys(stage: Stage, origin: int, size: int, rng: np.random.Generator) -> list[Series]:
     """A track for each. There are none if all classes are coloured alike."""
     colours = [np.mean([_shades(sprite) for sprite in group], axis=(0, 1)) for group in stage.sprites]
     pairs = [(a, b) for a, b in permutations(range(len(colours)), 2) if np.abs(colours[a] - colours[b]).mean() > UNLIKE]

@@ -10,9 +10,9 @@ from tck.data.examples import Made
 from tck.data.pictures import Picture
 from tck.data.runs import evenly
 from tck.locate.boxes import MARGIN, centres, overlaps, region, without_room
-from tck.locate.marking.looks import colours_of
-from tck.locate.material import Track
+from tck.locate.material import Series
 from tck.locate.paste.stage import Stage
+from tck.locate.pseudo_labels.looks import colours_of
 from tck.locate.student.proposer import Proposer
 from tck.media.images import shrink
 
@@ -62,12 +62,12 @@ def _searched(stage: Stage, rng: np.random.Generator) -> Iterator[tuple[int, np.
         yield -1, stage.room(rng), np.zeros((0, 4))
 
 
-def as_tracks(finds: Sequence[FalseFind], rows: Sequence[int], size: int) -> list[Track]:
+def as_tracks(finds: Sequence[FalseFind], rows: Sequence[int], size: int) -> list[Series]:
     """A track for each kind of colouring. Every example needs an origin, so those of made-up rooms share `rows`."""
     colours = np.array([colours_of(find.image) for find in finds])
     count = min(KINDS, len(np.unique(colours, axis=0)))
     kinds = KMeans(count, n_init=1, random_state=0).fit_predict(colours)
-    tracks: list[Track] = [[] for _ in range(count)]
+    tracks: list[Series] = [[] for _ in range(count)]
     for number, (find, kind) in enumerate(zip(finds, kinds.tolist(), strict=True)):
         origin = find.origin if find.origin >= 0 else rows[number % len(rows)]
         tracks[kind].append(Made(Picture.of(shrink(find.image, size)), origin, is_copy=True, is_other=True))

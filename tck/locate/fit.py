@@ -1,4 +1,4 @@
-"""From a Collection to a finder's files and the embedder's examples: cut out, paste, train, mark, and copy."""
+"""From a Collection to a finder's files and the embedder's examples: cut out, paste, train, pseudo-label, copy."""
 
 import logging
 
@@ -13,11 +13,11 @@ from tck.locate.copies import with_copies
 from tck.locate.decoys import decoys
 from tck.locate.false_finds import as_tracks, false_finds, lone_shadows
 from tck.locate.locator import Prepared
-from tck.locate.marking.marked import Marked
-from tck.locate.marking.marker import Marker
-from tck.locate.marking.sightings import sightings_in
 from tck.locate.material import cut_outs_by_class, is_pretrained, material_of, others_in, teacher_for
 from tck.locate.paste.stage import Stage
+from tck.locate.pseudo_labels.labeller import PseudoLabeller
+from tck.locate.pseudo_labels.proposals import Proposals, proposals_in
+from tck.locate.pseudo_labels.uses import dismissed_of, scenes_of, tracks_of
 from tck.locate.student import train
 from tck.locate.student.convert import finder_files, proposer_of
 from tck.locate.student.proposer import ONNX_FILE, Proposer
@@ -27,7 +27,6 @@ from tck.training.pipeline import MakeBatch
 log = logging.getLogger(__name__)
 
 FALSE_FINDS = 500  # of the labelled and made-up scenes; and as many of the unlabelled ones
-REFERENCE_SIDE = 256  # pixels
 
 
 def fit(lesson: LocatorLesson) -> Prepared:
@@ -44,46 +43,47 @@ def fit(lesson: LocatorLesson) -> Prepared:
     if not cut_outs:
         raise TckError("No picture is left that a thing can be cut out of. Add a photo of each thing alone.")
     stage = Stage(cut_outs.values(), material.scenes, config.finder.side)
-    marker = None
+    labeller = None
     if teacher and collection.has_role(Role.UNLABELLED).any():
-        marker = Marker(collection, cut_outs, stage, teacher, config.seed, progress)
+        labeller = PseudoLabeller(collection, cut_outs, stage, teacher, config.seed, progress)
     elif (collection.has_role(Role.UNLABELLED) & ~collection.is_frame).any():
         log.warning("The unlabelled photos are kept, but only training with the teacher learns from them.")
 
-    files, steps = _trained(lesson, stage, marker)
+    files, steps = _trained(lesson, stage, labeller)
     proposer = Proposer(files[ONNX_FILE])
     false = false_finds(stage, proposer, FALSE_FINDS, rng) + lone_shadows(stage, rng)
-    if marker:
-        marked = marker.marked(proposer)
-        false += marked.false_finds(collection, FALSE_FINDS)
-        stage = stage.with_more(marked.scenes(collection))
+    if labeller:
+        proposals = labeller.labelled(proposer)
+        false += dismissed_of(proposals, collection, FALSE_FINDS)
+        stage = stage.with_more(scenes_of(proposals, collection))
     else:  # things are still followed through any video, and the embedder spreads labels to them
-        marked = Marked.unjudged(sightings_in(collection, proposer, progress))
+        proposals = proposals_in(collection, proposer, progress)
     shown = [*material.tracks, *others_in(collection, every_row, proposer, teacher, progress)]
     tracks = with_copies(shown, collection, stage, config, progress)
     backdrop = as_tracks(false, [track[0].origin for track in material.tracks], size)
     made_up = decoys(stage, material.tracks[0][0].origin, size, rng) if is_pretrained(config) else []
-    examples = Examples.made(collection, [*tracks, *marked.tracks(collection, size), *backdrop, *made_up])
+    examples = Examples.made(collection, [*tracks, *tracks_of(proposals, collection, size), *backdrop, *made_up])
     return Prepared(files, examples, examples.key[len(examples) - sum(map(len, made_up)) :].tolist(), steps)
 
 
-def _trained(lesson: LocatorLesson, stage: Stage, marker: Marker | None) -> tuple[dict[str, bytes], int]:
-    """At each pause the unlabelled scenes are marked afresh, and join those that the finder learns from."""
+def _trained(lesson: LocatorLesson, stage: Stage, labeller: PseudoLabeller | None) -> tuple[dict[str, bytes], int]:
+    """At each pause the unlabelled scenes get fresh pseudo-labels, and join those that the finder learns from."""
     config = lesson.config
     side = config.finder.side
     weights = imagenet_weights() if is_pretrained(config) else None
-    loop = train.loop_for(lesson, weights, config.finder.rounds if marker else 0)
+    loop = train.loop_for(lesson, weights, config.finder.rounds if labeller else 0)
 
-    def mark() -> None:
-        assert marker
-        loop.state.arrays = marker.marked(proposer_of(train.network_of(loop, weights), side, _size(config))).arrays()
+    def relabel() -> None:
+        assert labeller
+        proposer = proposer_of(train.network_of(loop, weights), side, _size(config))
+        loop.state.arrays = vars(labeller.labelled(proposer))
 
     def batch_maker() -> MakeBatch:
-        marked = Marked.from_arrays(loop.state.arrays).scenes(lesson.collection) if loop.state.arrays else []
-        return train.batch_maker(stage.with_more(marked))
+        scenes = scenes_of(Proposals(**loop.state.arrays), lesson.collection) if loop.state.arrays else []
+        return train.batch_maker(stage.with_more(scenes))
 
-    loop.run(batch_maker, mark)
-    scene = stage.reference(REFERENCE_SIDE, np.random.default_rng(config.seed))
+    loop.run(batch_maker, relabel)
+    scene = stage.room(np.random.default_rng(config.seed))
     return finder_files(train.network_of(loop, weights), side, _size(config), scene), loop.state.step
 
 

@@ -30,13 +30,13 @@ APART = 0.05  # the overlap with other boxes, below which a drawn box shows its 
 CUT_OTHERS = 96  # pictures of what is not the user's, whose plainest thing is also cut out
 PLAIN_OTHER = 0.5  # the presence from which a further thing in such a picture counts too
 
-Track = list[Made]
+Series = list[Made]
 """The regions of one thing: a photo's, a clip's or a drawn box's. One that has a mask is a cut-out."""
 
 
 @dataclass(frozen=True)
 class Material:
-    tracks: list[Track]
+    tracks: list[Series]
     scenes: list[Scene]
 
 
@@ -55,7 +55,7 @@ def label_of(made: Made, collection: Collection) -> str | None:
     return next(iter(collection.names[made.origin]), None)
 
 
-def cut_outs_by_class(tracks: Iterable[Track], collection: Collection) -> dict[str, list[Picture]]:
+def cut_outs_by_class(tracks: Iterable[Series], collection: Collection) -> dict[str, list[Picture]]:
     groups: dict[str, list[Picture]] = {}
     for made in chain.from_iterable(tracks):
         if made.picture.mask_length and (label := label_of(made, collection)):
@@ -133,7 +133,7 @@ def _drawn_scene(collection: Collection, row: int) -> Scene:
     return Scene(picture, row, boxes[is_named] / max(image.shape[:2]))
 
 
-def _from_boxes(collection: Collection, rows: np.ndarray, teacher: Teacher | None, progress: Progress) -> list[Track]:
+def _from_boxes(collection: Collection, rows: np.ndarray, teacher: Teacher | None, progress: Progress) -> list[Series]:
     tracks = []
     cut = Counter[str]()
     for row in counted(rows.tolist(), len(rows), "Cutting out", progress):
@@ -159,7 +159,7 @@ def _boxed(image: np.ndarray, box: np.ndarray, mask: np.ndarray | None) -> Pictu
 
 def others_in(
     collection: Collection, rows: np.ndarray, proposer: Proposer, teacher: Teacher | None, progress: Progress
-) -> list[Track]:
+) -> list[Series]:
     """Whatever the finder finds in those of the pictures that show nothing of the user's."""
     others = rows[collection.role[rows] == Role.OTHER].tolist()
     to_cut = set(evenly(others, CUT_OTHERS))

@@ -14,14 +14,14 @@ WHOLE_PICTURE_BLOCKS = (5, 7, 9)  # whose attention is not confined to windows
 
 
 @dataclass(frozen=True)
-class Stage:
+class HieraStage:
     blocks: int
     channels: int
     heads: int
     window: int  # tokens a side
 
 
-STAGES = (Stage(1, 96, 1, 8), Stage(2, 192, 2, 4), Stage(7, 384, 4, 14), Stage(2, 768, 8, 7))
+STAGES = (HieraStage(1, 96, 1, 8), HieraStage(2, 192, 2, 4), HieraStage(7, 384, 4, 14), HieraStage(2, 768, 8, 7))
 
 
 def encoder_graph(weights: Weights, side: int, exact: str = FIRST_BLOCK) -> bytes:
@@ -56,7 +56,7 @@ def _positions(weights: Weights, grid: int) -> np.ndarray:
     return cv2.resize(stored, (grid, grid), interpolation=cv2.INTER_CUBIC) + np.tile(in_window, (windows, windows, 1))
 
 
-def _block(layers: Layers, tokens: str, name: str, stage: Stage, grid: int, window: int, pooling: int) -> str:
+def _block(layers: Layers, tokens: str, name: str, stage: HieraStage, grid: int, window: int, pooling: int) -> str:
     """`tokens` is [1, grid, grid, channels]. The first block of a stage pools its queries, which halves the grid."""
     build = layers.build
     windows = grid // window

@@ -58,7 +58,7 @@ def test_a_scenes_own_box_stays_on_its_thing_at_any_zoom(on_black):
         assert canvas.boxes[0] == pytest.approx([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1], abs=1.5)
 
 
-def test_marked_scenes_never_displace_the_users_own():
+def test_pseudo_labelled_scenes_never_displace_the_users_own():
     def scene(number, left):
         image = np.random.default_rng(number).integers(256, size=(8, 8, 3), dtype=np.uint8)
         return Scene(Picture.of(image), number, np.array([[left, 0, 1, 1]]))

@@ -98,7 +98,7 @@ def plainly_merged(boxes, logits, levels):
             smaller = min(np.prod(box[2:] - box[:2]), np.prod(other[2:] - other[:2]))
             if other_logit > logit and shared > merging.NESTED * smaller:
                 rival = max(rival, presence(other_logit))
-        final.append(presence(logit - merging.OUTDONE * rival))
+        final.append(presence(logit - merging.OUTDONE * rival) / merging.CERTAIN)
     return np.array(means), np.array(final)
 
 
@@ -134,5 +134,6 @@ def test_the_graph_puts_a_cells_box_where_it_is_in_the_picture():
     found = proposer(image, 0.5)
     assert found.boxes == pytest.approx(with_room(np.array([[296, 152, 360, 184.0]])), abs=0.01)
     assert found.pictures[0, 8, 8].min() > 200 > found.pictures[0, 2, 2].max()
+    assert (found.presence.tolist(), proposer.certain) == ([1], 1)
     assert len(proposer(0 * image, 0.5).boxes) == 0
     assert len(proposer.likeliest(0 * image, 0.5).boxes) == 1

@@ -48,12 +48,12 @@ def test_the_default_finder_finds_a_thing_at_any_size_in_another_room(pretrained
     assert overlaps(np.array([best.box]), box)[0, 0] > overlap
 
 
-def test_the_unlabelled_scenes_are_marked_with_the_right_classes(pretrained):
+def test_the_unlabelled_scenes_get_pseudo_labels_of_the_right_classes(pretrained):
     model = load_model(pretrained / "model")
-    marked = np.flatnonzero(model.examples.reached >= 0)
-    shown = [(model.examples.source[row], model.examples.reached[row]) for row in marked]
+    labelled = np.flatnonzero(model.examples.reached >= 0)
+    shown = [(model.examples.source[row], model.examples.reached[row]) for row in labelled]
     assert len(shown) == len(set(shown)) >= 5  # each of four scenes has one of each class
-    assert (model.collection.given[model.examples.origin[marked]] < 0).all()  # only the user gives labels there
+    assert (model.collection.given[model.examples.origin[labelled]] < 0).all()  # only the user gives labels there
     assert tck.evaluate(pretrained / "model", pretrained / "unlabelled/boxes.csv")["map50"] > 0.9
 
 

@@ -3,9 +3,10 @@
 from tck.locate.cut.cutting import cut_out
 from tck.locate.cut.files import Outcome, cut_files, cut_rows, outcomes_of, views_of, warn_of
 from tck.locate.cut.outline import outline_in
-from tck.locate.cut.views import Cut, View
+from tck.locate.cut.views import SKIPPED, Cut, View
 
 __all__ = [
+    "SKIPPED",
     "Cut",
     "Outcome",
     "View",

@@ -32,7 +32,9 @@ def chances(
         return
     looked_at = [*wanted, *_company(views, wanted)]
     pictures = [*(views[at].picture for at in looked_at), *empties[:: len(empties) // COMPARED + 1]]
-    described = normalised([teacher.patches(each) for each in counted(pictures, len(pictures), "Looking", progress)])
+    described = normalised(
+        [teacher.patches(each) for each in counted(pictures, len(pictures), "Looking for the things", progress)]
+    )
     grids = dict(zip(looked_at, described, strict=False))
     empty_grids = described[len(looked_at) :]
 

@@ -16,7 +16,7 @@ from tck.locate.paste.crowd import boxes_after, draw_all, mirrored_or_not
 from tck.locate.paste.habits import RELATIVE, Habits, any_length, step_aside
 from tck.locate.paste.painting import filmed
 from tck.locate.paste.regions import region_of, strayed
-from tck.locate.paste.sprite import Pose, Sprite, cast_shadow, draw
+from tck.locate.paste.sprite import Sprite, cast_shadow, draw
 from tck.locate.student.scales import LEVELS
 
 AS_SHOWN = 0.5  # the share of scenes that keep to the user's backdrops and sizes
@@ -58,13 +58,6 @@ class Stage:
             more = bounded([scene for scene in scenes if scene.picture.jpeg() not in held])
             stage._set(sorted([*self.scenes, *more], key=lambda scene: not scene.is_bare))
         return stage
-
-    def reference(self, side: int, rng: np.random.Generator) -> np.ndarray:
-        """A picture with a few things in plain view."""
-        pixels = self.backdrops.foreign(side, rng)
-        for place in np.array([[0.25, 0.3], [0.7, 0.35], [0.5, 0.75]]):
-            draw(pixels, self._sprite(rng), Pose(place * side, side / 4), rng)
-        return pixels
 
     def scene(self, patch: int, rng: np.random.Generator) -> Canvas:
         """A square of a training picture. Its boxes are of what shows, whatever its size."""

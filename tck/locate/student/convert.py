@@ -24,7 +24,7 @@ def proposer_of(network: keras.Model, side: int, size: int) -> Proposer:
 
 
 def finder_files(network: keras.Model, side: int, size: int, scene: np.ndarray) -> dict[str, bytes]:
-    """`scene` is a picture with things in it, on which the conversion is checked."""
+    """`scene` is a picture on which the conversion is checked."""
     converted = _converted(network)
     _check(converted, network, scene)
     with tempfile.TemporaryDirectory() as folder:

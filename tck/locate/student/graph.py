@@ -14,7 +14,6 @@ from tck.locate.student.scales import COARSEST, HANDED_ON, LEVELS, STRIDE, UNIT
 PEAKS = 3 * MOST_OBJECTS  # the highest ones, over all levels, that are made into boxes
 GIVING_WAY = 0.1  # logits that a box loses for each pixel that it is below HANDED_ON
 X_Y_X_Y = [1, 0, 1, 0]  # from a height and a width to a value for each edge
-CERTAIN = 0.9  # the presence from which only the name is in doubt, or a plain look-alike would outrank a crowded thing
 
 
 def finder_graph(network: onnx.ModelProto, side: int, size: int) -> onnx.ModelProto:
@@ -44,17 +43,18 @@ def finder_graph(network: onnx.ModelProto, side: int, size: int) -> onnx.ModelPr
     boxes = build.Min(build.Relu(build.Gather(boxes, highest)), limits)
     boxes, presence = merged(build, boxes, logits, build.Gather(numbers, highest))
 
+    # They are ranked before the cap, under which all the plain things tie.
     enough = build.Cast(build.GreaterOrEqual(presence, "least"), to=TensorProto.INT64)
     presence, best = build.TopK(presence, build.Max(build.ReduceSum(enough), 1), outputs=2)
     boxes = build.Gather(boxes, best)
     room = build.Mul(longer_sides(build, boxes), OUTWARDS * ROOM)
     regions = _regions(build, planes, boxes, build.Mul(best, 0), size)
     build.expose("candidates", build.Min(build.Relu(build.Add(boxes, room)), limits), np.float32, ["objects", 4])
-    build.expose("presence", presence, np.float32, ["objects"])
+    build.expose("presence", build.Min(presence, 1.0), np.float32, ["objects"])
     build.expose("regions", regions, np.uint8, ["objects", size, size, 3])
     build.append()
     model = helper.make_model(graph, ir_version=network.ir_version, opset_imports=[helper.make_opsetid("", OPSET)])
-    helper.set_model_props(model, {CERTAIN_KEY: str(CERTAIN)})
+    helper.set_model_props(model, {CERTAIN_KEY: "1.0"})  # older graphs left that scaling to their reader
     return model
 
 

@@ -12,11 +12,15 @@ OUTDONE = 1.0  # logits that it loses if it is nested with a box that is certain
 # A focal loss leaves even plain things a low peak. These turn a logit into the chance that something is there.
 EVEN_LOGIT = -0.6
 STEEPNESS = 2.5
+CERTAIN = 0.9  # the chance from which only the name is in doubt, or a plain look-alike would outrank a crowded thing
 OUTWARDS = np.array([-1.0, -1.0, 1.0, 1.0])  # the direction of each edge of a box from its middle
 
 
 def merged(build: Builder, boxes: str, logits: str, levels: str) -> tuple[str, str]:
-    """The boxes that are left, and the presence of each. Two levels err less than one, in place and in judgement."""
+    """The boxes that are left, and the presence of each, which is 1 or more where something is certainly there.
+
+    Two levels err less than one, in place and in judgement.
+    """
     peaks = build.Sigmoid(logits)
     chosen = build.NonMaxSuppression(
         build.Unsqueeze(boxes, [0]), build.Unsqueeze(peaks, [0, 1]), [MOST_OBJECTS], [SAME_THING]
@@ -33,7 +37,8 @@ def merged(build: Builder, boxes: str, logits: str, levels: str) -> tuple[str, s
 
     betters = build.Mul(_nested(build, boxes), build.floats(build.Greater(logits, _column(build, logits))))
     rival = build.ReduceMax(build.Mul(betters, _presence(build, logits)), [1], keepdims=0)
-    return boxes, _presence(build, build.Sub(logits, build.Mul(rival, OUTDONE)))
+    chances = _presence(build, build.Sub(logits, build.Mul(rival, OUTDONE)))
+    return boxes, build.Div(chances, CERTAIN)
 
 
 def longer_sides(build: Builder, boxes: str) -> str:

@@ -20,7 +20,7 @@ STEPS = 1600
 PATCH = 128  # pixels; the side of a training picture
 PATCHES = 16  # a step
 WEIGHT_DECAY = 0.02
-MARKED_BETWEEN = (0.3, 0.8)  # shares of the run: before, the finder knows too little; after, it learns too slowly
+LABELLED_BETWEEN = (0.3, 0.8)  # shares of the run: before, the finder knows too little; after, it learns too slowly
 
 Weights = Mapping[str, np.ndarray] | None
 
@@ -41,7 +41,7 @@ class Student(keras.Model):
 
 
 def loop_for(lesson: LocatorLesson, weights: Weights, rounds: int) -> Loop:
-    """It pauses for each of the `rounds` of marking."""
+    """It pauses for each of the `rounds` of pseudo-labelling."""
     config = lesson.config
     rate = config.finder.learning_rate
 
@@ -57,8 +57,8 @@ def loop_for(lesson: LocatorLesson, weights: Weights, rounds: int) -> Loop:
         seed=config.seed,
         time_limit=config.time_limit,
         losses={"finding": "finding loss"},
-        pauses=np.linspace(*MARKED_BETWEEN, rounds, endpoint=False).tolist(),
-        pauses_are_timed=False,  # marking alone can outlast a short limit
+        pauses=np.linspace(*LABELLED_BETWEEN, rounds, endpoint=False).tolist(),
+        pauses_are_timed=False,  # pseudo-labelling alone can outlast a short limit
     )
     return Loop(build, plan, lesson.progress, lesson.checkpoint)
 

@@ -1,4 +1,4 @@
-"""Marking unlabelled scenes, with a finder and looks that are made up."""
+"""Pseudo-labels for unlabelled scenes, with a finder and looks that are made up."""
 
 import dataclasses
 
@@ -8,21 +8,23 @@ import pytest
 from tck.base.progress import silent
 from tck.locate.boxes import with_room
 from tck.locate.locator import Regions
-from tck.locate.marking.judge import DISMISSED, SURE, Verdicts, judged
-from tck.locate.marking.looks import COLOURS
-from tck.locate.marking.marked import NOTHING, UNSURE, Marked
-from tck.locate.marking.marker import by_track
-from tck.locate.marking.sightings import Sightings, looked_at, sightings_in
+from tck.locate.pseudo_labels.judge import DISMISSED, SURE, Verdicts, judged
+from tck.locate.pseudo_labels.labeller import by_track
+from tck.locate.pseudo_labels.looks import COLOURS
+from tck.locate.pseudo_labels.proposals import NOTHING, UNSURE, Proposals, looked_at, proposals_in
+from tck.locate.pseudo_labels.uses import scenes_of
 
 
-def sightings_of(boxes, presence, rows=None, tracks=None):
+def proposals_of(boxes, presence, tracks=None, labels=None):
     count = len(boxes)
-    return Sightings(
-        np.array(rows or [0] * count),
+    return Proposals(
+        np.zeros(count, int),
         np.array(boxes, np.float32),
         np.full(count, 8.0),
         np.array(presence, np.float32),
         np.array(tracks or range(count)),
+        np.array(labels or [UNSURE] * count),
+        np.ones(count),
     )
 
 
@@ -38,17 +40,17 @@ def test_only_what_the_teacher_and_the_finder_both_believe_is_sure():
         "backdrop": (-1, [40, 0, 50, 10], 0.99),
     }
     looks, boxes, presence = zip(*cases.values(), strict=True)
-    verdicts = judged(known, labels, kinds[list(looks)], sightings_of(boxes, presence))
+    verdicts = judged(known, labels, kinds[list(looks)], proposals_of(boxes, presence))
     assert verdicts.best[:3].tolist() == [2, 2, 0]
     assert (verdicts.score > SURE).tolist() == [True, False, False, False]
     assert (verdicts.any_score < DISMISSED).tolist() == [False, False, False, True]
 
 
 def test_one_sure_frame_labels_its_track_unless_another_contradicts_it():
-    sightings = sightings_of([[0, 0, 1, 1]] * 7, [1] * 7, tracks=[0, 0, 0, 1, 1, 2, 3])
+    proposals = proposals_of([[0, 0, 1, 1]] * 7, [1] * 7, tracks=[0, 0, 0, 1, 1, 2, 3])
     scores = np.array([0.2, 0.9, 0.9, 0.9, 0.01])
-    marked = by_track(sightings, np.array([0, 2, 3, 4, 5]), Verdicts(np.array([0, 1, 0, 1, 0]), scores, scores))
-    assert marked.label.tolist() == [1, 1, 1, UNSURE, UNSURE, NOTHING, UNSURE]
+    labelled = by_track(proposals, np.array([0, 2, 3, 4, 5]), Verdicts(np.array([0, 1, 0, 1, 0]), scores, scores))
+    assert labelled.label.tolist() == [1, 1, 1, UNSURE, UNSURE, NOTHING, UNSURE]
 
 
 def test_a_frame_in_which_a_thing_was_missed_gets_its_box(collection_of):
@@ -58,10 +60,10 @@ def test_a_frame_in_which_a_thing_was_missed_gets_its_box(collection_of):
         boxes = np.array([[left, 0, left + 20, 20] for left in [next(places)] if left is not None], np.float32)
         return Regions(with_room(boxes.reshape(-1, 4)), np.ones(len(boxes)), None)
 
-    sightings = sightings_in(collection_of([], [6]), finder, silent)
-    assert sightings.track.tolist() == [0] * 6
-    assert sightings.box[:, 0] == pytest.approx([0, 2, 4, 6, 8, 10], abs=1e-3)
-    assert sightings.presence.tolist() == [1, 1, 1, 0, 0, 1]
+    proposals = proposals_in(collection_of([], [6]), finder, silent)
+    assert proposals.track.tolist() == [0] * 6
+    assert proposals.box[:, 0] == pytest.approx([0, 2, 4, 6, 8, 10], abs=1e-3)
+    assert proposals.presence.tolist() == [1, 1, 1, 0, 0, 1]
 
 
 def test_no_thing_is_followed_over_a_gap_in_the_kept_frames(collection_of):
@@ -71,8 +73,7 @@ def test_no_thing_is_followed_over_a_gap_in_the_kept_frames(collection_of):
 
 def test_what_either_suspects_is_not_backdrop(collection_of):
     boxes = [[0, 0, 4, 4], [1, 1, 3, 3], [4, 4, 6, 6], [6, 6, 8, 8], [0, 6, 2, 8]]
-    labels = np.array([0, UNSURE, UNSURE, NOTHING, NOTHING])
-    marked = Marked(sightings_of(boxes, [1, 1, 0.1, 0.95, 0.3]), labels, np.ones(5))
-    scene = Marked.from_arrays(marked.arrays()).scenes(collection_of([], [1]))[0]
+    proposals = proposals_of(boxes, [1, 1, 0.1, 0.95, 0.3], labels=[0, UNSURE, UNSURE, NOTHING, NOTHING])
+    scene = scenes_of(proposals, collection_of([], [1]))[0]
     assert (8 * scene.boxes).tolist() == boxes[:1]
     assert (8 * scene.unsure).tolist() == boxes[2:4]

@@ -1,7 +1,7 @@
-"""One round of marking: the finder's sightings in the unlabelled scenes, each with the verdict on its track."""
+"""One round of pseudo-labelling: the finder's boxes in the unlabelled scenes, each with the verdict on its track."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -13,19 +13,18 @@ from tck.data.pictures import Picture
 from tck.data.runs import evenly, runs
 from tck.locate.boxes import box_of, without_room
 from tck.locate.false_finds import false_finds
-from tck.locate.marking.judge import DISMISSED, SURE, Verdicts, judged
-from tck.locate.marking.looks import InPicture, looks_of
-from tck.locate.marking.marked import NOTHING, UNSURE, Marked
-from tck.locate.marking.sightings import Sightings, sightings_in
-from tck.locate.marking.snapping import snapped
 from tck.locate.paste.painting import filmed
 from tck.locate.paste.sprite import Sprite
 from tck.locate.paste.stage import Stage
+from tck.locate.pseudo_labels.judge import DISMISSED, SURE, Verdicts, judged
+from tck.locate.pseudo_labels.looks import InPicture, looks_of
+from tck.locate.pseudo_labels.proposals import NOTHING, STUDYING, UNSURE, Proposals, proposals_in
+from tck.locate.pseudo_labels.snapping import snapped
 from tck.locate.student.proposer import Proposer
 from tck.teacher import Teacher
 
 # The teacher takes about as long over a box as the finder over a whole picture, so its work is rationed.
-MOST_JUDGED = 1600  # sightings a round
+MOST_JUDGED = 1600  # boxes a round
 JUDGED_A_TRACK = 3
 MOST_SHOWN = 600  # boxes of known things that the judge learns from
 SHOWN_A_CLASS = (8, 48)  # the fewest and the most
@@ -33,11 +32,10 @@ FALSE_SHOWN = 150  # false finds that it learns from
 OTHERS_SHOWN = 96  # and pictures of things that are not the user's
 PROMISING = 0.6  # the score from which a box is fitted to its outline, and judged again
 SHOWN_SIZE = 128  # pixels
-STAGE = "Marking the unlabelled scenes"
 
 
 @dataclass(frozen=True)
-class Marker:
+class PseudoLabeller:
     """`cut_outs` are by the name of their class."""
 
     collection: Collection
@@ -47,20 +45,20 @@ class Marker:
     seed: int
     progress: Progress
 
-    def marked(self, proposer: Proposer) -> Marked:
-        sightings = sightings_in(self.collection, proposer, self.progress)
-        asked = _worth_judging(sightings)
+    def labelled(self, proposer: Proposer) -> Proposals:
+        proposals = proposals_in(self.collection, proposer, self.progress)
+        asked = _worth_judging(proposals)
         if not len(asked):
-            return Marked.unjudged(sightings)
+            return proposals
         looks, labels = self._known
         rng = np.random.default_rng(self.seed)
         false = [(find.image, find.box) for find in false_finds(self.stage, proposer, FALSE_SHOWN, rng)]
         false += self._others(proposer)
         known = np.vstack([looks, looks_of(false, self.teacher)])
         labels = np.concatenate([labels, np.full(len(false), -1)])
-        rough = self._judged(known, labels, sightings.take(asked))
-        sightings = snapped(sightings, asked[rough.score > PROMISING], self.collection, self.teacher, self.progress)
-        return by_track(sightings, asked, self._judged(known, labels, sightings.take(asked)))
+        rough = self._judged(known, labels, proposals.take(asked))
+        proposals = snapped(proposals, asked[rough.score > PROMISING], self.collection, self.teacher, self.progress)
+        return by_track(proposals, asked, self._judged(known, labels, proposals.take(asked)))
 
     @cached_property
     def _known(self) -> tuple[np.ndarray, np.ndarray]:
@@ -69,7 +67,7 @@ class Marker:
         names = list(self.cut_outs)
         looks = [
             looks_of(self._shown(self.cut_outs[name], count, rng), self.teacher)
-            for name in counted(names, len(names), STAGE, self.progress)
+            for name in counted(names, len(names), STUDYING, self.progress)
         ]
         return np.vstack(looks), np.repeat([*map(self.collection.classes.index, names)], count)
 
@@ -88,34 +86,34 @@ class Marker:
         for image in self.collection.images(evenly(self.collection.rows_of(Role.OTHER).tolist(), OTHERS_SHOWN)):
             yield image, without_room(proposer.likeliest(image, 1).boxes[0])
 
-    def _judged(self, known: np.ndarray, labels: np.ndarray, sightings: Sightings) -> Verdicts:
+    def _judged(self, known: np.ndarray, labels: np.ndarray, proposals: Proposals) -> Verdicts:
         image_of = lru_cache(1)(lambda row: self.collection.picture[row].image())
-        boxes = ((image_of(row), box) for row, box in zip(sightings.row.tolist(), sightings.box, strict=True))
-        looks = looks_of(counted(boxes, len(sightings.row), STAGE, self.progress), self.teacher)
-        return judged(known, labels, looks, sightings)
+        boxes = ((image_of(row), box) for row, box in zip(proposals.row.tolist(), proposals.box, strict=True))
+        looks = looks_of(counted(boxes, len(proposals.row), STUDYING, self.progress), self.teacher)
+        return judged(known, labels, looks, proposals)
 
 
-def _worth_judging(sightings: Sightings) -> np.ndarray:
-    """A few of the plainer sightings of each track, the plainest tracks first; in order of their rows."""
-    tracks = sorted(runs(sightings.track), key=lambda track: -sightings.presence[track].sum())
+def _worth_judging(proposals: Proposals) -> np.ndarray:
+    """A few of the plainer boxes of each track, the plainest tracks first; in order of their rows."""
+    tracks = sorted(runs(proposals.track), key=lambda track: -proposals.presence[track].sum())
     chosen = []
     for track in tracks:
-        presence = sightings.presence[track]
+        presence = proposals.presence[track]
         chosen += evenly(track[presence >= np.median(presence)].tolist(), JUDGED_A_TRACK)
     asked = np.array(chosen[:MOST_JUDGED], np.int64)
-    return asked[np.argsort(sightings.row[asked], kind="stable")]
+    return asked[np.argsort(proposals.row[asked], kind="stable")]
 
 
-def by_track(sightings: Sightings, asked: np.ndarray, verdicts: Verdicts) -> Marked:
-    """One sure sighting labels its whole track, unless another is as surely of a different class."""
-    labels = np.full(sightings.track.max() + 1, UNSURE)
+def by_track(proposals: Proposals, asked: np.ndarray, verdicts: Verdicts) -> Proposals:
+    """One sure box labels its whole track, unless another is as surely of a different class."""
+    labels = np.full(proposals.track.max() + 1, UNSURE)
     sureness = np.zeros(len(labels), np.float32)
-    for track in np.unique(sightings.track[asked]).tolist():
-        own = sightings.track[asked] == track
+    for track in np.unique(proposals.track[asked]).tolist():
+        own = proposals.track[asked] == track
         sure_of = np.unique(verdicts.best[own & (verdicts.score > SURE)])
         if len(sure_of) == 1:
             labels[track] = sure_of[0]
             sureness[track] = verdicts.score[own].max()
         elif verdicts.any_score[own].max() < DISMISSED:
             labels[track] = NOTHING
-    return Marked(sightings, labels[sightings.track], sureness[sightings.track])
+    return replace(proposals, label=labels[proposals.track], sureness=sureness[proposals.track])

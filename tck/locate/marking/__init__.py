@@ -1,1 +1,0 @@
-"""Learning from unlabelled scenes: the finder says where things may be, and the teacher says what they are."""

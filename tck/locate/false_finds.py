@@ -20,7 +20,6 @@ MOST_SEARCHED = 48  # of the user's scenes
 LITTERED = 24  # made-up rooms that are searched too
 FAINTEST = 0.003  # the presence from which a false find is worth learning from
 ELSEWHERE = 0.25  # the overlap with a thing, below which a box is not of that thing
-SHADOWS = 80
 KINDS = 12  # that false finds are grouped into: as one they are too unlike, and each alone would outweigh the classes
 KEPT_SIDE = 160  # pixels, at most
 
@@ -47,11 +46,6 @@ def false_finds(stage: Stage, proposer: Proposer, count: int, rng: np.random.Gen
         ranked += [(rank, origin, image, box) for rank, box in enumerate(false)]
     ranked.sort(key=lambda each: each[0])
     return [FalseFind.of(origin, image, box) for _, origin, image, box in ranked[:count]]
-
-
-def lone_shadows(stage: Stage, rng: np.random.Generator) -> list[FalseFind]:
-    """A thing's shadow has its shape and size, and pasted scenes have too few far ones for the finder to learn that."""
-    return [FalseFind.of(-1, *stage.lone_shadow(KEPT_SIDE, rng)) for _ in range(SHADOWS)]
 
 
 def _searched(stage: Stage, rng: np.random.Generator) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:

@@ -11,7 +11,7 @@ from tck.embedders.weights import imagenet_weights
 from tck.errors import TckError
 from tck.locate.copies import with_copies
 from tck.locate.decoys import decoys
-from tck.locate.false_finds import as_tracks, false_finds, lone_shadows
+from tck.locate.false_finds import as_tracks, false_finds
 from tck.locate.locator import Prepared
 from tck.locate.material import cut_outs_by_class, is_pretrained, material_of, others_in, teacher_for
 from tck.locate.paste.stage import Stage
@@ -51,7 +51,7 @@ def fit(lesson: LocatorLesson) -> Prepared:
 
     files, steps = _trained(lesson, stage, labeller)
     proposer = Proposer(files[ONNX_FILE])
-    false = false_finds(stage, proposer, FALSE_FINDS, rng) + lone_shadows(stage, rng)
+    false = false_finds(stage, proposer, FALSE_FINDS, rng)
     if labeller:
         proposals = labeller.labelled(proposer)
         false += dismissed_of(proposals, collection, FALSE_FINDS)

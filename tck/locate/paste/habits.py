@@ -63,6 +63,6 @@ def any_length(rng: np.random.Generator) -> float:
     return float(np.exp(rng.uniform(np.log(least), np.log(most))))
 
 
-def step_aside(length: float, rng: np.random.Generator, apart: tuple[float, float] = TOUCHING) -> np.ndarray:
+def step_aside(length: float, rng: np.random.Generator) -> np.ndarray:
     direction = rng.uniform(0, 2 * np.pi)
-    return length * rng.uniform(*apart) * np.array([np.cos(direction), np.sin(direction)])
+    return length * rng.uniform(*TOUCHING) * np.array([np.cos(direction), np.sin(direction)])

@@ -90,16 +90,6 @@ def draw(canvas: np.ndarray, sprite: Sprite, pose: Pose, rng: np.random.Generato
     return Drawn(part, share > SHOWING, area)
 
 
-def cast_shadow(canvas: np.ndarray, sprite: Sprite, length: float, rng: np.random.Generator) -> np.ndarray:
-    """Darkens the middle of the canvas in the thing's shape, softly. Gives the shadow's box."""
-    shape = _resized(sprite.pixels, length / max(sprite.pixels.shape[:2]))[..., 3] / np.float32(255)
-    shift = np.column_stack([np.eye(2), np.subtract(canvas.shape[1::-1], shape.shape[::-1]) / 2])
-    shadow = cv2.warpAffine(shape, shift, canvas.shape[1::-1])
-    soft = cv2.GaussianBlur(shadow, (0, 0), length * rng.uniform(0.03, 0.15))
-    canvas[:] = canvas * (1 - rng.uniform(0.2, 0.6) * soft[..., None])
-    return box_of(shadow)
-
-
 def _like_its_backdrop(pixels: np.ndarray) -> np.ndarray:
     """Glass changes the lightness of what lies behind it far more than its colour."""
     image = np.ascontiguousarray(pixels[..., :3])

@@ -16,7 +16,7 @@ from tck.locate.paste.crowd import boxes_after, draw_all, mirrored_or_not
 from tck.locate.paste.habits import RELATIVE, Habits, any_length, step_aside
 from tck.locate.paste.painting import filmed
 from tck.locate.paste.regions import region_of, strayed
-from tck.locate.paste.sprite import Sprite, cast_shadow, draw
+from tck.locate.paste.sprite import Sprite
 from tck.locate.student.scales import LEVELS
 
 AS_SHOWN = 0.5  # the share of scenes that keep to the user's backdrops and sizes
@@ -28,7 +28,6 @@ MOST_A_PATCH = 8  # small things that a patch is taken to have room for
 SCRAPS_AS_SHOWN = 1  # at most, on a patch
 SCRAPS_ELSEWHERE = 8
 SCRAPS_A_ROOM = 12
-SHADOW_APART = (0.6, 1.0)  # of a thing's length; how far off a low lamp casts its shadow
 NAMEABLE = 0.45  # the share of a thing that must show for it to be named
 DISGUISED = 0.1  # the share of things that get other colours, so that later classes are found too
 MOST_SPRITES = 2000  # about 100 MB
@@ -100,17 +99,6 @@ class Stage:
             if (owner == 0).sum() > NAMEABLE * whole[0]:
                 break
         return canvas, box_of(owner == 0)
-
-    def lone_shadow(self, size: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        """As `among_others`, but what is in the middle is only the shadow of a thing that stands beside it."""
-        sprite = self._sprite(rng)
-        length = size / MARGIN
-        patch = size * 3 // 2
-        canvas = self._bare_backdrop(patch, length / sprite.size, length, True, rng)
-        box = cast_shadow(canvas, sprite, length, rng)
-        pose = self.habits.pose(sprite, patch / 2 + step_aside(length, rng, SHADOW_APART), length, rng)
-        draw(canvas, sprite, pose, rng)
-        return filmed(canvas, rng), box
 
     def _backdrop(self, patch: int, length: float, as_shown: bool, rng: np.random.Generator) -> Canvas:
         side = length / self.habits.usual_size

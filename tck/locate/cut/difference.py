@@ -26,7 +26,7 @@ NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
 @dataclass(frozen=True)
-class Glimpse:
+class Sketch:
     """Where the thing seems to be, at the small size."""
 
     blob: np.ndarray
@@ -34,7 +34,7 @@ class Glimpse:
     warps: list[np.ndarray]  # from our pixels to each other picture's
 
 
-def glimpsed(small: np.ndarray, others: Sequence[np.ndarray]) -> Glimpse:
+def sketched(small: np.ndarray, others: Sequence[np.ndarray]) -> Sketch:
     grey = cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)
     corners = cv2.goodFeaturesToTrack(grey, maxCorners=150, qualityLevel=0.01, minDistance=8)
     warps = [_lined_up(grey, corners, cv2.cvtColor(other, cv2.COLOR_RGB2GRAY)) for other in others]
@@ -45,22 +45,22 @@ def glimpsed(small: np.ndarray, others: Sequence[np.ndarray]) -> Glimpse:
     blob = main_blob(change > CHANGED, weight, 2)
     # The added weight keeps a speck from being all that differs.
     clarity = weight[blob].sum() / (weight.sum() + 20 * CHANGED) if blob.mean() < ANOTHER_SCENE else 0
-    return Glimpse(blob, float(clarity), warps)
+    return Sketch(blob, float(clarity), warps)
 
 
 def cut_by_difference(
-    image: np.ndarray, others: Sequence[np.ndarray], glimpse: Glimpse
+    image: np.ndarray, others: Sequence[np.ndarray], sketch: Sketch
 ) -> tuple[np.ndarray, np.ndarray | None]:
     """The mask of what differs, at full size, and the picture without it, if the others show what lies behind."""
     scale = max(image.shape[:2]) / SMALL
-    box = box_of(glimpse.blob) * scale
+    box = box_of(sketch.blob) * scale
     side = float(longer_sides(box))
     part = window(box, image.shape, 0.5 * side + 4 * scale)
     enlarge = np.diag([scale, scale, 1])
     shift = np.array([[1, 0, part[1].start], [0, 1, part[0].start], [0, 0, 1]])
     behind = [
         _warped(other, enlarge @ warp @ np.linalg.inv(enlarge) @ shift, image[part].shape)
-        for other, warp in zip(others, glimpse.warps, strict=True)
+        for other, warp in zip(others, sketch.warps, strict=True)
     ]
     change, scene, agreed = _change(image[part], behind)
     least = max(CHANGED, FAINTEST * np.quantile(change, 0.97))

@@ -8,7 +8,7 @@ from tck.locate.cut.plain import snapped
 from tck.locate.cut.views import Point, cell_at
 from tck.teacher import OFFER_SIDE, Prompt, Teacher
 
-Part = tuple[slice, slice]  # the rows and columns of a picture that SAM is shown
+Slices = tuple[slice, slice]  # the rows and columns of a picture that SAM is shown
 
 CONTEXT = 0.35  # of a thing's longer side, that SAM is shown on each side of it
 SCRAP = 0.1  # of an outline's largest piece; a smaller one is dropped, and a larger one is what a finger cut off
@@ -83,14 +83,14 @@ def _tidied(mask: np.ndarray) -> np.ndarray:
     return np.append(False, sizes >= SCRAP * sizes.max(initial=0))[pieces.astype(np.intp)]
 
 
-def _window_around(box: np.ndarray, shape: tuple[int, ...]) -> Part:
+def _window_around(box: np.ndarray, shape: tuple[int, ...]) -> Slices:
     """A square, but for what lies outside the picture."""
     side = float(longer_sides(box))
     widening = (side - (box[2:] - box[:2])) / 2
     return window(box + np.concatenate([-widening, widening]), shape, CONTEXT * side)
 
 
-def _within(pixel: np.ndarray, part: Part) -> np.ndarray:
+def _within(pixel: np.ndarray, part: Slices) -> np.ndarray:
     """From the picture's x and y to shares of the window."""
     rows, columns = part
     return (pixel - [columns.start, rows.start]) / [columns.stop - columns.start, rows.stop - rows.start]
@@ -108,7 +108,7 @@ def _deepest(inside: np.ndarray) -> np.ndarray:
     return (np.array([column, row]) + 0.5) / len(inside)
 
 
-def _placed(logits: np.ndarray, part: Part, shape: tuple[int, ...]) -> np.ndarray:
+def _placed(logits: np.ndarray, part: Slices, shape: tuple[int, ...]) -> np.ndarray:
     mask = np.zeros(shape[:2], bool)
     mask[part] = _tidied(cv2.resize(logits, mask[part].shape[::-1]) > 0)
     return mask

@@ -10,7 +10,7 @@ import numpy as np
 from tck.base.progress import Progress, counted
 from tck.data.pictures import Picture
 from tck.locate.boxes import box_of, longer_sides
-from tck.locate.cut.difference import SMALL, Glimpse, cut_by_difference, glimpsed
+from tck.locate.cut.difference import SMALL, Sketch, cut_by_difference, sketched
 from tck.locate.cut.views import View
 from tck.media.images import shrink
 
@@ -57,10 +57,10 @@ class SharedScenes:
         changes = {}
         for at in counted(range(count), count, "Comparing pictures", progress):
             if best := self._clearest(at):
-                glimpse, others = best
-                mask, bare = cut_by_difference(self.image(at), [*map(self.image, others)], glimpse)
+                sketch, others = best
+                mask, bare = cut_by_difference(self.image(at), [*map(self.image, others)], sketch)
                 if mask.any():
-                    changes[at] = Difference(mask, None if bare is None else Picture.of(bare), glimpse.clarity)
+                    changes[at] = Difference(mask, None if bare is None else Picture.of(bare), sketch.clarity)
         return changes
 
     def shows_nothing(self, at: int, changes: dict[int, Difference]) -> bool:
@@ -72,16 +72,16 @@ class SharedScenes:
                 empty = shrink(bare.image(), SMALL)
             else:
                 continue
-            return bool(longer_sides(box_of(glimpsed(self.smalls[at], [empty]).blob)) <= SPECK)
+            return bool(longer_sides(box_of(sketched(self.smalls[at], [empty]).blob)) <= SPECK)
         return False
 
-    def _clearest(self, at: int) -> tuple[Glimpse, list[int]] | None:
-        best: tuple[Glimpse, list[int]] | None = None
+    def _clearest(self, at: int) -> tuple[Sketch, list[int]] | None:
+        best: tuple[Sketch, list[int]] | None = None
         for others in self._comparisons(at):
-            glimpse = glimpsed(self.smalls[at], [self.smalls[other] for other in others])
-            if glimpse.clarity > (best[0].clarity if best else SEEN):
-                best = (glimpse, others)
-            if glimpse.clarity > CLEAR:
+            sketch = sketched(self.smalls[at], [self.smalls[other] for other in others])
+            if sketch.clarity > (best[0].clarity if best else SEEN):
+                best = (sketch, others)
+            if sketch.clarity > CLEAR:
                 break
         return best
 

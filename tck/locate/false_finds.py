@@ -10,9 +10,9 @@ from tck.data.examples import Made
 from tck.data.pictures import Picture
 from tck.data.runs import evenly
 from tck.locate.boxes import MARGIN, centres, overlaps, region, without_room
-from tck.locate.marking.looks import colours_of
-from tck.locate.material import Track
+from tck.locate.material import Series
 from tck.locate.paste.stage import Stage
+from tck.locate.pseudo_labels.looks import colours_of
 from tck.locate.student.proposer import Proposer
 from tck.media.images import shrink
 
@@ -20,7 +20,6 @@ MOST_SEARCHED = 48  # of the user's scenes
 LITTERED = 24  # made-up rooms that are searched too
 FAINTEST = 0.003  # the presence from which a false find is worth learning from
 ELSEWHERE = 0.25  # the overlap with a thing, below which a box is not of that thing
-SHADOWS = 80
 KINDS = 12  # that false finds are grouped into: as one they are too unlike, and each alone would outweigh the classes
 KEPT_SIDE = 160  # pixels, at most
 
@@ -49,11 +48,6 @@ def false_finds(stage: Stage, proposer: Proposer, count: int, rng: np.random.Gen
     return [FalseFind.of(origin, image, box) for _, origin, image, box in ranked[:count]]
 
 
-def lone_shadows(stage: Stage, rng: np.random.Generator) -> list[FalseFind]:
-    """A thing's shadow has its shape and size, and pasted scenes have too few far ones for the finder to learn that."""
-    return [FalseFind.of(-1, *stage.lone_shadow(KEPT_SIDE, rng)) for _ in range(SHADOWS)]
-
-
 def _searched(stage: Stage, rng: np.random.Generator) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
     for scene in evenly(stage.scenes, MOST_SEARCHED):
         image = scene.picture.image()
@@ -62,12 +56,12 @@ def _searched(stage: Stage, rng: np.random.Generator) -> Iterator[tuple[int, np.
         yield -1, stage.room(rng), np.zeros((0, 4))
 
 
-def as_tracks(finds: Sequence[FalseFind], rows: Sequence[int], size: int) -> list[Track]:
+def as_tracks(finds: Sequence[FalseFind], rows: Sequence[int], size: int) -> list[Series]:
     """A track for each kind of colouring. Every example needs an origin, so those of made-up rooms share `rows`."""
     colours = np.array([colours_of(find.image) for find in finds])
     count = min(KINDS, len(np.unique(colours, axis=0)))
     kinds = KMeans(count, n_init=1, random_state=0).fit_predict(colours)
-    tracks: list[Track] = [[] for _ in range(count)]
+    tracks: list[Series] = [[] for _ in range(count)]
     for number, (find, kind) in enumerate(zip(finds, kinds.tolist(), strict=True)):
         origin = find.origin if find.origin >= 0 else rows[number % len(rows)]
         tracks[kind].append(Made(Picture.of(shrink(find.image, size)), origin, is_copy=True, is_other=True))

@@ -14,21 +14,23 @@ import numpy as np
 
 from tck.base.neighbours import unit
 from tck.base.progress import silent
+from tck.data.detections import Detections
+from tck.data.gather import gather
 from tck.data.marks import Role
 from tck.data.pictures import Picture
 from tck.formats.boxes import read_boxes
-from tck.formats.resolve import resolve_inputs
+from tck.formats.resolve import file_of, resolve_inputs
 from tck.locate.boxes import box_of, overlaps
 from tck.locate.cut import Cut, View, cut_out, views_of
 from tck.locate.cut.outline import outline_of
 from tck.locate.cut.recurring import RIDGE
-from tck.locate.originals import gather_originals
+from tck.locate.finder import KEEPING
 from tck.media.images import displayed_size, read_image
-from tck.model.answers import Found, as_box
-from tck.review.matching import Tried, summarise_finding
+from tck.review.evaluation import evaluate
 from tck.teacher import Teacher
 from tools import datasets
 from tools.runs import print_table
+from tools.stand_ins import detections
 
 SETS = ("drinks", "boards")
 CONDITIONS = ("default", "one class", "one photo", "one photo, a point", "offline")
@@ -47,7 +49,7 @@ def main() -> None:
 
 def labelled(name: str) -> tuple[list[View], list[Path]]:
     """The photos as training keeps them, and their files."""
-    collection = gather_originals(resolve_inputs(datasets.data_folder("scenes") / name / "labelled"), silent)
+    collection = gather(resolve_inputs(datasets.data_folder("scenes") / name / "labelled"), KEEPING, silent)
     rows = collection.rows_of(Role.THING)
     return views_of(collection, rows), [Path(source) for source in collection.source[rows]]
 
@@ -127,7 +129,7 @@ class TeacherFinder:
         products = rows.T @ rows + RIDGE * len(rows) * np.eye(rows.shape[1])
         return cls(teacher, classes, mean, np.linalg.solve(products, rows.T @ np.vstack(covers)).astype(np.float32))
 
-    def find(self, image: np.ndarray, with_sam: bool) -> list[Found]:
+    def find(self, image: np.ndarray, with_sam: bool) -> Detections:
         """The most confident first."""
         grid = self.teacher.patches(Picture.of(image))
         scores = (_features(grid, self.mean) @ self.weights).reshape(*grid.shape[:2], -1)
@@ -135,8 +137,8 @@ class TeacherFinder:
         for peak, label, strength in sorted(self._regions(scores), key=lambda each: -each[0])[:MOST_REGIONS]:
             chance = np.clip(cv2.resize(strength, image.shape[1::-1]) / (2 * ON_THING), 0, 1)
             mask = outline_of(image, chance, self.teacher)[0] if with_sam else chance > 0.5
-            found.append(Found(label, peak, as_box(box_of(mask))))
-        return found
+            found.append((self.classes.index(label), peak, box_of(mask)))
+        return detections(self.classes, *([each[at] for each in found] for at in range(3)))
 
     def _regions(self, scores: np.ndarray) -> Iterator[tuple[float, str, np.ndarray]]:
         """Each one's peak score, its class, and its scores as shares of the peak."""
@@ -161,8 +163,10 @@ def finder(split: str) -> None:
     for name in SETS:
         model = TeacherFinder.fitted(labelled(name)[0], Teacher())
         scenes = read_boxes(datasets.data_folder("scenes") / name / split / "boxes.csv", "test")
-        tried = [[Tried(each, model.find(read_image(each.path), sam)) for each in scenes] for sam in (False, True)]
-        rows.append([name, *(100 * summarise_finding(each, model.classes, 0)["map50"] for each in tried)])
+        images = [read_image(each.path) for each in scenes]
+        true = [Detections.true(file_of(each).marks, image.shape) for each, image in zip(scenes, images, strict=True)]
+        tried = [evaluate([model.find(image, sam) for image in images], true) for sam in (False, True)]
+        rows.append([name, *(100 * each.summary()["map50"] for each in tried)])
     print_table(["mAP50", "DINOv2-S", "with SAM"], rows)
 
 

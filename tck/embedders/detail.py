@@ -1,6 +1,6 @@
 """Giving the embedding back the detail that training had no use for.
 
-Training keeps only what parts the things that it saw, so strangers and later classes land on top of them. The
+Training keeps only what parts the things that it saw, so untaught things and later classes land on top of them. The
 inner layers still tell them apart, once whatever varies within one thing is divided out.
 """
 

@@ -18,7 +18,7 @@ from tck.media.images import shrink
 
 MOST_SEARCHED = 48  # of the user's scenes
 LITTERED = 24  # made-up rooms that are searched too
-FAINTEST = 0.003  # the presence from which a false find is worth learning from
+FAINTEST = 0.003  # the objectness from which a false find is worth learning from
 ELSEWHERE = 0.25  # the overlap with a thing, below which a box is not of that thing
 KINDS = 12  # that false finds are grouped into: as one they are too unlike, and each alone would outweigh the classes
 KEPT_SIDE = 160  # pixels, at most

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from tck.config import Config
     from tck.training.lesson import LocatorLesson
 
-FAINTEST = 0.01  # the presence of the faintest candidate
+FAINTEST = 0.01  # the objectness of the faintest candidate
 PRESENT = 0.5  # and of something that is there, known or not
 # Whole pictures, large enough to cut things from again. The unlabelled frames come to about 150 MB.
 KEEPING = Keeping(photo_side=768, frame_side=640, test_side=1280, frames_a_clip=36, most_unlabelled=1536)
@@ -53,7 +53,7 @@ class Finder(Locator):
         found = (
             self._proposer.likeliest(image, 1) if threshold is None else self._proposer(image, self._least(threshold))
         )
-        return replace(found, presence=np.minimum(found.presence / np.float32(self._proposer.certain), 1))
+        return replace(found, objectness=np.minimum(found.objectness / np.float32(self._proposer.certain), 1))
 
     def _least(self, threshold: float) -> float:
         return min(max(threshold * self._proposer.certain, FAINTEST), PRESENT)

@@ -51,7 +51,7 @@ class Regions:
     """The likeliest first."""
 
     boxes: np.ndarray  # [n, 4]: left, top, right, bottom
-    presence: np.ndarray  # the chance that something is there
+    objectness: np.ndarray  # the chance that something is there
     pictures: np.ndarray | Sequence[np.ndarray]
 
 

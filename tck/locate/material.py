@@ -28,7 +28,7 @@ from tck.teacher import Teacher, downloaded_teacher
 CUT_A_CLASS = 16  # drawn boxes that are also cut out
 APART = 0.05  # the overlap with other boxes, below which a drawn box shows its thing whole
 CUT_OTHERS = 96  # pictures of what is not the user's, whose plainest thing is also cut out
-PLAIN_OTHER = 0.5  # the presence from which a further thing in such a picture counts too
+PLAIN_OTHER = 0.5  # the objectness from which a further thing in such a picture counts too
 
 Series = list[Made]
 """The regions of one thing: a photo's, a clip's or a drawn box's. One that has a mask is a cut-out."""
@@ -105,7 +105,10 @@ def _report(collection: Collection, rows: np.ndarray, cuts: Sequence[Cut]) -> No
     learnable |= {name for row in np.setdiff1d(np.arange(len(collection)), rows) for name in collection.names[row]}
     for outcome in outcomes:
         if (label := outcome.view.label) not in learnable:
-            raise TckError(f"No picture of {label!r} could be cut out. In {outcome.source}, {outcome.cut.fault}.")
+            raise TckError(
+                f"No picture of {label!r} could be cut out. In {outcome.source}, {outcome.cut.fault}.",
+                outcome.cut.remedy,
+            )
     warn_of(outcomes)
 
 

@@ -92,15 +92,15 @@ class Recogniser:
     def detect(self, image: np.ndarray, name: object, down_to: float = 1.0, named_from: float = 0.0) -> Detections:
         """All that a threshold of `down_to` would find. What has less objectness than `named_from` gets no vote."""
         regions = self.locator.locate(image, name, min(self.threshold, down_to))
-        if len(regions.boxes) == MOST_OBJECTS and regions.presence[-1] > 0.5:
+        if len(regions.boxes) == MOST_OBJECTS and regions.objectness[-1] > 0.5:
             log.warning("%s: may show more than the %d things that can be found at once.", name, MOST_OBJECTS)
-        return self.named(regions, int(np.sum(regions.presence >= named_from)))
+        return self.named(regions, int(np.sum(regions.objectness >= named_from)))
 
     def named(self, regions: Regions, count: int) -> Detections:
         """Only the first `count` are voted on."""
         embeddings = self.embedder.embed(regions.pictures[:count])
-        rest = regions.presence[count:]
-        named = self.head.vote(embeddings, objectness=regions.presence[:count])
+        rest = regions.objectness[count:]
+        named = self.head.vote(embeddings, objectness=regions.objectness[:count])
         unnamed = self.head.unnamed(np.zeros((len(rest), embeddings.shape[1]), np.float32), rest)
         return replace(Detections.joined([named, unnamed]), boxes=regions.boxes)
 

@@ -14,7 +14,6 @@ from tck.studio.workspace import Workspace
 # A remedy that is not here has no button, and goes unsaid.
 BUTTONS = {
     Remedy.ADD_CLASSES: "Name some of its footage on Label.",
-    Remedy.CHECK_OUTLINES: "Check on Show.",
     Remedy.MERGE_CLASSES: "If they are one, Rename merges them.",
     Remedy.POINT_AT_THING: "Click the thing on Show.",
     Remedy.RETRAIN: "Train again.",

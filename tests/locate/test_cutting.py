@@ -12,7 +12,7 @@ from tck.base.progress import silent
 from tck.data.inputs import Item
 from tck.data.pictures import Picture
 from tck.locate.boxes import box_of, overlaps
-from tck.locate.cut import View, cut_files, cut_out, outline_in
+from tck.locate.cut import View, cut_out, outline_in
 from tck.locate.cut.recurring import FOLDS, OTHER_THINGS, RIDGE, Consensus
 from tck.locate.cut.views import ABSENT, SKIPPED, UNCLEAR, UNLIKE
 from tck.rendered import tabletop
@@ -148,9 +148,11 @@ def test_in_a_hand_held_clip_the_teacher_sees_only_key_frames(teacher, monkeypat
     assert len(outlined) == 3
 
 
-def test_with_one_class_and_no_empty_scene_an_egg_is_cut_and_not_the_belt_that_moves_under_it(teacher, data):
+def test_with_one_class_and_no_empty_scene_an_egg_is_cut_and_not_the_belt_that_moves_under_it(
+    teacher, data, outcomes_for
+):
     files = sorted((data / "scenes/eggs/labelled/egg").iterdir())
-    outcomes = cut_files([Item(file, ("egg",)) for file in files], [], teacher, silent).values()
+    outcomes = outcomes_for([Item(file, ("egg",)) for file in files], teacher)
     boxes = np.array([box_of(each.cut.mask) * 850 / len(each.cut.mask) for each in outcomes])
     # Model-labelled, with the help of the empty scene.
     eggs = np.array([[188, 11, 259, 94], [231, 10, 299, 91], [190, 256, 252, 341], [215, 257, 279, 341]])

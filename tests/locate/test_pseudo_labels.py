@@ -15,13 +15,13 @@ from tck.locate.pseudo_labels.proposals import NOTHING, UNSURE, Proposals, looke
 from tck.locate.pseudo_labels.uses import scenes_of
 
 
-def proposals_of(boxes, presence, tracks=None, labels=None):
+def proposals_of(boxes, objectness, tracks=None, labels=None):
     count = len(boxes)
     return Proposals(
         np.zeros(count, int),
         np.array(boxes, np.float32),
         np.full(count, 8.0),
-        np.array(presence, np.float32),
+        np.array(objectness, np.float32),
         np.array(tracks or range(count)),
         np.array(labels or [UNSURE] * count),
         np.ones(count),
@@ -33,14 +33,14 @@ def test_only_what_the_teacher_and_the_finder_both_believe_is_sure():
     labels = np.repeat([-1, 0, 2], 30)
     kinds = np.eye(4, COLOURS.stop)
     known = kinds[labels] + rng.normal(0, 0.005, (90, COLOURS.stop))
-    cases = {  # the look, the box and the presence
+    cases = {  # the look, the box and the objectness
         "plain": (2, [0, 0, 10, 10], 0.99),
         "a part of it": (2, [1, 1, 6, 6], 0.9),
         "faint": (0, [20, 0, 30, 10], 0.2),
         "backdrop": (-1, [40, 0, 50, 10], 0.99),
     }
-    looks, boxes, presence = zip(*cases.values(), strict=True)
-    verdicts = judged(known, labels, kinds[list(looks)], proposals_of(boxes, presence))
+    looks, boxes, objectness = zip(*cases.values(), strict=True)
+    verdicts = judged(known, labels, kinds[list(looks)], proposals_of(boxes, objectness))
     assert verdicts.best[:3].tolist() == [2, 2, 0]
     assert (verdicts.score > SURE).tolist() == [True, False, False, False]
     assert (verdicts.any_score < DISMISSED).tolist() == [False, False, False, True]
@@ -63,7 +63,7 @@ def test_a_frame_in_which_a_thing_was_missed_gets_its_box(collection_of):
     proposals = proposals_in(collection_of([], [6]), finder, silent)
     assert proposals.track.tolist() == [0] * 6
     assert proposals.box[:, 0] == pytest.approx([0, 2, 4, 6, 8, 10], abs=1e-3)
-    assert proposals.presence.tolist() == [1, 1, 1, 0, 0, 1]
+    assert proposals.objectness.tolist() == [1, 1, 1, 0, 0, 1]
 
 
 def test_no_thing_is_followed_over_a_gap_in_the_kept_frames(collection_of):

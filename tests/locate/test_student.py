@@ -75,7 +75,7 @@ def graph_of(build, inputs, outputs):
 
 
 def plainly_merged(boxes, logits, levels):
-    def presence(logit):
+    def objectness(logit):
         return 1 / (1 + np.exp(-merging.STEEPNESS * (logit - merging.EVEN_LOGIT)))
 
     fit = overlaps(boxes, boxes)
@@ -87,7 +87,7 @@ def plainly_merged(boxes, logits, levels):
     raised = []
     for at in kept:
         same = fit[at] >= merging.SAME_THING
-        means.append(np.average(boxes[same], 0, presence(logits[same]) / 2.0 ** levels[same]))
+        means.append(np.average(boxes[same], 0, objectness(logits[same]) / 2.0 ** levels[same]))
         seconds = 1 / (1 + np.exp(-logits[same & (levels != levels[at])]))
         raised.append(logits[at] + merging.SECONDED * seconds.max(initial=0))
     final = []
@@ -97,8 +97,8 @@ def plainly_merged(boxes, logits, levels):
             shared = np.prod(np.maximum(np.minimum(box[2:], other[2:]) - np.maximum(box[:2], other[:2]), 0))
             smaller = min(np.prod(box[2:] - box[:2]), np.prod(other[2:] - other[:2]))
             if other_logit > logit and shared > merging.NESTED * smaller:
-                rival = max(rival, presence(other_logit))
-        final.append(presence(logit - merging.OUTDONE * rival) / merging.CERTAIN)
+                rival = max(rival, objectness(other_logit))
+        final.append(objectness(logit - merging.OUTDONE * rival) / merging.CERTAIN)
     return np.array(means), np.array(final)
 
 
@@ -112,9 +112,9 @@ def test_the_levels_boxes_merge_as_plain_loops_merge_them(seed):
     logits = rng.normal(0, 1, 40).astype(np.float32)
     levels = rng.integers(4, size=40)
     build = Builder(helper.make_graph([], "merge", [], []), "merge")
-    merged, presence = merging.merged(build, "boxes", "logits", "levels")
+    merged, objectness = merging.merged(build, "boxes", "logits", "levels")
     inputs = [("boxes", TensorProto.FLOAT, [40, 4]), ("logits", TensorProto.FLOAT, [40])]
-    outputs = {"merged": (merged, ["n", 4]), "presence": (presence, ["n"])}
+    outputs = {"merged": (merged, ["n", 4]), "presence": (objectness, ["n"])}
     graph = graph_of(build, [*inputs, ("levels", TensorProto.INT64, [40])], outputs)
     found = open_session(graph.SerializeToString()).run(None, {"boxes": boxes, "logits": logits, "levels": levels})
     for ours, plain in zip(found, plainly_merged(boxes, logits, levels), strict=True):
@@ -134,6 +134,6 @@ def test_the_graph_puts_a_cells_box_where_it_is_in_the_picture():
     found = proposer(image, 0.5)
     assert found.boxes == pytest.approx(with_room(np.array([[296, 152, 360, 184.0]])), abs=0.01)
     assert found.pictures[0, 8, 8].min() > 200 > found.pictures[0, 2, 2].max()
-    assert (found.presence.tolist(), proposer.certain) == ([1], 1)
+    assert (found.objectness.tolist(), proposer.certain) == ([1], 1)
     assert len(proposer(0 * image, 0.5).boxes) == 0
     assert len(proposer.likeliest(0 * image, 0.5).boxes) == 1

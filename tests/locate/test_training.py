@@ -39,7 +39,8 @@ def in_another_room(number, length):
     return room, np.array([[200, 30, 200 + thing.shape[1], 30 + thing.shape[0]]])
 
 
-# A tenth of the usual training leaves each edge some pixels out, which is much of the smallest box.
+# The right bound is 0.5 at every size. This finder has a tenth of the usual steps, so that CI stays short, and then
+# each edge is 2 or 3 pixels out, which alone takes a box of 24 pixels below that.
 @pytest.mark.parametrize(("length", "overlap"), [(24, 0.33), (90, 0.5), (300, 0.5)])
 def test_the_default_finder_finds_a_thing_at_any_size_in_another_room(pretrained, length, overlap):
     picture, box = in_another_room(2, length)

@@ -11,6 +11,7 @@ from tck.base.progress import Progress
 from tck.data.collection import Collection
 from tck.data.marks import Mark, Role
 from tck.data.runs import runs
+from tck.errors import Remedy, TckError
 from tck.locate.cut.cutting import cut_out
 from tck.locate.cut.views import SKIPPED, Cut, View
 from tck.media.images import shrink
@@ -76,13 +77,12 @@ def outcomes_of(collection: Collection, rows: np.ndarray, cuts: Sequence[Cut]) -
 
 def warn_of(outcomes: Sequence[Outcome]) -> None:
     """A line for each reason that files gave no outline, and one for the outlines that are in doubt."""
-    sources: dict[str, list[str]] = {}
+    sources: dict[tuple[str, Remedy | None], list[str]] = {}
     for outcome in outcomes:
-        if outcome.cut.fault:
-            sources.setdefault(f"Left out, since {outcome.cut.fault}", []).append(outcome.source)
-        elif outcome.cut.doubt:
-            reason = f"Check with tck inspect --find --sheet, since {outcome.cut.doubt}"
-            sources.setdefault(reason, []).append(outcome.source)
-    for reason, names in sources.items():
-        more = f" and {len(names) - NAMED} more, which tck inspect --find lists" if len(names) > NAMED else ""
-        log.warning("%s: %s%s.", reason, ", ".join(names[:NAMED]), more)
+        cut = outcome.cut
+        if cut.fault or cut.doubt:
+            reason = f"Left out, since {cut.fault}" if cut.fault else f"In doubt, since {cut.doubt}"
+            sources.setdefault((reason, cut.remedy), []).append(outcome.source)
+    for (reason, remedy), names in sources.items():
+        more = f" and {len(names) - NAMED} more" if len(names) > NAMED else ""
+        log.warning(TckError(f"{reason}: {', '.join(names[:NAMED])}{more}.", remedy))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tck.data.pictures import Picture
+from tck.errors import Remedy
 from tck.locate.boxes import box_of, longer_sides
 
 Point = tuple[float, ...]
@@ -14,11 +15,11 @@ SMALLEST = 16  # pixels of a thing's longer side; less holds too little to learn
 LARGEST = 0.9  # of the picture; more is the scene itself
 
 # Each reads on from "In photo.jpg, ".
-UNCLEAR = "nothing stands out. Give a point on the thing or a box around it, or show it on another surface"
+UNCLEAR = "nothing stands out from the surface"
 ABSENT = "there is nothing but the empty scene"
 TINY = "the thing is too small. Move closer"
 SKIPPED = "other frames of the clip show the thing as well or better"
-UNLIKE = "the outline is unlike the others of its class. If it is wrong, give a point on the thing or a box around it"
+UNLIKE = "the outline is unlike the others of its class"
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,10 @@ class Cut:
     bare: Picture | None = None  # the picture without the thing, if other pictures show what lies behind it
     fault: str | None = None
     doubt: str | None = None
+
+    @property
+    def remedy(self) -> Remedy | None:
+        return Remedy.POINT_AT_THING if self.fault == UNCLEAR or self.doubt else None
 
     @classmethod
     def of(cls, mask: np.ndarray, bare: Picture | None = None) -> "Cut":

@@ -41,7 +41,7 @@ def judged(known: np.ndarray, labels: np.ndarray, looks: np.ndarray, proposals: 
         weights = np.concatenate([np.ones(len(known)), np.where(taken_as < 0, DISMISSED_WEIGHT, 1)])
         classifier = LogisticRegression(C=FIT, max_iter=500)
         classifier.fit(np.vstack([known, looks[taken]]), np.concatenate([labels, taken_as]), weights)
-        chances = classifier.predict_proba(looks)[:, 1:] * np.sqrt(proposals.presence)[:, None]
+        chances = classifier.predict_proba(looks)[:, 1:] * np.sqrt(proposals.objectness)[:, None]
         best = classifier.classes_[1:][chances.argmax(axis=1)]
         verdicts = Verdicts(best, _one_of_each_nest(chances.max(axis=1), best, proposals), chances.sum(axis=1))
         taken = np.flatnonzero((verdicts.score > LIKELY) | (verdicts.any_score < DISMISSED))

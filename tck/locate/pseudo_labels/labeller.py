@@ -95,11 +95,11 @@ class PseudoLabeller:
 
 def _worth_judging(proposals: Proposals) -> np.ndarray:
     """A few of the plainer boxes of each track, the plainest tracks first; in order of their rows."""
-    tracks = sorted(runs(proposals.track), key=lambda track: -proposals.presence[track].sum())
+    tracks = sorted(runs(proposals.track), key=lambda track: -proposals.objectness[track].sum())
     chosen = []
     for track in tracks:
-        presence = proposals.presence[track]
-        chosen += evenly(track[presence >= np.median(presence)].tolist(), JUDGED_A_TRACK)
+        objectness = proposals.objectness[track]
+        chosen += evenly(track[objectness >= np.median(objectness)].tolist(), JUDGED_A_TRACK)
     asked = np.array(chosen[:MOST_JUDGED], np.int64)
     return asked[np.argsort(proposals.row[asked], kind="stable")]
 

@@ -13,7 +13,7 @@ from tck.locate.boxes import without_room
 from tck.locate.student.proposer import Proposer
 from tck.locate.tracking import Tracker
 
-FAINT = 0.03  # the presence below which a box is not worth the teacher's time
+FAINT = 0.03  # the objectness below which a box is not worth the teacher's time
 GAP = 1.0  # seconds between kept frames, as thinning leaves, over which no thing is followed
 MOST_PHOTOS = 300  # unlabelled ones that are looked at
 STUDYING = "Studying the unlabelled scenes"
@@ -30,7 +30,7 @@ class Proposals:
     row: np.ndarray  # of the collection
     box: np.ndarray  # in pixels of that picture
     side: np.ndarray  # the picture's longer one
-    presence: np.ndarray  # 0 where the finder missed a thing that it saw before and after
+    objectness: np.ndarray  # 0 where the finder missed a thing that it saw before and after
     track: np.ndarray  # numbered from 0; a box in a photo is a track of its own
     label: np.ndarray  # a class, UNSURE or NOTHING
     sureness: np.ndarray  # of a class
@@ -61,7 +61,7 @@ def proposals_in(collection: Collection, proposer: Proposer, progress: Progress)
         row=table[:, 0].astype(np.int64),
         box=table[:, 1:5],
         side=table[:, 5],
-        presence=table[:, 6],
+        objectness=table[:, 6],
         track=np.repeat(np.arange(len(tracks)), [*map(len, tracks)]).astype(np.int64),
         label=np.full(len(table), UNSURE),
         sureness=np.zeros(len(table), np.float32),
@@ -69,16 +69,16 @@ def proposals_in(collection: Collection, proposer: Proposer, progress: Progress)
 
 
 def _tracks_in(collection: Collection, shot: np.ndarray, proposer: Proposer) -> list[np.ndarray]:
-    """A table for each, of the row, the box's four edges, the picture's side and the presence."""
+    """A table for each, of the row, the box's four edges, the picture's side and the objectness."""
     tracker = Tracker()
     alone = count(-1, -1)
     tracks: dict[int, list[list[float]]] = {}
     for row in shot.tolist():
         image = collection.picture[row].image()
         found = proposer(image, FAINT)
-        numbers = tracker.update(float(np.nan_to_num(collection.time[row])), found.boxes, found.presence)
-        for number, box, presence in zip(numbers, without_room(found.boxes), found.presence, strict=True):
-            tracks.setdefault(number or next(alone), []).append([row, *box, max(image.shape[:2]), presence])
+        numbers = tracker.update(float(np.nan_to_num(collection.time[row])), found.boxes, found.objectness)
+        for number, box, objectness in zip(numbers, without_room(found.boxes), found.objectness, strict=True):
+            tracks.setdefault(number or next(alone), []).append([row, *box, max(image.shape[:2]), objectness])
     return [*map(np.array, tracks.values())]
 
 

@@ -14,7 +14,7 @@ from tck.locate.paste.painting import painted_out
 from tck.locate.pseudo_labels.proposals import NOTHING, UNSURE, Proposals, looked_at
 from tck.media.images import shrink
 
-PLAIN = 0.8  # the presence from which a box is not backdrop, even if it is none of the classes
+PLAIN = 0.8  # the objectness from which a box is not backdrop, even if it is none of the classes
 PART = 0.7  # the share of a box that lies in a labelled one, or of that one in it, from which it is a wrong box of that
 BARED = 48  # scenes that are also used with their things painted out
 FEWEST_FOLLOWED = 4  # boxes of a track with no label, for it to be an example
@@ -26,7 +26,7 @@ def scenes_of(proposals: Proposals, collection: Collection) -> list[Scene]:
     """What finder and teacher are sure of is a thing, what either suspects is left open, and the rest is backdrop."""
     boxes = proposals.box / proposals.side[:, None]
     is_thing = proposals.label >= 0
-    is_suspect = ((proposals.label == UNSURE) | (proposals.presence >= PLAIN)) & _apart_from_things(proposals)
+    is_suspect = ((proposals.label == UNSURE) | (proposals.objectness >= PLAIN)) & _apart_from_things(proposals)
     scenes = []
     for row in np.concatenate(looked_at(collection)).tolist():
         here = proposals.row == row
@@ -42,7 +42,7 @@ def tracks_of(proposals: Proposals, collection: Collection, size: int) -> list[S
         picture = Picture.of(shrink(region(collection.picture[row].image(), proposals.box[at]), size))
         return Made(picture, row, reached=max(int(proposals.label[at]), -1), sureness=float(proposals.sureness[at]))
 
-    is_plain = (proposals.presence >= PLAIN) & _apart_from_things(proposals)
+    is_plain = (proposals.objectness >= PLAIN) & _apart_from_things(proposals)
     tracks = runs(proposals.track)
     chosen = [track for track in tracks if proposals.label[track[0]] >= 0 or is_plain[track].sum() >= FEWEST_FOLLOWED]
     return [[*map(made, evenly(track.tolist(), MOST_FOLLOWED))] for track in evenly(chosen, MOST_TRACKS)]
@@ -52,7 +52,7 @@ def dismissed_of(proposals: Proposals, collection: Collection, count: int) -> li
     """The plainest boxes that the teacher took for none of the things."""
     dismissed = np.flatnonzero((proposals.label == NOTHING) & _apart_from_things(proposals))
     first_of_each = dismissed[np.unique(proposals.track[dismissed], return_index=True)[1]]
-    plainest = np.sort(first_of_each[np.argsort(-proposals.presence[first_of_each], kind="stable")[:count]])
+    plainest = np.sort(first_of_each[np.argsort(-proposals.objectness[first_of_each], kind="stable")[:count]])
     return [
         FalseFind.of(row, collection.picture[row].image(), box)
         for row, box in zip(proposals.row[plainest].tolist(), proposals.box[plainest], strict=True)

@@ -17,7 +17,7 @@ X_Y_X_Y = [1, 0, 1, 0]  # from a height and a width to a value for each edge
 
 
 def finder_graph(network: onnx.ModelProto, side: int, size: int) -> onnx.ModelProto:
-    """Takes `image` and `least`. Gives the `candidates`, `presence` and `regions` of what is at least that likely,
+    """Takes `image` and `least`. Gives the `candidates`, `objectness` and `regions` of what is at least that likely,
     best first, and always of one. `network` has its channels first, and sees a longer side of `side` at most."""
     inputs = [
         helper.make_tensor_value_info("image", TensorProto.UINT8, [1, "height", "width", 3]),
@@ -41,16 +41,16 @@ def finder_graph(network: onnx.ModelProto, side: int, size: int) -> onnx.ModelPr
 
     logits, highest = build.TopK(logits, build.Min(build.Shape(logits), PEAKS), outputs=2)
     boxes = build.Min(build.Relu(build.Gather(boxes, highest)), limits)
-    boxes, presence = merged(build, boxes, logits, build.Gather(numbers, highest))
+    boxes, objectness = merged(build, boxes, logits, build.Gather(numbers, highest))
 
     # They are ranked before the cap, under which all the plain things tie.
-    enough = build.Cast(build.GreaterOrEqual(presence, "least"), to=TensorProto.INT64)
-    presence, best = build.TopK(presence, build.Max(build.ReduceSum(enough), 1), outputs=2)
+    enough = build.Cast(build.GreaterOrEqual(objectness, "least"), to=TensorProto.INT64)
+    objectness, best = build.TopK(objectness, build.Max(build.ReduceSum(enough), 1), outputs=2)
     boxes = build.Gather(boxes, best)
     room = build.Mul(longer_sides(build, boxes), OUTWARDS * ROOM)
     regions = _regions(build, planes, boxes, build.Mul(best, 0), size)
     build.expose("candidates", build.Min(build.Relu(build.Add(boxes, room)), limits), np.float32, ["objects", 4])
-    build.expose("presence", build.Min(presence, 1.0), np.float32, ["objects"])
+    build.expose("presence", build.Min(objectness, 1.0), np.float32, ["objects"])
     build.expose("regions", regions, np.uint8, ["objects", size, size, 3])
     build.append()
     model = helper.make_model(graph, ir_version=network.ir_version, opset_imports=[helper.make_opsetid("", OPSET)])

@@ -17,7 +17,7 @@ OUTWARDS = np.array([-1.0, -1.0, 1.0, 1.0])  # the direction of each edge of a b
 
 
 def merged(build: Builder, boxes: str, logits: str, levels: str) -> tuple[str, str]:
-    """The boxes that are left, and the presence of each, which is 1 or more where something is certainly there.
+    """The boxes that are left, and the objectness of each, which is 1 or more where something is certainly there.
 
     Two levels err less than one, in place and in judgement.
     """
@@ -31,13 +31,13 @@ def merged(build: Builder, boxes: str, logits: str, levels: str) -> tuple[str, s
     elsewhere = build.floats(build.Not(build.Equal(_column(build, build.Gather(levels, kept)), levels)))
     support = build.ReduceMax(build.Mul(build.Mul(same, elsewhere), peaks), [1], keepdims=0)
     fineness = build.Pow(0.5, build.floats(levels))
-    votes = build.Mul(same, build.Mul(build.Add(_presence(build, logits), 1e-9), fineness))
+    votes = build.Mul(same, build.Mul(build.Add(_objectness(build, logits), 1e-9), fineness))
     boxes = build.Div(build.MatMul(votes, boxes), build.ReduceSum(votes, [1]))
     logits = build.Add(build.Gather(logits, kept), build.Mul(support, SECONDED))
 
     betters = build.Mul(_nested(build, boxes), build.floats(build.Greater(logits, _column(build, logits))))
-    rival = build.ReduceMax(build.Mul(betters, _presence(build, logits)), [1], keepdims=0)
-    chances = _presence(build, build.Sub(logits, build.Mul(rival, OUTDONE)))
+    rival = build.ReduceMax(build.Mul(betters, _objectness(build, logits)), [1], keepdims=0)
+    chances = _objectness(build, build.Sub(logits, build.Mul(rival, OUTDONE)))
     return boxes, build.Div(chances, CERTAIN)
 
 
@@ -45,7 +45,7 @@ def longer_sides(build: Builder, boxes: str) -> str:
     return build.ReduceMax(_sides(build, boxes), [1])
 
 
-def _presence(build: Builder, logits: str) -> str:
+def _objectness(build: Builder, logits: str) -> str:
     sigmoid = build.Sigmoid(build.Mul(build.Sub(logits, EVEN_LOGIT), STEEPNESS))
     return build.Clip(sigmoid, 0.0, 1.0)  # onnxruntime's sigmoid can stray past either end
 

@@ -26,7 +26,7 @@ class Proposer:
 
     @cached_property
     def certain(self) -> float:
-        """The presence from which only a thing's name is in doubt."""
+        """The objectness from which only a thing's name is in doubt."""
         return float(self._session.get_modelmeta().custom_metadata_map.get(CERTAIN_KEY, CERTAIN_IN_FORMAT_2))
 
     def likeliest(self, image: np.ndarray, least: float) -> Regions:
@@ -36,5 +36,5 @@ class Proposer:
 
     def __call__(self, image: np.ndarray, least: float) -> Regions:
         found = self.likeliest(image, least)
-        there = found.presence >= np.float32(least)
-        return Regions(found.boxes[there], found.presence[there], np.asarray(found.pictures)[there])
+        there = found.objectness >= np.float32(least)
+        return Regions(found.boxes[there], found.objectness[there], np.asarray(found.pictures)[there])

@@ -5,7 +5,7 @@ import re
 from starlette.responses import Response
 
 from tck.data.marks import Role
-from tck.errors import TckError
+from tck.errors import Remedy, TckError
 from tck.model.desk import files_in
 from tck.studio.originals import held_files
 from tck.studio.pictures import served
@@ -28,8 +28,9 @@ def outlines(workspace: Workspace, name: str) -> Values:
         if said := [file for file in own if file.source == frame["source"]]:
             here = [file for file in said if abs((file.time or 0) - (frame["time"] or 0)) < SAME_FRAME]
             marks = [mark.point or mark.box for file in here for mark in file.marks]
+            remedy = Remedy.POINT_AT_THING if frame.get("can_be_pointed_at") else None
             remark = frame["fault"] or frame["doubt"]
-            remark = remark and plain(workspace, f"{remark[0].upper()}{remark[1:]}.")
+            remark = remark and plain(workspace, TckError(f"{remark[0].upper()}{remark[1:]}.", remedy))
             frames.append({**frame, "remark": remark, "mark": marks[-1] if marks else None})
     order = {file.source: at for at, file in enumerate(own)}
     frames.sort(key=lambda frame: (not frame["fault"] and not frame["doubt"], -order[frame["source"]]))

@@ -44,7 +44,7 @@ def _config(workspace: Workspace) -> Config:
 
 
 def outline(workspace: Workspace, progress: Progress) -> None:
-    from tck.locate.cut import Outcome, cut_rows, views_of
+    from tck.locate.cut import SKIPPED, Outcome, cut_rows, views_of
     from tck.locate.material import teacher_for
 
     files = files_to_outline(workspace)
@@ -60,7 +60,7 @@ def outline(workspace: Workspace, progress: Progress) -> None:
     folder.mkdir(parents=True)
     listed = []
     for track in runs(collection.track[rows]):
-        spaced = evenly(track.tolist(), FRAMES_A_CLIP)
+        spaced = evenly([at for at in track.tolist() if cuts[at].fault != SKIPPED] or track.tolist(), FRAMES_A_CLIP)
         for at in sorted({*spaced, *(at for at in track if views[at].is_marked)}):
             item = by_name[collection.source[rows[at]]]
             (folder / f"{at}.jpg").write_bytes(jpeg(Outcome(item.name, views[at], cuts[at]).drawn(SIDE)))
@@ -71,6 +71,7 @@ def outline(workspace: Workspace, progress: Progress) -> None:
                     "picture": f"{folder.name}/{at}.jpg",
                     "fault": cuts[at].fault,
                     "doubt": cuts[at].doubt,
+                    "can_be_pointed_at": cuts[at].remedy is not None,
                 }
             )
     workspace.write_note(NOTE, {"basis": basis(files), "frames": listed})

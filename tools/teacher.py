@@ -138,7 +138,8 @@ class TeacherFinder:
             chance = np.clip(cv2.resize(strength, image.shape[1::-1]) / (2 * ON_THING), 0, 1)
             mask = outline_of(image, chance, self.teacher)[0] if with_sam else chance > 0.5
             found.append((self.classes.index(label), peak, box_of(mask)))
-        return detections(self.classes, *([each[at] for each in found] for at in range(3)))
+        best, peaks, boxes = zip(*found, strict=True) if found else ((), (), ())
+        return detections(self.classes, best, peaks, boxes)
 
     def _regions(self, scores: np.ndarray) -> Iterator[tuple[float, str, np.ndarray]]:
         """Each one's peak score, its class, and its scores as shares of the peak."""

@@ -24,6 +24,7 @@ def calibrated(head: Head, gallery: Gallery, prior: Calibrator) -> Head:
 
 def trials_of(head: Head, gallery: Gallery) -> Trials:
     """Each probe is tried twice: with its neighbours in time hidden, and with its whole class hidden."""
+    head = dataclasses.replace(head, others=head.others[:0])  # or showing more of those would lower the threshold
     examples = gallery.examples
     rows = positions(gallery.probe_keys, examples.key)
     usable = examples.labels[rows, 0] >= 0

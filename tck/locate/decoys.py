@@ -1,6 +1,6 @@
 """Made-up look-alikes: one class's things in another's colours.
 
-Four classes can be told apart by four features, and an untaught thing that has those passes for one of them. With decoys
+Four classes can be told apart by four features, and any other thing with those passes for one of them. With decoys
 to tell apart as well, the embedder has to keep both shape and colour.
 """
 

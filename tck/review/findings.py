@@ -49,7 +49,7 @@ def verdict(model: Model, exam: Exam | None) -> tuple[str, str]:
     summary = exam.summary
     figures = _figures(exam.evaluation)
     weakest = min(summary["right"], 1 if summary["precision"] is None else summary["precision"])
-    if weakest < USABLE:
+    if weakest < USABLE and not _slips(exam):
         return "poor", f"This model is not ready: {figures}."
     if gap := next(_gaps(exam), None):
         return "open", f"This test cannot show that the model works, since {gap.reason}: {figures}."
@@ -72,10 +72,14 @@ def _weak_classes(summary: Mapping[str, Any], least: float) -> list[str]:
     return sorted((name for name in right if right[name] < least), key=right.__getitem__)
 
 
-def _gaps(exam: Exam) -> Iterator[Gap]:
-    classes = exam.model.classes
+def _slips(exam: Exam) -> list[str]:
+    """A misspelt class counts as an untaught one, and so makes right answers look like mistakes."""
     shown = {name for names in exam.evaluation.names for name in names}
-    if slips := [f"{name}, not {known}" for name, known in sorted(near_misses(shown, classes))]:
+    return [f"{name}, not {known}" for name, known in sorted(near_misses(shown, exam.model.classes))]
+
+
+def _gaps(exam: Exam) -> Iterator[Gap]:
+    if slips := _slips(exam):
         reason = f"{len(slips):,} of its classes are spelt unlike the model's, and so are left out"
         yield Gap(reason, "Name them as the model does.", slips)
     if exam.own:
@@ -87,7 +91,7 @@ def _gaps(exam: Exam) -> Iterator[Gap]:
         yield Gap("its pictures have no boxes", remedy)
     if exam.summary["count"] < FEWEST_THINGS or len(exam.files) < FEWEST_PICTURES:
         yield Gap("it is so small", f"Give {FEWEST_THINGS} things or more, in at least {FEWEST_PICTURES} pictures.")
-    if untested := [name for name in classes if name not in shown]:
+    if untested := [name for name in exam.model.classes if name not in exam.summary["per_class"]]:
         yield Gap(f"it lacks {len(untested):,} of the classes", "Add pictures of these.", untested)
 
 
@@ -148,7 +152,7 @@ def _from_mistakes(exam: Exam) -> Iterator[Advice]:
     if (summary["precision"] or 0) < GOOD and summary["false_finds"]:
         reason = f"{summary['false_finds']:,} of its finds fit none of your things. Show it the empty place."
         yield Advice("Show it what is not a thing", reason, command="retrain --empty")
-    if summary["unknown_accepted"]:
+    if summary["unknown_accepted"] and not _slips(exam):
         reason = f"{summary['unknown_accepted']:,} things that it was never taught get a name. Show it some such."
         yield Advice("Show it what is not yours", reason, command="add --other")
     if weak := _weak_classes(summary, GOOD):

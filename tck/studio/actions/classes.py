@@ -29,11 +29,17 @@ def new_class(workspace: Workspace, name: str) -> None:
 
 def rename(workspace: Workspace, old: str, new: str) -> None:
     """Onto a class that exists, it merges the two."""
-    workspace.rename(class_name(old), checked_name(new))
+    workspace.rename(_present(workspace, old), checked_name(new))
 
 
 def remove(workspace: Workspace, name: str) -> None:
-    workspace.remove([class_name(name)])
+    workspace.remove([_present(workspace, name)])
+
+
+def _present(workspace: Workspace, name: str) -> str:
+    if class_name(name) not in workspace.classes():
+        raise TckError(f"There is no “{name}” any more. It may have been changed in another tab.")
+    return class_name(name)
 
 
 def rename_tests(workspace: Workspace, old: str, new: str) -> None:

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 import tck
+from tck.data.marks import Role
 from tck.model import history
 from tck.model.model import load_model
 from tck.rendered.turntable import film, photograph
@@ -130,11 +131,11 @@ def test_changing_the_kind_reads_the_originals_under_their_present_names(host, w
     studio = host(shutil.move(folder, folder.with_name("moved")))
     studio.post("rename", old="new", new="newer")
     given = []
-    monkeypatch.setattr(training, "train_on", lambda inputs, *_, **__: given.append(inputs))
+    monkeypatch.setattr(training.training, "train", lambda inputs, *_, **__: given.append(inputs))
     training.train(studio.studio.workspace, None, "find")
     (inputs,) = given
-    originals = [item for item in inputs.items if item.path.parent == studio.folder / "things/new"]
+    originals = [item for item in inputs.files if item.path.parent == studio.folder / "things/new"]
     assert [item.labels for item in originals] == [("newer",)] * 2
     assert inputs.classes == ["block-1", "block-3", "block-4", "newer", "two"]
-    assert all(item.path.is_file() for item in inputs.items)
-    assert len(inputs.unlabelled) == 3 * 12  # stand-ins, since the footage is not in the workspace
+    assert all(item.path.is_file() for item in inputs.files)
+    assert len(inputs.having(Role.UNLABELLED)) == 3 * 12  # stand-ins, since the footage is not in the workspace

@@ -14,11 +14,11 @@ import pytest
 from click.testing import CliRunner
 from filelock import FileLock
 from PIL import Image
-from tck.cli import main
 from threadpoolctl import threadpool_limits
 
 import tck
 from tck.base.runtime import start_tensorflow
+from tck.cli import main
 from tck.data.collection import of_pictures
 from tck.data.examples import Examples
 from tck.data.pictures import Picture

@@ -1,6 +1,5 @@
 """Spreading labels from photos into footage, a whole track at a time."""
 
-import dataclasses
 from itertools import pairwise
 
 import numpy as np
@@ -13,44 +12,26 @@ from tck.media.images import THUMBNAIL_SIZE, fit
 
 LIKELY = 0.25  # the chance from which a track takes its likeliest class, unless "unknown" is likelier
 CLOSE = 0.15  # squared distance between unit vectors, within which two pictures show the same view
-SAME_PICTURE = 6.0  # root mean square of grey levels between two thumbnails
-CERTAIN_CUT = 4.0  # seam strength
+SAME_PICTURE = 6.0  # root mean square of grey levels between two thumbnails that differ only by compression
+CERTAIN_CUT = 4.0  # seam strength; a weaker cut may be only a sudden change of viewpoint
 
 
-def spread(examples: Examples, vectors: np.ndarray, likely: float = LIKELY, reach: float | None = None) -> Examples:
+def spread(examples: Examples, vectors: np.ndarray, likely: float = LIKELY) -> Examples:
     """The examples with their labels spread afresh. The user's own never change."""
     labels = np.full(len(examples), -1)
     sureness = np.zeros(len(examples))
     if graph := graph_of(examples, vectors):
-        for track, chances in zip(graph.tracks, graph.chances(reach or graph.reach()), strict=True):
-            ours = chances[: len(examples.classes)]
-            if ours.max() > max(likely, 1 - ours.sum()):
-                labels[track] = ours.argmax()
-                sureness[track] = ours.max()
+        for track, chances in zip(graph.tracks, graph.walk()[1], strict=True):
+            if chances.max() > max(likely, 1 - chances.sum()):
+                labels[track] = chances.argmax()
+                sureness[track] = chances.max()
     return examples.with_reach(labels, sureness)
-
-
-def spread_in_turn(examples: Examples, vectors: np.ndarray, reach: float) -> Examples:
-    """To the footage, and from there on to loose photos.
-
-    A walk may give up at every step, so many photos to wander among would cost the footage its labels.
-    """
-    is_loose = examples.is_open & ~examples.is_frame
-    if not is_loose.any() or not (examples.is_open & examples.is_frame).any():
-        return spread(examples, vectors, reach=reach)
-    rows = np.flatnonzero(~is_loose)
-    filmed = spread(examples.take(rows), vectors[rows], reach=reach)
-    reached = np.full(len(examples), -1)
-    sureness = np.zeros(len(examples))
-    reached[rows], sureness[rows] = filmed.reached, filmed.sureness
-    rest = spread(dataclasses.replace(examples, given=examples.with_reach(reached).labels), vectors, reach=reach)
-    return examples.with_reach(np.where(is_loose, rest.reached, reached), np.where(is_loose, rest.sureness, sureness))
 
 
 def spread_further(examples: Examples, vectors: np.ndarray) -> Examples:
     """As `spread`, but footage keeps the label that it has, unless a photo of another class is a frame of it.
 
-    A trained network can put a stranger right beside what it knows, so nearness alone proves no claim.
+    A trained network can put an unknown thing right beside what it knows, so nearness alone proves no claim.
     """
     fresh = spread(examples, vectors)
     labels = fresh.labels[:, 0]
@@ -78,33 +59,26 @@ def graph_of(examples: Examples, vectors: np.ndarray) -> Graph | None:
     sources = [rows for rows in every if given[rows[0]] >= 0]
     if not examples.classes or len(sources) == len(every):
         return None
+    pieces = runs(np.cumsum(_missed_cuts(examples, points) | (np.diff(examples.track, prepend=0) != 0)))
+    tracks = [rows for rows in pieces if given[rows[0]] < 0]
     new_shot = (np.diff(examples.clip, prepend=-1) == 0) & (np.diff(examples.shot, prepend=-1) != 0)
     doubtful = np.append(new_shot & (examples.seam < CERTAIN_CUT), False)
+    firsts, lasts = np.array([(rows[0], rows[-1]) for rows in tracks]).T
     labels = given[[rows[0] for rows in sources]]
-
-    def graph(groups: list[np.ndarray], uncut: Graph | None = None) -> Graph:
-        tracks = [rows for rows in groups if given[rows[0]] < 0]
-        firsts, lasts = np.array([(rows[0], rows[-1]) for rows in tracks]).T
-        is_doubtful = doubtful[firsts] | doubtful[lasts + 1]
-        return Graph(points, sources, labels, tracks, examples.clip[firsts], is_doubtful, uncut)
-
-    whole = graph(every)
-    cuts = _missed_cuts(examples, whole)
-    return graph(runs(np.cumsum(cuts | (np.diff(examples.track, prepend=0) != 0))), whole) if cuts.any() else whole
+    is_doubtful = doubtful[firsts] | doubtful[lasts + 1]
+    return Graph(points, sources, labels, len(examples.classes), tracks, examples.clip[firsts], is_doubtful)
 
 
-def _missed_cuts(examples: Examples, graph: Graph) -> np.ndarray:
+def _missed_cuts(examples: Examples, points: np.ndarray) -> np.ndarray:
     """Where photos of two classes lie in one track, and some step between them is longer than either lies from it."""
-    points = graph.points
     cuts = np.zeros(len(points), bool)
     given = examples.given[:, 0]
-    firsts = np.array([rows[0] for rows in graph.sources])
-    sources = np.flatnonzero(~examples.is_frame[firsts] & (given[firsts] >= 0))
-    photos = firsts[sources]
+    photos = np.flatnonzero(~examples.is_frame & (given >= 0))
     if not len(photos):
         return cuts
-    rows = graph.nearest_frames(sources)
-    gaps = np.sum((points[photos] - points[rows]) ** 2, axis=1)
+    frames = np.flatnonzero(examples.is_open)
+    gaps, nearest = (found[:, 0] for found in Index(points[frames]).nearest(points[photos]))
+    rows = frames[nearest]
     steps = np.sum(np.diff(points, axis=0, prepend=points[:1]) ** 2, axis=1)
     for track in np.unique(examples.track[rows]):
         inside = np.flatnonzero(examples.track[rows] == track)

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 import pytest
-from tck.cli import main
 
 import tck
 from tck.base.addresses import Address, shown
+from tck.cli import main
 
 NAMING = Path(__file__).parents[1] / "released/format-3/naming"
 WHOLE = [

@@ -5,9 +5,9 @@ import itertools
 import sys
 
 import pytest
-from tck.cli.meter import Meter
 
 import tck
+from tck.cli.meter import Meter
 
 
 def test_evaluate_says_which_pictures_are_the_models_own_and_why_there_is_no_accuracy(model, files, run):

@@ -30,7 +30,7 @@ def spread_labels(samples, **options):
     return spread(*samples, **options).labels[:, 0]
 
 
-def test_one_photo_enrols_its_track_and_a_look_alike_but_no_stranger(samples_of):
+def test_one_photo_enrols_its_track_and_a_look_alike_but_no_unknown_thing(samples_of):
     samples = samples_of([AXES[0], AXES[2]], [0, 1], [arc(0, 1), arc(2, 3), arc(4, 5), arc(1, 0)])
     assert spread_labels(samples).tolist() == [0, 1] + [0] * 20 + [1] * 20 + [-1] * 20 + [0] * 20
 
@@ -67,7 +67,8 @@ def test_the_walk_ends_where_a_plain_step_by_step_one_does(seed):
     sources = [*np.arange(4)[:, None]]
     tracks = np.split(np.arange(4, 22), 6)
     labels = np.array([0, 1, 1, 2])
-    reach = 0.3
+    graph = walk.Graph(points, sources, labels, 3, tracks, np.arange(6), np.zeros(6, bool))
+    reach = graph.reach()
     centres = [unit(points[rows].mean(axis=0)) for rows in tracks]
     weights = np.zeros((10, 10))  # the tracks, then the sources
     for at, rows in enumerate(tracks):
@@ -80,8 +81,9 @@ def test_the_walk_ends_where_a_plain_step_by_step_one_does(seed):
     steps = np.eye(10)
     steps[:6] = (weights * pull / (weights @ pull + 1)[:, None])[:6]
     expected = np.linalg.matrix_power(steps, 2**24)[:6, 6:] @ np.eye(3)[labels]
-    found = walk.Graph(points, sources, labels, tracks, np.arange(6), np.zeros(6, bool)).chances(reach)
-    assert np.allclose(found, expected, atol=1e-4)
+    first_steps, ends = graph.walk()
+    assert np.allclose(first_steps.toarray(), steps[:6, 6:], atol=1e-4)
+    assert np.allclose(ends, expected, atol=1e-4)
 
 
 @pytest.mark.parametrize(("seam", "label"), [(2.5, 0), (6.0, -1)])

@@ -15,7 +15,7 @@ from tck.embedders.pretrained.discriminant import Whitened, standing_of, things_
 from tck.embedders.pretrained.features import features_for
 from tck.embedders.pretrained.held_out import held_out_trials
 from tck.embedders.pretrained.layouts import LAYOUTS
-from tck.embedders.pretrained.rounds import spread_in_rounds, spreading_vectors
+from tck.embedders.pretrained.pseudo_labels import pseudo_labelled, spreading_vectors
 from tck.embedders.pretrained.solution import Solution
 from tck.embedders.pretrained.tuning import tune_convolutions
 from tck.embedders.pretrained.views import embedded, views_of
@@ -51,7 +51,7 @@ def fit(whole: Lesson, weights: Mapping[str, np.ndarray]) -> Fitted:
     by_track = Whitened.fit(views, np.unique(sample.track, return_inverse=True)[1], recipe.changes)
     unfitted = spreading_vectors(views, by_track, recipe)
     sample = dataclasses.replace(sample, suspicion=suspicion(sample, unfitted))
-    sample = spread_in_rounds(views, sample, recipe, by_track) if config.gallery.spread else sample
+    sample = pseudo_labelled(views, sample, recipe, by_track) if config.gallery.spread else sample
     space = Whitened.fit(views, things_of(sample), recipe.changes)
     projection = space.projection(recipe.weights, config.network.embedding, standing_of(sample), layout.balance)
     lesson.progress("Spreading labels", 2, 2, "")

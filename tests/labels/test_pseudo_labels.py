@@ -1,4 +1,6 @@
-"""Visits, agreement among tracks, and questions, on made-up vectors."""
+"""Domain shift, agreement among tracks, and questions, on made-up vectors."""
+
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -6,15 +8,14 @@ from scipy import sparse
 from sklearn.linear_model import Ridge
 
 from tck.base.neighbours import unit
-from tck.embedders.pretrained.discriminant import standing_of, things_of
+from tck.embedders.pretrained.discriminant import Recipe, Whitened, standing_of, things_of
+from tck.embedders.pretrained.pseudo_labels import pseudo_labelled
 from tck.labels.agreement import LeftOut, agreed_chances
+from tck.labels.domain_shift import shifted_domains
 from tck.labels.questions import tracks_to_ask
-from tck.labels.spread import spread, spread_in_turn
-from tck.labels.visits import visits_among
 
 CLASSES = 12
 WIDTH = 600
-ONE_FOLDER = np.zeros(5 * CLASSES, int)
 
 
 def directions(rng, count):
@@ -33,31 +34,28 @@ def home_and_away(seed, taught):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_a_visit_is_found_even_if_it_has_wrong_labels_and_other_things_make_none(seed):
+def test_a_shift_is_found_even_if_its_tracks_have_wrong_labels_and_unknown_things_make_none(seed):
     points, truth, is_away = home_and_away(seed, taught=True)
     for away_labels in (-1, 0):
-        (visit,) = visits_among(points, np.where(is_away, away_labels, truth), is_away, ONE_FOLDER)
-        assert visit.ours.tolist() == np.flatnonzero(is_away).tolist()
+        (domain,) = shifted_domains(points, np.where(is_away, away_labels, truth), is_away)
+        assert domain.tolist() == is_away.tolist()
     points, truth, is_away = home_and_away(seed, taught=False)
-    assert not list(visits_among(points, np.where(is_away, -1, truth), is_away, ONE_FOLDER))
+    assert not shifted_domains(points, np.where(is_away, -1, truth), is_away)
 
 
-def test_a_faintly_shifted_track_with_a_label_joins_a_visit_only_if_it_came_in_the_same_folder():
+def test_a_shift_that_misled_no_guess_is_left_alone():
     points, truth, is_away = home_and_away(0, taught=True)
-    points[-1] = points[CLASSES - 1] + 0.15 * points[is_away].mean(axis=0)
-    labels = np.where(is_away, -1, truth)
-    labels[-1] = truth[-1]
-    for folders, joins in ((is_away.astype(int), True), (ONE_FOLDER, False)):
-        (visit,) = visits_among(points, labels, is_away, folders)
-        assert (len(points) - 1 in visit.members) == joins
+    assert not shifted_domains(points, truth, is_away)
 
 
-def test_classes_that_are_alike_make_no_visit():
+def test_classes_that_are_alike_make_no_shift():
     rng = np.random.default_rng(0)
     centres = directions(rng, CLASSES) + 1.2 * directions(rng, 1) * (np.arange(CLASSES) < 5)[:, None]
     truth = np.arange(5 * CLASSES) % CLASSES
     points = centres[truth] + 0.5 * directions(rng, len(truth))
-    assert not list(visits_among(points, truth, np.arange(len(truth)) >= CLASSES, ONE_FOLDER))
+    is_open = np.arange(len(truth)) >= CLASSES
+    for guesses in (truth, -1):
+        assert not shifted_domains(points, np.where(is_open, guesses, truth), is_open)
 
 
 @pytest.mark.parametrize("shown", [CLASSES, 4])
@@ -66,33 +64,31 @@ def test_tracks_agree_on_their_classes_even_if_most_classes_are_absent(shown):
     points -= points[is_away].mean(axis=0) * is_away[:, None]
     used = ~is_away | (truth < shown)
     count = (is_away & used).sum()
-    nothing = (np.zeros((count, CLASSES)), np.zeros(used.sum(), int), sparse.csr_array((count, count)))
-    chances = agreed_chances(points[used], np.ones(used.sum()), np.eye(CLASSES)[truth[~is_away]], *nothing)
+    nothing = (np.zeros((count, CLASSES)), np.zeros(CLASSES), sparse.csr_array((count, count)))
+    chances = agreed_chances(points[used], np.eye(CLASSES)[truth[~is_away]], *nothing)
     assert chances.argmax(axis=1).tolist() == truth[is_away & used].tolist()
 
 
-@pytest.mark.parametrize(("most", "rest"), [(80, 2), (200, 10)])
+@pytest.mark.parametrize(("most", "rest"), [(80, 2), (200, 10), (400, 10)])
 def test_a_class_that_is_filmed_far_more_than_the_rest_keeps_its_tracks(most, rest):
     rng = np.random.default_rng(0)
     truth = np.repeat(np.arange(CLASSES), [most] + [rest] * (CLASSES - 1))
     points = directions(rng, CLASSES)[[*range(CLASSES), *truth]] + 0.5 * directions(rng, CLASSES + len(truth))
-    nothing = (np.zeros((len(truth), CLASSES)), np.zeros(len(points), int), sparse.csr_array((len(truth),) * 2))
-    chances = agreed_chances(points - points.mean(axis=0), np.ones(len(points)), np.eye(CLASSES), *nothing)
+    nothing = (np.zeros((len(truth), CLASSES)), np.zeros(CLASSES), sparse.csr_array((len(truth),) * 2))
+    chances = agreed_chances(points, np.eye(CLASSES), *nothing)
     assert chances.argmax(axis=1).tolist() == truth.tolist()
 
 
 @pytest.mark.parametrize("width", [3, 20])
-def test_left_out_predictions_are_those_of_a_ridge_fitted_without_the_point_and_its_fellows(width):
+def test_left_out_predictions_are_those_of_a_ridge_fitted_without_the_point(width):
     rng = np.random.default_rng(0)
     points = rng.normal(size=(9, width))
     targets = rng.normal(size=(9, 2))
     noise = rng.uniform(0.1, 1, 9)
     design = np.column_stack([points, np.ones(9)])
-    fellows = (rng.random((9, 9)) < 0.15) & ~np.eye(9, dtype=bool)
-    fellows[:, :2] = False
-    predict = LeftOut(points, noise, targets[:2], sparse.csr_array(fellows[2:, 2:]))
+    predict = LeftOut(points, noise, targets[:2])
     for at, predicted in enumerate(predict(targets[2:]), 2):
-        rest = (np.arange(9) != at) & ~fellows[at]
+        rest = np.arange(9) != at
         ridge = Ridge(1.0, fit_intercept=False).fit(design[rest], targets[rest], 1 / noise[rest])
         assert predicted == pytest.approx(ridge.predict(design[[at]])[0])
 
@@ -118,13 +114,26 @@ def test_two_pieces_of_a_short_clip_are_not_both_asked_about_first(examples_of):
     assert [(row - 1) // 4 for row in asked] == [0, 2, 1]
 
 
-def test_loose_photos_take_labels_from_the_footage_and_do_not_change_its_own(examples_of):
+def pseudo_labels_of(examples, vectors):
+    """The vectors stand for the look; layout and colour say nothing."""
+    rows = np.arange(len(examples))
+    views = SimpleNamespace(row=rows, plain=slice(None))
+    space = Whitened([], [vectors, vectors[:, :0], vectors[:, :0]], rows, examples.track)
+    return pseudo_labelled(views, examples, Recipe((1, 1, 1), frozenset()), space).labels[:, 0]
+
+
+def test_footage_and_loose_photos_both_take_labels(examples_of):
     examples = examples_of(["a", "b"], [3, 3] + [1] * 40, clips=[0, 1] + [-1] * 40)
     truth = np.array([0, 1, 0, 0, 0, 1, 1, 1] + [0, 1] * 20)
     rng = np.random.default_rng(0)
     vectors = directions(rng, 2)[truth] + 0.6 * directions(rng, 1) * examples.is_open[:, None]
     vectors += 0.3 * directions(rng, len(truth))
-    alone = spread(examples.take(np.arange(8)), vectors[:8], reach=0.5)
-    together = spread_in_turn(examples, vectors, 0.5)
-    assert together.labels[:, 0].tolist() == truth.tolist()
-    assert together.sureness[:8] == pytest.approx(alone.sureness)
+    assert pseudo_labels_of(examples, vectors).tolist() == truth.tolist()
+
+
+@pytest.mark.parametrize("taught", [True, False])
+def test_shifted_footage_takes_labels_only_if_it_shows_the_classes(examples_of, taught):
+    points, truth, is_away = home_and_away(0, taught)
+    examples = examples_of(truth[~is_away], [1] * is_away.sum())
+    expected = truth if taught else np.where(is_away, -1, truth)
+    assert pseudo_labels_of(examples, points).tolist() == expected.tolist()

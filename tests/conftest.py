@@ -1,4 +1,4 @@
-"""Shared fixtures: rendered photos and video, and one small model trained on them by the real command."""
+"""Shared fixtures: rendered photos and video, and a small model of the default network, trained on them by the real command."""
 
 import json
 import os
@@ -143,14 +143,14 @@ def render_files(root):
 
 
 @pytest.fixture(scope="session")
-def model(files, run, once):
+def model(files, run, once, weights):
     once("model", lambda _: train_model(files, run))
     return files / "model"
 
 
 def train_model(files, run):
     sources = (files / "photos", "--video", files / "video.mp4")
-    process = run.process("train", *sources, "--config", files / "convnet.toml", "--steps", 100, "-o", files / "model")
+    process = run.process("train", *sources, "--size", 64, "--steps", 10, "-o", files / "model")
     output, errors = process.communicate()
     assert process.returncode == 0, errors
     assert "4 classes" in output
@@ -273,7 +273,7 @@ def weights():
 
 
 @pytest.fixture(scope="session")
-def trained(request, files, model, tiny_backbone, once):
+def trained(files, model, tiny_backbone, once):
     """Gives a small model of a kind of embedder, of a head or with a cascade, trained on first use."""
     small = {"size": 32, "steps": 100}
     by_hand = {"features": ["phog"], "size": 48, "descriptors": {"saliency": False}}  # saliency is slow
@@ -281,18 +281,18 @@ def trained(request, files, model, tiny_backbone, once):
         "descriptors": lambda: by_hand,
         "backbone": lambda: {**small, "backbone": tiny_backbone("resnet")},
         "paper": lambda: {"preset": "paper", "steps": 30},
-        "pretrained": lambda: request.getfixturevalue("weights") and {"size": 64, "steps": 10},
+        "convnet": lambda: {"steps": 100, "network": {"kind": "convnet", "width": 16}},
         "multi-label": lambda: {**small, "steps": 20, "multi_label": True, "network": {"kind": "convnet", "width": 8}},
         "cascade": lambda: {**by_hand, "scale": True, "cascade": {"check": False, "layers": [{"width": 8}]}},
     }
 
     def train(kind, folder):
-        config = tck.Config.load(**settings.get(kind, lambda: {**small, "network": {"kind": kind}})())
+        config = tck.Config.load(**settings[kind]())
         labelled, video = ("test", []) if config.features else ("photos", [files / "video.mp4"])
         tck.train(files / labelled, video=video, output=folder, config=config)
 
     def get(kind):
-        return model if kind == "convnet" else once(f"trained-{kind}", lambda folder: train(kind, folder))
+        return model if kind == "pretrained" else once(f"trained-{kind}", lambda folder: train(kind, folder))
 
     return get
 

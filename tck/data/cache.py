@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import re
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -26,6 +27,7 @@ DEFAULT_LIMIT_GB = 10.0
 CLEAR_WANTED = ".clear-wanted"
 # Only names like these are ever deleted, so TCK_CACHE may point at a folder that holds other things.
 OURS = re.compile(r"[0-9a-f]{32}\.(frames|npz|npy|unzipped)")
+_LOADING = threading.Lock()  # NumPy parses a header with `ast`, which on Python 3.11 fails if two threads are in it
 
 
 def fingerprint(*parts: object) -> str:
@@ -68,7 +70,7 @@ class Cache:
 
     def _stored_clip(self, name: str, frames: Path, facts: Path) -> Clip | None:
         try:
-            with np.load(facts) as stored:
+            with _LOADING, np.load(facts) as stored:
                 clip = Clip(name, frames, stored["kept"], **json.loads(str(stored["rest"])))
             if frames.stat().st_size < clip.ends[-1]:
                 return None
@@ -81,7 +83,8 @@ class Cache:
     def load_array(self, key: str) -> np.ndarray | None:
         path = self.folder / f"{key}.npy"
         try:
-            array = np.load(path)
+            with _LOADING:
+                array = np.load(path)
             path.touch()
         except (OSError, ValueError, EOFError):
             return None

@@ -1,4 +1,4 @@
-"""Shared fixtures: rendered photos and video, and a small model of the default network, trained on them by the real command."""
+"""Shared fixtures: rendered photos and video, and a small default model trained on them by the real command."""
 
 import json
 import os

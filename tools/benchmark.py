@@ -100,12 +100,12 @@ def cell(results: list[dict[str, Any]], test: str) -> str:
 
 
 def _percents(values: Iterable[float | None]) -> str:
-    return " / ".join(f"{100 * value:.0f}" for value in values if value is not None)
+    return " / ".join(f"{100 * value:.1f}" for value in values if value is not None)
 
 
 DETAILS: dict[str, Callable[[dict[str, Any]], str]] = {
-    "mean confidence / accepted / right of those": lambda result: _percents(
-        map(result["tests"].get("test", {}).get, ("mean_confidence", "coverage", "accepted_accuracy"))
+    "right / wrong / unknown": lambda result: _percents(
+        map(result["tests"].get("test", {}).get, ("right", "wrong", "unknown"))
     ),
     "clips labelled rightly / wrongly": lambda result: _percents(result.get("clips", ())),
 }

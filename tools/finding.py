@@ -33,7 +33,7 @@ TAUGHT = {
     "test": ("white-king", "white-rook", "black-pawn", "black-bishop"),
     "dev": ("white-queen", "white-pawn", "black-king", "black-knight"),
 }
-FIGURES = ("map50", "precision", "recall")
+FIGURES = ("right", "wrong", "unknown", "precision", "scenes_right", "map50")
 EGG_LINE = "239,0,239,1000"
 
 split_option = click.option("--split", default="test", type=click.Choice(["dev", "test"]))
@@ -86,7 +86,7 @@ def scenes(names: tuple[str, ...], variants: tuple[str, ...], split: str, work: 
     print_table(["", *FIGURES, "training, s", "MB"], rows)
 
 
-def strangers_named(model: Path, boxes: Path) -> list[float]:
+def untaught_named(model: Path, boxes: Path) -> list[float]:
     """The % of untaught things that get a name, at the threshold at which 90% of the taught ones get their own;
     then the % of untaught and of taught ones that do at the model's own threshold."""
     recogniser = tck.load(model, threshold=0)
@@ -117,7 +117,7 @@ def alike(split: str, work: Path) -> None:
     def run(shown: bool) -> dict[str, Any]:
         model = work / "models" / f"alike.{split}.{shown}"
         train(model, taught, "--empty", root / "empty.jpg", *(("--other", others) if shown else ()))
-        return {"named": strangers_named(model, root / split / "boxes.csv")}
+        return {"named": untaught_named(model, root / split / "boxes.csv")}
 
     named = [remembered(work, f"alike.{split}.{shown}", partial(run, shown))["named"] for shown in (False, True)]
     headings = ["", "untaught named, %", "at its own threshold", "taught named, there"]

@@ -18,7 +18,7 @@ from tools.protocols import FIELD
 from tools.runs import print_table, remembered, work_option
 
 STAGES = ("start", "improved", "answered", "foreign")
-FIGURES = ("accuracy", "coverage", "accepted_accuracy")
+FIGURES = ("right", "wrong", "unknown", "accuracy")
 COMPARED_SIDE = 16  # pixels, at which a frame is matched with the photo that it was made from
 
 
@@ -98,7 +98,7 @@ def cell(result: dict[str, Any]) -> str:
 @click.option("--stage", "stages", multiple=True, default=STAGES, type=click.Choice(STAGES), help="Repeatable.")
 @work_option
 def main(names: tuple[str, ...], stages: tuple[str, ...], work: Path) -> None:
-    """Accuracy / accepted / right of those, in %, on each SET's test/. `improve` never sees those pictures."""
+    """Right / wrong / unknown / accuracy, in %, on each SET's test/. `improve` never sees those pictures."""
     print_table(["", *stages], ([name, *(cell(measure(name, stage, work)) for stage in stages)] for name in names))
 
 

@@ -50,7 +50,7 @@ def main(mode: str, protocol: str, work: Path) -> None:
     rows: list[list[object]] = [
         ["AUROC", f"{result['auroc']:.3f}"],
         ["known accepted, %", 100 * result["coverage"]],
-        ["strangers accepted, %", 100 * result["unknown_accepted"] / result["unknown_count"]],
+        ["untaught accepted, %", 100 * result["unknown_accepted"] / result["unknown_count"]],
         [
             "calibration error on accepted known things",
             f"{calibration_error(confidence[accepted], best[accepted]):.3f}",

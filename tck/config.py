@@ -331,7 +331,9 @@ def filled(settings: Mapping[str, Any], defaults: Mapping[str, Any] | None = Non
     """For what a model stored or a locator proposes. Keys that mean nothing to the chosen network are passed over."""
     values = _merge(defaults or {}, settings)
     network = dict(values.get("network", {}))
-    if network.get("kind") == "finetuned" or values.get("features") or values.get("backbone"):
-        network = {}  # the first is no longer a choice, and the others have no network of ours
+    if network.get("kind") == "finetuned":  # no longer a choice
+        del network["kind"]
+    if values.get("features") or values.get("backbone"):
+        network = {}
     known = type(_kind_of({**values, "network": network}).model_fields["network"].default).model_fields
     return Config.load(**{**values, "network": {key: value for key, value in network.items() if key in known}})

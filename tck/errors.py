@@ -10,9 +10,13 @@ class Remedy(Enum):
 
     ADD_CLASSES = "Label some frames (tck suggest), then run tck add."
     ALLOW_SEVERAL_LABELS = "To keep both, train with --multi-label."
+    ANOTHER_SEED = "Train again with another --seed."
     CHECK_BOXES = "Check them with tck inspect --find --sheet."
     CLEAR_CACHE = "Or run tck cache --clear."
+    DROP_FOOTAGE = "Drop --video or --features."
+    EXPORT_EXACTLY = "Drop --int8."
     LIST_CLASSES = "tck info lists the model's classes."
+    LOWER_RATE = "Lower training.learning_rate."
     MERGE_CLASSES = "If they are one, tck rename merges them."
     POINT_AT_THING = "Check with tck inspect --find --sheet, and give a point on the thing or a box around it."
     RESUME = "Run again with --resume."

@@ -15,7 +15,7 @@ from tck.data.marks import Role
 from tck.deploy.rounding import with_integer_convolutions, with_small_weights
 from tck.embedders.embedder import ONNX_FILE, Embedder
 from tck.embedders.reference import example_pictures
-from tck.errors import TckError
+from tck.errors import Remedy, TckError
 from tck.heads.gallery import Gallery
 from tck.locate.boxes import overlaps
 from tck.locate.fixed import WholeFrame
@@ -51,7 +51,7 @@ def write_int8(path: Path, recogniser: Recogniser, model: Model, progress: Progr
 def _bearable(agreement: float, what: str) -> float:
     if agreement < LEAST_AGREEMENT:
         raise TckError(
-            f"In 8 bits this model changes {1 - agreement:.0%} of {what}, so it was not written. Drop --int8."
+            f"In 8 bits this model changes {1 - agreement:.0%} of {what}, so it was not written.", Remedy.EXPORT_EXACTLY
         )
     return agreement
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tck.data.inputs import Inputs
-from tck.errors import TckError
+from tck.errors import Remedy, TckError
 
 if TYPE_CHECKING:
     from tck.config import Config
@@ -29,7 +29,7 @@ def prepare(config: "Config", inputs: Inputs) -> None:
 
     repository = (config.backbone or "").removeprefix("hf://")
     if config.features and inputs.has_video:
-        raise TckError("Hand-made features learn nothing from unlabelled video. Drop --video or --features.")
+        raise TckError("Hand-made features learn nothing from unlabelled video.", Remedy.DROP_FOOTAGE)
     if config.embedder == "pretrained":
         imagenet_weights()
     elif HUB_NAME.fullmatch(repository) and not Path(repository).is_dir():

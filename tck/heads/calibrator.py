@@ -99,6 +99,8 @@ class Calibrator:
     def refusing(self, confidence: np.ndarray, count: int) -> Self:
         """With the threshold moved as little as will refuse `count` of these confidences."""
         last_refused, first_accepted = np.concatenate([[0], np.sort(confidence), [1]])[count : count + 2]
+        if not first_accepted:  # more are missed altogether, which no threshold mends
+            return self
         margin = min(1e-3, (first_accepted - last_refused) / 2)  # for runtimes, which differ in their last digits
         return replace(self, threshold=float(np.clip(self.threshold, last_refused + margin, first_accepted - margin)))
 

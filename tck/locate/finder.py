@@ -12,7 +12,7 @@ from tck.data.collection import Collection
 from tck.data.examples import Examples
 from tck.data.keeping import Keeping
 from tck.errors import TckError
-from tck.locate.locator import Crop, Learned, Locator, Prepared, Regions
+from tck.locate.locator import PRESENT, Crop, Learned, Locator, Prepared, Regions
 from tck.locate.student.proposer import ONNX_FILE, Proposer
 
 if TYPE_CHECKING:
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from tck.training.lesson import LocatorLesson
 
 FAINTEST = 0.01  # the objectness of the faintest candidate
-PRESENT = 0.5  # and of something that is there, known or not
 # Whole pictures, large enough to cut things from again. The unlabelled frames come to about 150 MB.
 KEEPING = Keeping(photo_side=768, frame_side=640, test_side=1280, frames_a_clip=36, most_unlabelled=1536)
 

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 Crop = tuple[int, int, int, int]
 """X, Y, width and height, in pixels of the image as displayed."""
+PRESENT = 0.5  # the objectness of something that is there, known or not
 MOST_OBJECTS = 100  # in one picture
 PHOTO_SIDE = 256  # pixels; a photo is kept at twice the network's size, up to this
 TEST_SIDES = 3  # a photo that is scaled down to this many times the network's size gets the same answer

@@ -135,7 +135,3 @@ def thumbnail(image: np.ndarray) -> bytes:
     buffer = io.BytesIO()
     Image.fromarray(fit(image, THUMBNAIL_SIZE)).save(buffer, "JPEG", quality=85, optimize=True)
     return buffer.getvalue()
-
-
-def open_thumbnail(jpeg: bytes) -> np.ndarray:
-    return np.asarray(Image.open(io.BytesIO(jpeg), formats=["JPEG"]).convert("RGB"))

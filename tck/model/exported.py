@@ -18,13 +18,13 @@ from tck.base.files import PathLike
 from tck.embedders.embedder import ONNX_FILE
 from tck.errors import TckError, first_line
 from tck.heads.head import ENTRIES, OTHERS, points_from
-from tck.locate import locator_class
+from tck.locate import KINDS, locator_class
 from tck.model.folder import FORMAT_VERSION, HEAD_FILE, VECTORS_FILE, digest
 from tck.model.model import Model, load_model
 
 FACTS_KEY = "tck"
 CHECKSUM_KEY = "tck_sha256"
-RUNNING_SETTINGS = ("size", "framing", "find", "multi_label", "gallery", "features", "descriptors")
+RUNNING_SETTINGS = ("size", "framing", *KINDS, "multi_label", "gallery", "features", "descriptors")
 MOST_BYTES = 2**31  # ONNX's own limit
 
 

@@ -120,7 +120,8 @@ class Run:
         head = dataclasses.replace(head, others=gallery.vectors[gallery.others])
         prior = Calibrator.usual(self.locator.usual_objectness, self.config.gallery.reject)
         if fitted.trials:
-            prior = prior.fitted(fitted.trials.discounted())
+            # These trials are not kept, and the few pictures of a later change must not set the threshold alone.
+            prior = dataclasses.replace(prior.fitted(fitted.trials.discounted()), reject=0)
         elif len((probed := trials_of(head, gallery)).taught):
             prior = prior.centred_on(probed)
         model = model.with_files({}, prior=dataclasses.asdict(prior), calibration=dataclasses.asdict(prior))

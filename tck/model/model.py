@@ -112,8 +112,12 @@ class Model:
         if "prior" in self.manifest:
             return Calibrator(**self.manifest["prior"])
         stored = Calibrator(**self.manifest["calibration"])
-        # A finder's threshold was then capped, and not set by the share that it noted.
-        return dataclasses.replace(stored, reject=0) if self.config.get("find") else stored
+        # The share that it noted set no finder's threshold, and cannot be found again without probes.
+        return (
+            stored
+            if len(self.gallery.probes) and not self.config.get("find")
+            else dataclasses.replace(stored, reject=0)
+        )
 
     def read(self, name: str) -> bytes:
         """A file of the model, checked against the manifest."""

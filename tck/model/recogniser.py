@@ -16,7 +16,7 @@ from tck.data.detections import UNKNOWN, Detections
 from tck.embedders.embedder import Embedder
 from tck.errors import Remedy, TckError
 from tck.heads.head import Head
-from tck.locate.locator import MOST_OBJECTS, Crop, Locator, Regions, likeliest, staged
+from tck.locate.locator import MOST_OBJECTS, PRESENT, Crop, Locator, Regions, likeliest, staged
 from tck.locate.tracking import STRONG
 from tck.media.given import Given, as_rgb, is_many, name_of
 from tck.media.inputs import source_of
@@ -92,7 +92,7 @@ class Recogniser:
     def detect(self, image: np.ndarray, name: object, down_to: float = 1.0, named_from: float = 0.0) -> Detections:
         """All that a threshold of `down_to` would find. What has less objectness than `named_from` gets no vote."""
         regions = self.locator.locate(image, name, min(self.threshold, down_to))
-        if len(regions.boxes) == MOST_OBJECTS and regions.objectness[-1] > 0.5:
+        if len(regions.boxes) == MOST_OBJECTS and regions.objectness[-1] > PRESENT:
             log.warning("%s: may show more than the %d things that can be found at once.", name, MOST_OBJECTS)
         return self.named(regions, int(np.sum(regions.objectness >= named_from)))
 

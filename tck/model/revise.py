@@ -105,8 +105,10 @@ def enrolled(
     weights = head.weights_for(examples.classes, points, labels, renamed or {})
     pinned = examples.pinned[gallery.entries]
     others = vectors[gallery.others]
+    is_same = np.array_equal(points, head.points) and np.array_equal(labels, head.labels)
+    is_same &= np.array_equal(gallery.probe_keys, old.probe_keys)
     head = type(head)(examples.classes, points, labels, head.settings, head.calibrator, weights, pinned, others)
-    return model.with_contents(collection, gallery, calibrated(head, gallery, model.prior))
+    return model.with_contents(collection, gallery, head if is_same else calibrated(head, gallery, model.prior))
 
 
 def require_examples(collection: Collection, examples: Examples) -> None:

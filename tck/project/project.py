@@ -18,7 +18,7 @@ from tck.data.inputs import File, Inputs
 from tck.errors import Remedy, TckError
 from tck.heads.calibrator import Trials
 from tck.heads.trials import as_if_untaught
-from tck.locate.locator import Crop
+from tck.locate.locator import PRESENT, Crop
 from tck.media.paths import natural_key
 from tck.model import history
 from tck.model.folder import MANIFEST, UNTRAINED, digest, is_model
@@ -29,7 +29,6 @@ from tck.model.revise import extended, revised
 from tck.project.cautions import warn_if_worse, warn_of_lookalikes, warn_of_near_misses
 from tck.review.comparison import Comparison
 from tck.review.exam import examine
-from tck.review.matching import NO_MATCH
 
 log = logging.getLogger(__name__)
 REJECT = 0.05  # the share of taught things that `calibrate` leaves unknown, unless it is told another
@@ -150,15 +149,18 @@ class Project:
             if {label for file in tests for label in file.all_labels}.isdisjoint(old.classes):
                 raise TckError(f"{name}: shows none of the model's classes.", Remedy.LIST_CLASSES)
             tried = examine(old, tests, name, device, crop, None, progress).evaluation
-            taught = tried.is_taught & (tried.answer != NO_MATCH)
+            # What is hardly found at all says nothing of names, and would drag the threshold to nothing.
+            is_there = tried.found.objectness >= PRESENT
+            taught = tried.is_taught & tried.of_answer(is_there, False)
             if not taught.any():
-                raise TckError(f"{name}: the model finds none of its things there, at any threshold. Train it further.")
+                raise TckError(f"{name}: the model finds none of its things there. Train it further.")
             if 0 < share * taught.sum() < 1:
                 too_few = "%d photos are too few to place a %g%% threshold; give %d or more."
                 log.warning(too_few, taught.sum(), 100 * share, np.ceil(1 / share))
             found = tried.found[tried.answer[taught]]
+            is_other = is_there & tried.counts & ~np.isin(np.arange(len(is_there)), tried.answer[tried.is_taught])
             untaught = [
-                tried.found.evidence[tried.answer[~tried.is_taught & (tried.answer != NO_MATCH)]],
+                tried.found.evidence[is_other],
                 as_if_untaught(old.head, found.embeddings, tried.truth[taught].argmax(axis=1)),
             ]
             trials = Trials(found.evidence, tried.is_guessed[taught], np.ones(len(found)), np.concatenate(untaught))

@@ -15,7 +15,9 @@ def matches(found: Detections, things: Detections, by_name: bool) -> np.ndarray:
     if by_name:
         fits = fits * things.scores_for(found.classes).T[found.best]
     matched = np.full(len(found), NO_MATCH)
-    for row in np.argsort(-found.confidence, kind="stable"):
+    # What a photo of one thing is taken for is the name of its likeliest region.
+    surest = found.confidence if by_name or not np.isnan(things.boxes).all() else found.objectness
+    for row in np.argsort(-surest, kind="stable"):
         if fits[row].max(initial=0) >= MATCH:
             matched[row] = fits[row].argmax()
             fits[:, matched[row]] = 0

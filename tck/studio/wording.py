@@ -14,6 +14,9 @@ from tck.studio.workspace import Workspace
 # A remedy that is not here has no button, and goes unsaid.
 BUTTONS = {
     Remedy.ADD_CLASSES: "Name some of its footage on Label.",
+    Remedy.DROP_FOOTAGE: "Take the footage out, or the features out of settings.toml.",
+    Remedy.EXPORT_EXACTLY: "Export the full-size file.",
+    Remedy.LOWER_RATE: "Lower training.learning_rate in settings.toml.",
     Remedy.MERGE_CLASSES: "If they are one, Rename merges them.",
     Remedy.POINT_AT_THING: "Click the thing on Show.",
     Remedy.RETRAIN: "Train again.",

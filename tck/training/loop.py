@@ -34,7 +34,7 @@ class Plan:
     other_measures: Sequence[str] = ()  # keys that only the curves keep
     pauses: Sequence[float] = ()  # shares of the run at which one stretch ends and the next begins
     pauses_are_timed: bool = True  # whether they count towards the time limit
-    remedy: str = "Train again with another --seed."  # for a loss that is not finite
+    remedy: Remedy = Remedy.ANOTHER_SEED  # for a loss that is not finite
 
 
 def learning_rate(peak: float, share: float) -> float:
@@ -137,7 +137,7 @@ class Loop:
         state.step += 1
         state.seconds = float(result[0])
         if not np.isfinite(result).all():
-            raise TckError(f"The loss is not finite at step {state.step}. {self.plan.remedy}")
+            raise TckError(f"The loss is not finite at step {state.step}.", self.plan.remedy)
         return result[1:]
 
     def _report(self, means: list[float]) -> None:

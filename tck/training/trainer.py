@@ -7,6 +7,7 @@ from collections.abc import Callable
 import keras
 import numpy as np
 
+from tck.errors import Remedy
 from tck.training import distribute
 from tck.training.checkpoint import RunState
 from tck.training.lesson import Lesson
@@ -74,7 +75,7 @@ class Trainer:
             losses={"supervised": "label loss", "coherence": "coherence loss"},
             other_measures=["spread"],
             pauses=SPREAD_AT if review else (),
-            remedy="Lower training.learning_rate.",
+            remedy=Remedy.LOWER_RATE,
         )
         self._loop = Loop(compiled, plan, lesson.progress, lesson.checkpoint)
         self._load = load

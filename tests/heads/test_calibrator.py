@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -6,6 +7,9 @@ import pytest
 import tck
 from tck.heads.calibrator import Calibrator, Trials
 from tck.model.model import load_model
+from tck.rendered import tabletop
+
+RELEASED = Path(__file__).parents[1] / "released"
 
 
 def evidence(distances, scores=1.0, chances=1.0):
@@ -48,3 +52,20 @@ def test_adding_fits_it_again_and_removing_what_was_added_leaves_no_trace(traine
     assert load_model(model).head.calibrator != before
     tck.remove(model, ["new-5", "new-6"])
     assert load_model(model).head.calibrator == before
+
+
+def test_things_that_are_missed_altogether_do_not_take_the_threshold_to_nothing():
+    assert Calibrator(threshold=0.6).refusing(np.array([0, 0, 0, 0.9, 0.95]), 2).threshold == 0.6
+
+
+def test_a_rename_changes_no_answer_of_a_stored_model(tmp_path):
+    model = shutil.copytree(RELEASED / "format-2/naming", tmp_path / "model")
+    before = load_model(model)
+    tck.rename(model, before.classes[0], "another")
+    assert load_model(model).head.calibrator == before.head.calibrator
+
+
+def test_calibrating_a_finder_on_scenes_is_not_swayed_by_what_it_hardly_finds(tmp_path):
+    model = shutil.copytree(RELEASED / "format-3/finding", tmp_path / "model")
+    tabletop.photograph_together(tmp_path / "scenes", [1, 2, 3], 10, 4)
+    assert tck.calibrate(model, tmp_path / "scenes", reject=0.25)["threshold"] > 0.1

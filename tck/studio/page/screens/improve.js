@@ -73,7 +73,7 @@ function boxQuestion({ source, time, objects, answer }, names) {
 }
 
 function comparison({ before, after, worse, fell, compared_on: exam }) {
-  const share = (value) => (value === null ? "none" : percent(value));
+  const share = (value) => (value === null || value === undefined ? "none" : percent(value));
   const row = (title, cell) => h("tr", h("th", { scope: "row" }, title), [before, after].map((side) => h("td", cell(side))));
   const rows = [
     row("Right", (side) => share(side.right)),

@@ -150,7 +150,7 @@ def model(files, run, once, weights):
 
 def train_model(files, run):
     sources = (files / "photos", "--video", files / "video.mp4")
-    process = run.process("train", *sources, "--size", 64, "--steps", 10, "-o", files / "model")
+    process = run.process("train", *sources, "--size", 64, "--steps", 20, "-o", files / "model")
     output, errors = process.communicate()
     assert process.returncode == 0, errors
     assert "4 classes" in output
@@ -185,6 +185,12 @@ def train_finder(root, run):
 @pytest.fixture
 def own_model(model, tmp_path):
     return shutil.copytree(model, tmp_path / "model")
+
+
+@pytest.fixture
+def own_convnet(trained, tmp_path):
+    """For tests that train again, and not of the network: it takes half as long."""
+    return shutil.copytree(trained("convnet"), tmp_path / "model")
 
 
 @pytest.fixture(scope="session")

@@ -122,13 +122,13 @@ def test_without_test_pictures_a_lax_threshold_is_worse_for_the_untaught_things_
     assert any("untaught things given a name rose" in fault for fault in comparison.worse)
 
 
-def test_a_threshold_that_is_set_during_training_survives_it(own_model):
+def test_a_threshold_that_is_set_during_training_survives_it(own_convnet):
     def progress(stage, done, *_):
         if (stage, done) == ("Saving", 0):
-            Project(own_model).set_threshold(0.123)
+            Project(own_convnet).set_threshold(0.123)
 
-    tck.retrain(own_model, steps=2, progress=progress)
-    assert load_model(own_model).head.calibrator.from_service
+    tck.retrain(own_convnet, steps=2, progress=progress)
+    assert load_model(own_convnet).head.calibrator.from_service
 
 
 def test_a_finder_that_improves_keeps_its_recall_and_asks_about_boxes(finding, run, tmp_path):

@@ -45,26 +45,26 @@ def test_undo_goes_back_to_its_depth_and_old_files_go(own_model, run):
     assert set((own_model / "store").iterdir()) <= listed
 
 
-def test_retrain_learns_all_that_it_was_given_once_the_files_are_gone(own_model, files, names, run, tmp_path):
+def test_retrain_learns_all_that_it_was_given_once_the_files_are_gone(own_convnet, files, names, run, tmp_path):
     film(tmp_path / "given/filmed/clip.mp4", [7])
-    run("add", own_model, tmp_path / "given")
+    run("add", own_convnet, tmp_path / "given")
     shutil.rmtree(tmp_path / "given")
     run("cache", "--clear")
-    run("rename", own_model, "plain", "simple")
-    run("remove", own_model, names[2])
-    before = tck.predict(own_model, files / "test")
+    run("rename", own_convnet, "plain", "simple")
+    run("remove", own_convnet, names[2])
+    before = tck.predict(own_convnet, files / "test")
     photograph(tmp_path / "new/later", 8, [0])
     film(tmp_path / "later.mp4", [8])
-    run("retrain", own_model, tmp_path / "new", "--video", tmp_path / "later.mp4")
+    run("retrain", own_convnet, tmp_path / "new", "--video", tmp_path / "later.mp4")
 
-    facts = tck.info(own_model)
+    facts = tck.info(own_convnet)
     assert (set(facts["classes"]), facts["steps"]) == ({"simple", names[3], names[4], "filmed", "later"}, 100)
     assert (facts["photos"], facts["frames"]) == (4, 144 - 36 + 36 + 36)  # less the removed class's footage
     for name, number in (("simple", 1), ("filmed", 7), ("later", 8)):
         photograph(tmp_path / "check" / name, number, range(5, 360, 30))
-    assert tck.evaluate(own_model, tmp_path / "check")["accuracy"] > 0.9
-    run("undo", own_model)
-    assert tck.predict(own_model, files / "test") == before
+    assert tck.evaluate(own_convnet, tmp_path / "check")["accuracy"] > 0.9
+    run("undo", own_convnet)
+    assert tck.predict(own_convnet, files / "test") == before
 
 
 def test_a_format_1_model_retrains_says_what_it_lacks_and_comes_back(run, snapshot, tmp_path):

@@ -21,7 +21,7 @@ class Remedy(Enum):
     POINT_AT_THING = "Check with tck inspect --find --sheet, and give a point on the thing or a box around it."
     RESUME = "Run again with --resume."
     RETRAIN = "Run tck retrain."
-    TRAIN_TO_FIND = "Use --find for that kind of model."
+    TRAIN_TO_FIND = "tck train --find makes that kind of model."
     UNDO = "tck undo takes it back."
 
 

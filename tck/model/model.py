@@ -111,13 +111,8 @@ class Model:
         """What the calibrator is fitted from after each change. An earlier format kept only the result."""
         if "prior" in self.manifest:
             return Calibrator(**self.manifest["prior"])
-        stored = Calibrator(**self.manifest["calibration"])
-        # The share that it noted set no finder's threshold, and cannot be found again without probes.
-        return (
-            stored
-            if len(self.gallery.probes) and not self.config.get("find")
-            else dataclasses.replace(stored, reject=0)
-        )
+        # The pictures on which its threshold was set are not all kept, so the threshold stays.
+        return Calibrator(**{**self.manifest["calibration"], "reject": 0})
 
     def read(self, name: str) -> bytes:
         """A file of the model, checked against the manifest."""

@@ -62,7 +62,7 @@ def test_training_keeps_others_unlabelled_and_retraining_keeps_them(run, weights
     model = tmp_path / "model"
     sources = (files / "photos", "--video", files / "video.mp4", "--other", lookalikes / "shown")
     run("train", *sources, "--size", 64, "--steps", 10, "-o", model)
-    run("retrain", model, "--other", files / "new")
+    run("retrain", model, "--other", files / "new", "--steps", 10)
     examples = load_model(model).examples
     assert examples.is_other.sum() == 12
     assert (examples.labels[examples.is_other] == -1).all()

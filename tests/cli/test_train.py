@@ -27,13 +27,13 @@ def test_video_carries_one_photo_to_views_never_seen(model, files, run):
     assert result["count"] == 48
     assert result["accuracy"] == result["mean_class_accuracy"] > 0.95
     (facts,) = run.json("info", model)
-    assert (facts["frames"], facts["labelled_frames"], facts["steps"]) == (144, 144, 100)
+    assert (facts["frames"], facts["labelled_frames"], facts["steps"]) == (144, 144, 20)
 
 
 def test_the_folder_holds_curves_and_a_keras_model_of_stock_layers(model):
-    assert (model / "curves.csv").read_text().splitlines()[-1].startswith("100,")
+    assert (model / "curves.csv").read_text().splitlines()[-1].startswith("20,")
     events = list(tf.compat.v1.train.summary_iterator(str(next((model / "tensorboard").iterdir()))))
-    assert (events[-1].step, events[-1].summary.value[1].tag) == (100, "coherence")
+    assert (events[-1].step, events[-1].summary.value[1].tag) == (20, "coherence")
     layers = keras.saving.load_model(model / "embedder.keras", safe_mode=True).layers
     assert all(type(layer).__module__.startswith("keras.") for layer in layers)
 
@@ -134,7 +134,7 @@ def test_a_full_disk_is_one_line_and_leaves_the_cache_usable(small, files, run, 
 def test_bad_input_is_one_line_before_any_training(files, run, own_model, tmp_path, monkeypatch, arguments, message):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("tck.model.learn.start_tensorflow", None)
-    monkeypatch.setattr("tck.embedders.pretrained.imagenet_weights", dict)
+    monkeypatch.setattr("tck.embedders.weights.imagenet_weights", dict)
     for name in ("photos", "hollow", "spoilt"):
         shutil.copytree(files / "photos", name)
     shutil.copytree("photos/plain", "single/plain")

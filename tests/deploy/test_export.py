@@ -73,8 +73,9 @@ def test_the_graph_resizes_any_shape_as_training_does(framing):
 
 
 @pytest.mark.parametrize("released", [False, True])
-def test_a_pattern_too_fine_for_the_network_is_seen_as_its_mean_colour(model, released, tmp_path):
-    model = Path(__file__).parents[1] / "released/format-3/naming" if released else model
+def test_a_pattern_too_fine_for_the_network_is_seen_as_its_mean_colour(trained, released, tmp_path):
+    # A convnet, since the default network stretches contrast, and with it the faint ripple that any shrinking leaves.
+    model = Path(__file__).parents[1] / "released/format-3/naming" if released else trained("convnet")
     file = session_runner(open_session(Path(tck.export(model, tmp_path / "m.onnx")["path"])))
     saved = load_saved_model(tck.export(model, tmp_path / "saved", format="saved-model")["path"])
     for period in (3, 5, 7):
@@ -123,11 +124,8 @@ def test_a_graph_that_disagrees_is_not_written(model, tmp_path, monkeypatch, ten
 
     def spoil(*arguments):
         graph = honest(*arguments)
-        name = next(
-            node.input[-1 if tensor == "vote" else 1]
-            for node in graph.graph.node
-            if node.name.startswith(tensor) or node.op_type == tensor
-        )
+        nodes = [node for node in graph.graph.node if node.name.startswith(tensor) or node.op_type == tensor]
+        name = nodes[0].input[-1] if tensor == "vote" else nodes[-1].input[1]
         weights = next(weights for weights in graph.graph.initializer if weights.name == name)
         weights.CopyFrom(onnx.numpy_helper.from_array(-onnx.numpy_helper.to_array(weights), name))
         return graph

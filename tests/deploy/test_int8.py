@@ -55,7 +55,7 @@ def test_a_name_that_turns_unknown_counts_as_a_changed_answer(model, tmp_path, m
 
     def never_sure(*arguments):
         rounded = round_embedder(*arguments)
-        return dataclasses.replace(rounded, head=rounded.head.with_threshold(2))
+        return dataclasses.replace(rounded, head=rounded.head.with_threshold(1))
 
     monkeypatch.setattr(int8, "_with_rounded_embedder", never_sure)
     with pytest.raises(tck.TckError, match="of its answers, so it was not written"):

@@ -45,7 +45,7 @@ def test_the_default_carries_one_photo_through_video_and_admits_to_no_estimate(t
     facts = tck.info(model := trained("pretrained"))
     assert (facts["embedder"], facts["labelled_frames"], facts["unfilmed"]) == ("pretrained", 144, [])
     assert tck.evaluate(model, files / "test")["accuracy"] > 0.95
-    assert facts["steps"] == 10
+    assert facts["steps"] == 20
     assert "no estimate of accuracy" in run("info", model).stdout
 
 
@@ -64,7 +64,7 @@ def test_mirroring_is_dropped_where_it_swaps_two_classes_unless_the_user_insists
     dropped = tck.info(tmp_path / "m")["dropped_changes"]
     assert (dropped["mirror"], dropped["blur"]) == ("it turns one class into another", "as configured")
     assert "exposure" not in dropped
-    assert "not mirror" in run("info", tmp_path / "m").stdout
+    assert "not taught to overlook mirroring" in run("info", tmp_path / "m").stdout
     assert tck.evaluate(tmp_path / "m", tmp_path / "1")["accuracy"] == 1
 
 

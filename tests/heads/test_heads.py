@@ -24,7 +24,7 @@ def head(request):
     kind, labels = HEADS[request.param], np.arange(30)[:, None] % 3
     points = unit(AXES[labels[:, 0]] + np.random.default_rng(0).normal(0, 0.1, (30, 12))).astype("f4")
     weights = kind.keep(np.vstack([8 * AXES[:, :3], np.zeros(3, "f4")]))
-    return kind(("a", "b", "c"), points, labels, HeadSettings(discount=0.8), Calibrator(-2, 2, -3, 0.5), weights)
+    return kind(("a", "b", "c"), points, labels, HeadSettings(discount=0.8), Calibrator(-2.0, 2.0, -3.0, 0.5), weights)
 
 
 def test_every_head_names_its_classes_ranks_them_and_refuses_a_stranger(head):

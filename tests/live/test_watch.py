@@ -137,7 +137,7 @@ def test_the_model_rests_while_nothing_changes(finding, tmp_path, monkeypatch):
     monkeypatch.setattr(Finder, "locate", lambda *arguments: runs.append(0) or locate(*arguments))
     frames = list(tck.load(finding / "model").track(video))
     assert [[thing.track for thing in frame.things] for frame in frames] == [[1]] * 48
-    assert len(runs) == 2
+    assert len(runs) == 1 + 2  # one as it loads
 
 
 def test_clips_are_kept_within_the_cap_and_can_be_learned_from(finding, tmp_path):

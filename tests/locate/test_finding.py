@@ -125,8 +125,13 @@ def test_the_report_and_the_sheet_show_mistakes_and_cut_outs(finding, run, tmp_p
     scenes = shutil.copytree(finding / "scenes", tmp_path / "scenes")
     with (scenes / "boxes.csv").open("a") as table:
         table.write("0.png,block-1,340,230,380,250\n")
-    assert "mAP50" in run("report", finding / "model", scenes / "boxes.csv", "-o", tmp_path / "r.html").stdout
-    assert all(text in (tmp_path / "r.html").read_text() for text in ("Mistakes in", "Cut-outs", "falsely found"))
+    assert (
+        "of 19 things rightly"
+        in run("report", finding / "model", scenes / "boxes.csv", "-o", tmp_path / "r.html").stdout
+    )
+    assert all(
+        text in (tmp_path / "r.html").read_text() for text in ("mAP50", "Mistakes in", "Cut-outs", "falsely found")
+    )
     photos = shutil.copytree(finding / "photos", tmp_path / "photos")
     shutil.copy(finding / "empty.png", photos / "block-1/bare.png")
     records = run.json("inspect", photos, "--find", "--config", finding / "small.toml")

@@ -132,6 +132,8 @@ def check_edits(original, photos, runs, steps, retrains=False):
             enough = finds or len({name for _, name in renamed}) > 1
             self.attempt(old != new and enough, renamed, tck.rename, old, new)
 
+        # Retrained for two steps, a finder finds nothing to calibrate on.
+        @precondition(lambda self: not (finds and retrains) or self.until_retraining > 0)
         @rule()
         def calibrate(self):
             self.attempt(True, self.labels, tck.calibrate, self.table(zip(photos, sorted(self.classes), strict=False)))

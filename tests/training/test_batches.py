@@ -10,6 +10,7 @@ from tck.training.sampling import FAR, NEAR
 from tck.training.trainer import siamese_batches
 
 OFF = dict.fromkeys(AugmentConfig.model_fields, False)
+CONVNET = {"kind": "convnet"}
 
 
 @pytest.fixture
@@ -57,9 +58,12 @@ def test_frames_of_one_thing_are_never_pushed_apart(footage):
 
 def test_photos_take_more_of_a_batch_when_the_footage_is_of_other_things(footage):
     track, examples = footage(0)
-    reached, unreached = (sampler_for(examples, labels, Config()).shape for labels in (track % 2, examples.given[:, 0]))
+    reached, unreached = (
+        sampler_for(examples, labels, Config.load(network=CONVNET)).shape
+        for labels in (track % 2, examples.given[:, 0])
+    )
     assert (reached.labelled, reached.pairs, unreached.labelled, unreached.pairs) == (24, 36, 60, 18)
-    assert sampler_for(examples, None, Config.load(gallery={"spread": False})).shape == unreached
+    assert sampler_for(examples, None, Config.load(network=CONVNET, gallery={"spread": False})).shape == unreached
 
 
 def test_a_batch_depends_only_on_seed_step_and_worker(footage):

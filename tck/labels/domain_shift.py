@@ -8,12 +8,14 @@ import numpy as np
 
 from tck.base.neighbours import unit
 
-# These two are cosines, in a space that is white within tracks.
+# These three are cosines, in a space that is white within tracks.
 SHIFTED = 0.25  # between a track and a shift, from which the track shares it
+LEANING = 0.15  # and from which one with a label joins a proved shift; too faint to search by, or to give a label
 POINTED = 0.22  # between most shifted tracks and their nearest class; unknown things reach about half of it
 UNSHIFTED_CLASSES = 0.9  # the share that must have a label outside the shift, or it is a difference between classes
 FEWEST_TRACKS = 6  # without a label of their own; fewer cannot show what they share
-ROUNDS = 5  # shifts that are tried, and steps in which each settles
+AXES = 3  # principal ones, along which a shift is sought
+ROUNDS = 10  # in which each settles
 
 
 def without_shift(points: np.ndarray, is_shifted: np.ndarray) -> np.ndarray:
@@ -27,30 +29,28 @@ def shifted_domains(points: np.ndarray, labels: np.ndarray, is_open: np.ndarray)
     """A mask for each group that shows the classes under a shift. `labels` are given or guessed, or else -1."""
     domains: list[np.ndarray] = []
     is_free = np.ones(len(points), bool)
-    is_untried = is_open.copy()
-    directions = unit(points - points[~is_open].mean(axis=0))
-    for _ in range(ROUNDS):
-        if is_untried.sum() < FEWEST_TRACKS:
-            break
-        untried = directions[is_untried]
-        typical = untried[np.argmax((untried @ untried.T > SHIFTED).sum(axis=1))]
-        is_shifted = _sharing(typical, points, is_free & (labels >= 0), directions) & is_free
-        is_untried &= ~is_shifted
-        if _hides_classes(points, np.where(is_free, labels, -1), is_open, is_shifted):
+    directions = unit(points - points.mean(axis=0))
+    axes = np.linalg.svd(directions, full_matrices=False)[2][:AXES]
+    # A large shift is a main axis of all points. A small one shows where propagation found no label.
+    for guess in (directions[labels < 0].sum(axis=0), *axes, *-axes):
+        known = np.where(is_free, labels, -1)
+        is_shifted = directions @ unit(guess) > SHIFTED
+        for _ in range(ROUNDS):
+            is_shifted = is_free & (_leaning(points, known, is_shifted) > SHIFTED)
+        if _hides_classes(points, known, is_open, is_shifted):
+            is_shifted |= (known >= 0) & (_leaning(points, known, is_shifted) > LEANING)
             domains.append(is_shifted)
             is_free &= ~is_shifted
     return domains
 
 
-def _sharing(shift: np.ndarray, points: np.ndarray, is_labelled: np.ndarray, directions: np.ndarray) -> np.ndarray:
-    """The points that lie one way from the other labelled ones: mean shift over directions, starting at `shift`."""
-    for _ in range(ROUNDS):
-        is_shifted = directions @ unit(shift) > SHIFTED
-        if not is_shifted.any() or not (is_labelled & ~is_shifted).any():
-            break
-        directions = unit(points - points[is_labelled & ~is_shifted].mean(axis=0))
-        shift = directions[is_shifted].mean(axis=0)
-    return np.asarray(is_shifted)
+def _leaning(points: np.ndarray, labels: np.ndarray, is_shifted: np.ndarray) -> np.ndarray:
+    """Each point's cosine with the way from the other labelled points to the shifted ones."""
+    is_unshifted = (labels >= 0) & ~is_shifted
+    if not is_shifted.any() or not is_unshifted.any():
+        return np.zeros(len(points))
+    directions = unit(points - points[is_unshifted].mean(axis=0))
+    return np.asarray(directions @ unit(directions[is_shifted].mean(axis=0)))
 
 
 def _hides_classes(points: np.ndarray, labels: np.ndarray, is_open: np.ndarray, is_shifted: np.ndarray) -> bool:

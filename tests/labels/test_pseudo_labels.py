@@ -42,6 +42,20 @@ def test_a_shift_is_found_even_if_its_tracks_have_wrong_labels_and_unknown_thing
     assert not shifted_domains(points, np.where(is_away, -1, truth), is_away)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_shift_is_found_among_look_alikes_after_the_user_has_answered_for_some_of_its_tracks(seed):
+    rng = np.random.default_rng(seed)
+    classes = 24
+    centres = directions(rng, classes) + 0.8 * directions(rng, 3)[np.arange(classes) % 3]
+    truth = np.arange(5 * classes) % classes
+    is_away = np.arange(len(truth)) >= 4 * classes
+    points = centres[truth] + 0.5 * directions(rng, len(truth)) + directions(rng, 1) * is_away[:, None]
+    is_answered = is_away & (truth < 9)
+    guesses = np.where(is_away, truth % 9, truth)  # propagation gives each the label of an answered look-alike
+    (domain,) = shifted_domains(points, guesses, (np.arange(len(truth)) >= classes) & ~is_answered)
+    assert domain.tolist() == is_away.tolist()
+
+
 def test_a_shift_that_misled_no_guess_is_left_alone():
     points, truth, is_away = home_and_away(0, taught=True)
     assert not shifted_domains(points, truth, is_away)

@@ -1,5 +1,6 @@
 """Review, in a browser."""
 
+import shutil
 from urllib.parse import parse_qsl, urlsplit
 
 import onnxruntime
@@ -73,7 +74,8 @@ def test_a_test_that_proves_little_gets_a_warning_for_each_reason(page, host, fo
     page.shows("spelt unlike the model's", "h1.open")
     page.shows("Two, not two")
     page.shows("the model learned from 2 of its 15 pictures")
-    report = tck.report(folder / "model", folder / ".studio/test.csv", output=tmp_path / "report.html")
+    shutil.copytree(folder / "test", shutil.copytree(tmp_path / "set", tmp_path / "tests"), dirs_exist_ok=True)
+    report = tck.report(folder / "model", tmp_path / "tests", output=tmp_path / "report.html")
     assert page.text("h1") == report["verdict"]
     page.look("review")
     page.select("Which thing", "two")

@@ -37,7 +37,7 @@ def questions(model: Model, given: Collection, count: int, device: Device, progr
         image = given.picture[row].image()
         found = recogniser.detect(image, given.source[row], FAINT)
         seen[row] = (found, image.shape)
-        doubt = found.objectness - found.confidence * sureness.get(int(given.key[row]), 1.0)
+        doubt = found.objectness - sureness.get(int(given.key[row]), found.confidence)
         things += [(row, at, found.embeddings[at], doubt[at]) for at in np.argsort(-doubt)[:THINGS_COUNTED]]
         if not len(found):
             things.append((row, -1, np.zeros(found.embeddings.shape[1]), OVERLOOKED))
@@ -66,9 +66,7 @@ def questions(model: Model, given: Collection, count: int, device: Device, progr
 
 
 def _sureness_by_key(model: Model) -> dict[int, float]:
-    """A model is confident of any picture that it has learned, so there its pseudo-label's own chance counts too."""
+    """The confidence in a picture that was learned whole says little, so its pseudo-label's own chance stands in."""
     examples = model.examples
-    rows = np.flatnonzero(examples.reached >= 0)
-    return dict(
-        zip(model.collection.key[examples.origin[rows]].tolist(), examples.sureness[rows].tolist(), strict=True)
-    )
+    rows = examples.reached >= 0
+    return dict(zip(examples.key[rows].tolist(), examples.sureness[rows].tolist(), strict=True))

@@ -42,12 +42,12 @@ def fit(whole: Lesson) -> Fitted:
     )
     views = views_of(lesson, features, [change for change, on in config.augment if on])
 
-    lesson.progress("Spreading labels", 0, 2, "")
+    lesson.progress("Labelling the footage", 0, 2, "")
     stated = config.augment.model_dump(exclude_unset=True)
     usual, dropped = without_confusing_changes(views, sample, layout.weights, stated)
     recipe = best_recipe(views, sample, usual, stated)
     dropped |= dict.fromkeys(sorted(usual.changes - recipe.changes), HARMS)
-    lesson.progress("Spreading labels", 1, 2, "")
+    lesson.progress("Labelling the footage", 1, 2, "")
     # Judged before any label is fitted, since a fit makes even a wrong label look right.
     by_track = Whitened.fit(views, np.unique(sample.track, return_inverse=True)[1], recipe.changes)
     unfitted = spreading_vectors(views, by_track, recipe)
@@ -55,7 +55,7 @@ def fit(whole: Lesson) -> Fitted:
     sample = pseudo_labelled(views, sample, recipe, by_track) if config.gallery.spread else sample
     space = Whitened.fit(views, things_of(sample), recipe.changes)
     projection = space.projection(recipe.weights, config.network.embedding, standing_of(sample), layout.balance)
-    lesson.progress("Spreading labels", 2, 2, "")
+    lesson.progress("Labelling the footage", 2, 2, "")
 
     lesson = dataclasses.replace(lesson, examples=sample)
     solution = Solution(features, views, space, recipe, projection)

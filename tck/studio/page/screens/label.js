@@ -85,7 +85,7 @@ export async function rename(track, naming) {
 
 function trackCard(each, naming) {
   const { track, label: name, given, sureness } = each;
-  const origin = given ? "Your label" : name ? `Spread here, ${percent(sureness)} sure` : "Unknown";
+  const origin = given ? "Your label" : name ? `Guessed, ${percent(sureness)} sure` : "Unknown";
   const strip = h(".strip", h("img", { src: address("held_picture", { track, strip: true }), alt: "The clip", loading: "lazy" }));
   return h(".card", { title: where(each) }, strip, h("b.name", name ?? (given ? NOT_MINE : "No label")), h("span.soft", origin), button("", "Change", () => rename(track, naming)));
 }

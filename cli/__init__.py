@@ -13,7 +13,7 @@ import click
 from tck.base.addresses import shown
 from tck.errors import TckError, first_line
 
-from .console import Notices, close_progress, printable, progress
+from .console import Notices, close_progress, exit_at_once, printable, progress
 
 PLACES = {"output", "folder", "annotate", "embeddings", "coco", "yolo", "sheet", "keep", "state"}  # to write in
 
@@ -49,8 +49,7 @@ class Commands(click.Group):
             resumable = context.invoked_subcommand in ("train", "retrain")
             hint = " Run the same command with --resume to carry on." if resumable else ""
             click.echo(f"Interrupted.{hint}", err=True)
-            sys.stdout.flush()
-            os._exit(130)  # decoder threads and TensorFlow's would hold up an orderly exit
+            exit_at_once(130)
         finally:
             close_progress()
 

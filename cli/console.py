@@ -3,8 +3,11 @@
 import json
 import logging
 import math
+import os
 import re
 import sys
+from contextlib import suppress
+from typing import NoReturn
 
 import click
 
@@ -59,6 +62,13 @@ def say_csv(*cells: object) -> None:
 
 def percent(share: float | None) -> str:
     return "-" if share is None else f"{share:.1%}"
+
+
+def exit_at_once(status: int) -> NoReturn:
+    """For when the user has said stop. An orderly exit would wait for cameras, decoders and TensorFlow."""
+    with suppress(OSError):
+        sys.stdout.flush()
+    os._exit(status)
 
 
 class Notices(logging.Handler):

@@ -8,7 +8,7 @@ import click
 
 from tck.errors import first_line
 
-from .console import Notices, device_option, say_json
+from .console import Notices, device_option, exit_at_once, say_json
 
 REMINDER = 60.0  # seconds after which a warning is given again
 
@@ -52,3 +52,5 @@ def watch(model: str, source: str | None, **options: Any) -> None:
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
+    if stop.is_set():
+        exit_at_once(0)

@@ -1,5 +1,6 @@
 """Sources that do not wait for their reader. A thread takes every frame, and the reader gets the newest."""
 
+import atexit
 import math
 import threading
 import time
@@ -18,6 +19,7 @@ FIRST_PAUSE = 0.125
 LONGEST_PAUSE = 1.0
 STOP_CHECK = 0.2  # seconds between looks at whether the reader should stop
 FAREWELL = 1.0  # seconds that the thread gets to hang up
+LAST_FAREWELL = 12.0  # and when Python exits: longer than any wait for a camera
 LARGEST_DRIFT = 2.0  # seconds by which a frame's stamp may disagree with its arrival before it is not believed
 
 
@@ -64,14 +66,22 @@ class Feed(Source):
         receiver = threading.Thread(target=self._receive, args=(inbox, finished), daemon=True)
         receiver.start()
         clock = Clock(rate)
+
+        def hang_up(seconds: float) -> None:
+            finished.set()
+            receiver.join(seconds)
+
+        # PyAV calls into Python while it waits for a camera, which crashes an interpreter that has shut down.
+        atexit.register(hang_up, LAST_FAREWELL)
         try:
             while not stop.is_set():
                 arrival = inbox.take(STOP_CHECK)
                 if isinstance(arrival, Outage) or (arrival and (clock.takes(arrival.time) or arrival.after_gap)):
                     yield arrival
         finally:
-            finished.set()
-            receiver.join(FAREWELL)
+            hang_up(FAREWELL)
+            if not receiver.is_alive():
+                atexit.unregister(hang_up)
 
     def _receive(self, inbox: Inbox, finished: threading.Event) -> None:
         timing = Timing()

@@ -1,6 +1,8 @@
 """Network cameras: mediamtx fed by ffmpeg for RTSP, and ffmpeg's own server for MJPEG."""
 
 import signal
+import subprocess
+import sys
 import threading
 import time
 import traceback
@@ -162,3 +164,23 @@ def test_only_the_address_that_was_typed_is_opened(web_server, path):
     with pytest.raises(tck.TckError, match="cannot be opened"):
         next(source_of(f"http://{rig.HOST}:{web_server(answer)}{path}").frames())
     assert asked == []
+
+
+LEFT_OPEN = """
+import atexit, sys, threading
+atexit.register(lambda: print(threading.active_count()))  # the last to run
+from tck.media import stream
+from tck.media.inputs import source_of
+stream.OPEN_SECONDS = 3.0
+stop = threading.Event()
+threading.Timer(0.3, stop.set).start()
+list(source_of(sys.argv[1]).watched(None, None, stop))
+"""
+
+
+def test_python_does_not_shut_down_under_a_thread_that_waits_for_a_camera(web_server):
+    released = threading.Event()
+    silent = f"http://{rig.HOST}:{web_server(lambda request: released.wait(60))}"
+    ended = subprocess.run([sys.executable, "-P", "-c", LEFT_OPEN, silent], capture_output=True, text=True)
+    released.set()
+    assert (ended.returncode, ended.stdout) == (0, "1\n")

@@ -80,7 +80,7 @@ def _refusing_addresses(command: click.Command) -> click.Command:
 
 def _commands() -> list[click.Command]:
     """Each file here holds the command of its name."""
-    names = {module.name for module in iter_modules(__path__)} - {"__main__", "console", "meter"}
+    names = {module.name for module in iter_modules(__path__)} - {"__main__", "comparison", "console", "meter"}
     return [_refusing_addresses(getattr(import_module(f"{__name__}.{name}"), name)) for name in names]
 
 

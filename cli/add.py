@@ -4,6 +4,7 @@ import click
 
 import tck
 
+from .comparison import say_judgement
 from .console import device_option, other_option, progress, say
 from .info import summary_line
 
@@ -15,4 +16,6 @@ from .info import summary_line
 @device_option
 def add(model: str, labelled: str | None, **options: Any) -> None:
     """Enrol classes from photos or labelled clips, without training."""
-    say(f"{model} now has {summary_line(tck.add(model, labelled, progress=progress, **options))}")
+    facts = tck.add(model, labelled, progress=progress, **options)
+    say(f"{model} now has {summary_line(facts)}")
+    say_judgement(facts)

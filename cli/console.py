@@ -64,6 +64,12 @@ def percent(share: float | None) -> str:
     return "-" if share is None else f"{share:.1%}"
 
 
+def share_of(share: float | None, total: int) -> str:
+    from tck.review.measures import in_words
+
+    return in_words(share, total)
+
+
 def exit_at_once(status: int) -> NoReturn:
     """For when the user has said stop. An orderly exit would wait for cameras, decoders and TensorFlow."""
     with suppress(OSError):

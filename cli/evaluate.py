@@ -4,7 +4,7 @@ import click
 
 import tck
 
-from .console import Skipped, crop_option, device_option, json_option, percent, progress, say, say_json
+from .console import Skipped, crop_option, device_option, json_option, percent, progress, say, say_json, share_of
 
 
 @click.command()
@@ -22,28 +22,29 @@ def evaluate(model: str, labelled: str, as_json: bool, **options: Any) -> None:
 
 
 def _describe(result: Any) -> None:
-    untaught = f"{result['unknown_accepted']} of {result['unknown_count']}"
-    if not result["count"]:
+    count = result["count"]
+    untaught = share_of(result["unknown_accepted"] / max(result["unknown_count"], 1), result["unknown_count"])
+    if not count:
         say(f"No image is of any of the model's classes, so there is no accuracy. It wrongly named {untaught}.")
         return
-    say(f"Of {result['count']} things that it was taught, at its own threshold (with 95% intervals):")
-    for outcome, (low, high) in result["intervals"].items():
-        say(f"{percent(result[outcome]):>8}  {outcome:<8} ({percent(low)} to {percent(high)})")
+    say(f"Of {count} things that it was taught, at its own threshold (with 95% intervals):")
+    for outcome in result["intervals"]:
+        say(f"  {outcome:<8} {share_of(result[outcome], count)}")
     if result["unknown_count"]:
-        say(f"It gave a name to {untaught} things that it was never taught.")
+        say(f"Things that it was never taught, and wrongly named: {untaught}.")
     if result["false_finds"]:
         say(f"It gave a name to {result['false_finds']} more finds, which are of nothing, or of one thing twice.")
     if "map50" in result:
-        say(f"{percent(result['scenes_right'])} of {result['scenes']} scenes are wholly right.")
+        say(f"Scenes that are wholly right: {share_of(result['scenes_right'], result['scenes'])}.")
         say(f"mAP50 {percent(result['map50'])}, over all thresholds.")
     else:
-        say(f"Accuracy {percent(result['accuracy'])}, if it had to name every one.")
+        say(f"Accuracy {share_of(result['accuracy'], count)}, if it had to name every one.")
     if "mean_average_precision" in result:
         say(f"Mean average precision {percent(result['mean_average_precision'])}.")
     say()
-    say("   Right  Things  Class")
+    say("Right, by class")
     for name, entry in sorted(result["per_class"].items(), key=lambda pair: pair[1]["right"]):
-        say(f"{percent(entry['right']):>8}  {entry['count']:>6}  {name}")
+        say(f"{share_of(entry['right'], entry['count']):>38}  {name}")
     if result["confusions"]:
         say()
         say("Commonest confusions, sure or not")

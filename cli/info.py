@@ -5,7 +5,7 @@ import click
 
 import tck
 
-from .console import json_option, say, say_json
+from .console import json_option, say, say_json, share_of
 
 NAMED = 12  # classes in one line
 OVERLOOKED = {
@@ -27,25 +27,17 @@ def summary_line(facts: dict[str, Any]) -> str:
 
 
 def say_prospects(facts: dict[str, Any]) -> None:
-    """What training can tell of how the model will do."""
+    """What is known of how the model will do."""
     if not facts["classes"]:
         return
-    if facts["finds"]:
-        say("To learn how well it finds, run tck evaluate on scenes with a table of boxes.")
-        return
-    if facts["frames"] and (names := facts["unfilmed"]):
+    if facts["frames"] and not facts["finds"] and (names := facts["unfilmed"]):
         more = f" and {len(names) - NAMED} more" if len(names) > NAMED else ""
         say(f"No footage was found of: {', '.join(names[:NAMED])}{more}. They rest on their photos alone.")
     if estimate := facts["estimate"]:
-        say(
-            f"Estimated accuracy: {estimate['accuracy']:.0%}, from {estimate['count']} of your labelled pictures, each "
-            "left out in turn. Expect less in another place or light; tck evaluate on new photos tells how much."
-        )
+        say(f"Best guesses that you marked right: {share_of(estimate['accuracy'], estimate['count'])}.")
     else:
-        say(
-            "There is no estimate of accuracy: that takes the default network, and two or more labelled pictures "
-            "of a class. Run tck evaluate on new photos."
-        )
+        tests = "scenes with a table of boxes" if facts["finds"] else "photos from another day"
+        say(f"Its own pictures cannot show how well it works. Run tck evaluate on {tests}, or tck suggest --random.")
 
 
 @click.command()

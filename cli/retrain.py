@@ -4,6 +4,7 @@ import click
 
 import tck
 
+from .comparison import say_judgement
 from .console import progress, say
 from .info import say_prospects, summary_line
 from .train import run_options
@@ -21,3 +22,4 @@ def retrain(model: str, labelled: str | None, **options: Any) -> None:
     if facts := tck.retrain(model, labelled, progress=progress, **options):
         say(f"Retrained {model}: {summary_line(facts)}")
         say_prospects(facts)
+        say_judgement(facts)

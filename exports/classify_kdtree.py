@@ -40,22 +40,29 @@ class Gallery:
         gallery = self.values
         for embedding in embeddings:
             squared, entries = self.nearest(embedding)
+            shares = softmax(-squared / gallery["temperature"] - gallery["crowding"][entries])
             if "softmax" in gallery:
                 scores = softmax(np.append(embedding, 1) @ gallery["softmax"])
             else:
                 ballots = (gallery["labels"][entries, :, None] == np.arange(len(gallery["classes"]))).any(axis=1)
-                scores = softmax(-squared / gallery["temperature"] - gallery["crowding"][entries]) @ ballots
+                scores = shares @ ballots
             distance = squared[0] + gallery["floor"]
             confidence = expit(
                 gallery["by_distance"] * np.log(distance) + gallery["by_score"] * scores.max() + gallery["bias"]
             )
             if "others" in gallery:  # things that were shown as none of the classes
-                to_others = np.sum((gallery["others"] - embedding) ** 2, axis=1).min() + gallery["floor"]
+                to_each = np.sum((gallery["others"] - embedding) ** 2, axis=1) * gallery["other_discounts"]
+                to_others = to_each.min() + gallery["floor"]
                 confidence *= expit(gallery["other_sharpness"] * np.log(to_others / distance))
-            yield (
-                str(gallery["classes"][scores.argmax()]) if confidence >= gallery["threshold"] else None,
-                float(confidence),
-            )
+            if "sureness" in gallery:  # of entries whose labels are guesses
+                confidence *= shares @ gallery["sureness"][entries]
+            if "blind" in gallery:  # frames of a camera that cannot see
+                to_blind = np.sum((gallery["blind"] - embedding) ** 2, axis=1).min() + gallery["floor"]
+                if np.log(distance / to_blind) > gallery["blind_margin"]:
+                    yield None, 0.0
+                    continue
+            is_named = confidence >= gallery["threshold"]
+            yield str(gallery["classes"][scores.argmax()]) if is_named else None, float(confidence)
 
 
 def main() -> None:

@@ -18,7 +18,6 @@ STEPS: dict[str, tuple[str, Any] | None] = {
     "doubled colour": ("embedders.pretrained.pseudo_labels.COLOUR_AT_HOME", 1),
     "Sinkhorn's balancing": ("labels.walk.BALANCING_ROUNDS", 0),
     "missed cuts": ("labels.spread._missed_cuts", lambda *_: False),
-    "doubtful cuts": ("labels.spread.CERTAIN_CUT", -1),
     "domain shift": ("embedders.pretrained.pseudo_labels.shifted_domains", lambda *_: []),
     "evenness": ("labels.agreement.EVENNESS", 0),
     "matches with photos": ("embedders.pretrained.pseudo_labels.MATCH", 0),

@@ -81,7 +81,7 @@ def measure(protocol: str, mode: str, seed: int, work: Path) -> dict[str, Any]:
         facts = {
             key: value
             for key, value in tck.info(model).items()
-            if key in ("steps", "frames", "labelled_frames", "scale_layers", "dropped_changes", "estimate")
+            if key in ("steps", "frames", "labelled_frames", "scale_layers", "dropped_changes")
         }
         facts |= {"clips": clips_labelled(model, root / "clips.csv")} if (root / "clips.csv").exists() else {}
         return {"seconds": trained.seconds, "megabytes": trained.megabytes, "tests": scores, **facts}

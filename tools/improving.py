@@ -9,9 +9,10 @@ import click
 import numpy as np
 
 import tck
+from tck.data.inputs import File, pictures_in
+from tck.data.marks import Role
 from tck.media.images import read_image, shrink
 from tck.media.paths import media_under
-from tck.media.video import sampled_frames
 from tools import datasets
 from tools.benchmark import model_folder
 from tools.protocols import FIELD
@@ -48,16 +49,15 @@ def place_of_use(name: str, work: Path) -> Path:
 
 
 def answers_to(questions: list[dict[str, Any]], name: str, table: Path) -> Path:
-    """Each file gets the true label of the photo in dev/ that it shows."""
+    """Each photo or moment gets the true label of the photo in dev/ that it shows."""
     photos = media_under(field(name) / "dev")
     looks = np.array([_look(read_image(photo)) for photo in photos])
     with table.open("w", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(["path", "label"])
-        for path in dict.fromkeys(Path(question["path"]) for question in questions):
-            image = read_image(path) if path.suffix != ".mp4" else next(iter(sampled_frames(path))).pixels()
+        writer.writerow(["path", "label", "time"])
+        for asked, image in pictures_in(File(each["path"], Role.THING, time=each["time"]) for each in questions):
             nearest = np.abs(looks - _look(image)).sum(axis=1).argmin()
-            writer.writerow([path.resolve(), photos[nearest].parent.name])
+            writer.writerow([asked.path.resolve(), photos[nearest].parent.name, asked.time])
     return table
 
 
@@ -78,7 +78,7 @@ def measure(name: str, stage: str, work: Path) -> dict[str, Any]:
         elif stage == "answered":
             questions = measure(name, "improved", work)["said"]["questions"]
             model = copy_of(model_folder(name, "improved", 0, work))
-            tck.retrain(model, answers_to(questions, name, work / f"{name}-answers.csv"))
+            said = tck.retrain(model, answers_to(questions, name, work / f"{name}-answers.csv")) or {}
         else:
             foreign = field("hands" if name == "fruit" else "fruit") / "video"
             model = copy_of(trained(name, work))

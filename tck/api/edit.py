@@ -1,6 +1,7 @@
 """`add`, `remove`, `rename`, `calibrate`, `undo` and `forget`: changing a model without training."""
 
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +13,14 @@ from tck.data.cache import trimming
 from tck.errors import TckError
 from tck.formats.names import class_name
 from tck.formats.resolve import resolve_inputs, resolve_tests
+from tck.formats.sample import is_sample, read_sample
 from tck.live.secrets import take_secrets_out_of
 from tck.locate import reading
 from tck.locate.locator import Crop
 from tck.model import history
 from tck.model.leftovers import NOTES, studio_of
 from tck.model.model import load_model
+from tck.project.calibrating import by_labels, by_marks
 from tck.project.project import Project
 
 
@@ -30,8 +33,9 @@ def add(
     device: Device = "auto",
     progress: Progress = silent,
 ) -> dict[str, Any]:
-    """Enrols new classes, or more of old ones, and labels the model's footage of them. Returns its `info`.
+    """Enrols new classes, or more of old ones, and labels the model's footage of them.
 
+    Returns its `info`, with what that `moved`, and how the new labels judge the `last_improvement`.
     `other` takes photos and clips of things that are not the user's, which are to come out unknown.
     """
     others = as_paths(other)
@@ -39,7 +43,8 @@ def add(
         raise TckError("There is nothing to add. Give labelled photos, --other, or both.")
     action = f"add other {others[0].name}" if labelled is None else f"add {Path(labelled).name}"
     inputs = resolve_inputs(labelled, other=others, **reading(load_model(model).config))
-    return describe(Project(model).add(action, inputs, device, progress), model)
+    new, judgement = Project(model).add(action, inputs, device, progress)
+    return describe(new, model) | judgement
 
 
 def remove(model: PathLike, classes: str | Iterable[str]) -> dict[str, Any]:
@@ -64,9 +69,20 @@ def calibrate(
     device: Device = "auto",
     progress: Progress = silent,
 ) -> dict[str, Any]:
-    """`reject` is the share of the things in these pictures that may come out unknown."""
+    """`labelled` is labelled pictures, or a sample from `suggest` with its answers marked right or wrong.
+
+    `reject` is the share of the things in these pictures that may come out unknown.
+    """
+    if reject is not None and not 0 <= reject < 1:
+        raise TckError(f"reject is {reject}, but must be at least 0 and below 1.")
+    name = Path(labelled)
+    if is_sample(name):
+        if crop is not None:
+            raise TckError(f"{name}: holds answers that were given to whole pictures. Drop --crop.")
+        return Project(model).calibrate(name, partial(by_marks, sample=read_sample(name), name=name, reject=reject))
     tests = resolve_tests(labelled, "val", **reading(load_model(model).config))
-    return Project(model).calibrate(tests, Path(labelled), reject, crop, device, progress)
+    fit = partial(by_labels, tests=tests, name=name, reject=reject, crop=crop, device=device, progress=progress)
+    return Project(model).calibrate(name, fit)
 
 
 def undo(model: PathLike) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from tck.data.marks import Role
 from tck.data.others import shows_other
 from tck.model.history import check_files
 from tck.model.model import Model, load_model
+from tck.project.checking import estimate_of
 
 
 def info(model: PathLike) -> dict[str, Any]:
@@ -41,7 +42,7 @@ def describe(model: Model, path: PathLike) -> dict[str, Any]:
         "labelled_frames": len(set(examples.origin[examples.is_filmed & (examples.labels[:, 0] >= 0)].tolist())),
         "unfilmed": [name for name, count in examples.frames_a_class().items() if not count],
         "dropped_changes": manifest.get("dropped_changes", {}),
-        "estimate": manifest.get("estimate"),
+        "estimate": estimate_of(model),
         "gallery": len(model.head.points),
         "threshold": model.head.calibrator.threshold,
         "history": [{key: entry[key] for key in ("action", "time")} for entry in manifest.get("history", ())],

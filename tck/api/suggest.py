@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import cv2
+import numpy as np
 from PIL import Image
 
 from tck.base.devices import Device
@@ -16,18 +18,21 @@ from tck.data.gather import gather
 from tck.data.inputs import File, pictures_in
 from tck.data.marks import Role
 from tck.errors import TckError
-from tck.formats.cells import csv_line
+from tck.formats.cells import write_table
 from tck.formats.labelled import TABLE_NAME
 from tck.formats.resolve import resolve_inputs
+from tck.formats.sample import write_sample
 from tck.media.annotate import caption_of, captioned
 from tck.media.paths import is_stray
 from tck.model.model import load_model
 from tck.project.asking import questions
+from tck.project.checking import random_answers, vote_id
 
 log = logging.getLogger(__name__)
 
 Record = dict[str, Any]
 BOX_TABLE = "boxes.csv"
+SHOWN_SIDE = 640  # pixels, up to which a small picture is enlarged, so that its caption does not hide it
 MARKED = "marked"  # the folder of copies with the boxes drawn on them
 
 
@@ -38,10 +43,11 @@ def suggest(
     unlabelled: PathLike | Iterable[PathLike] = (),
     n: int,
     output: PathLike,
+    random: bool = False,
     device: Device = "auto",
     progress: Progress = silent,
 ) -> list[dict[str, Any]]:
-    """The objects that `tck suggest --json` prints, most useful first."""
+    """The objects that `tck suggest --json` prints, most useful first; or with `random`, as chance drew them."""
     folder = Path(output)
     if n < 1:
         raise TckError(f"n is {n}, but must be 1 or more.")
@@ -53,36 +59,51 @@ def suggest(
     if not inputs.files:
         raise TckError("There is nothing to choose from. Give footage with --video, or photos with --unlabelled.")
     with trimming():
-        records = questions(loaded, gather(inputs, loaded.keeping, progress), n, device, progress)
+        given = gather(inputs, loaded.keeping, progress)
+        records = (random_answers if random else questions)(loaded, given, n, device, progress)
     if len(records) < n:
         log.warning("The footage has only %d distinct frames, not the %d asked for.", len(records), n)
 
     for rank, record in enumerate(records, 1):
-        del record["track"]
+        record.pop("track", None)
         stem = re.sub(r"[^\w-]+", "_", Path(record["path"]).stem)[:40]
         moment = "" if record["time"] is None else f"-{record['time']:.2f}s"
         record["image"] = str(folder / f"{rank:0{len(str(len(records)))}}-{stem}{moment}.jpg")
-    _write(folder, records, progress)
-    return records
-
-
-def _write(folder: Path, records: list[Record], progress: Progress) -> None:
-    has_boxes = any("objects" in record for record in records)
-    by_file = {File(record["path"], Role.UNLABELLED, time=record["time"]): record for record in records}
     with replacing(folder) as draft:
         draft.mkdir()
-        for file, image in counted(pictures_in(by_file), len(records), "Writing frames", progress):
-            name = Path(by_file[file]["image"]).name
-            Image.fromarray(image).save(draft / name, quality=97, subsampling=0)
-            if has_boxes:
-                things = enumerate(by_file[file]["objects"], 1)
-                captions = [caption_of(thing["label"], thing["box"], f"{number} ") for number, thing in things]
-                (draft / MARKED).mkdir(exist_ok=True)
-                captioned(image, captions).save(draft / MARKED / name, quality=90)
-        lines = (csv_line(row) + "\r\n" for row in (_box_rows if has_boxes else _label_rows)(records))
-        # The byte-order mark is what tells Excel that the file is UTF-8.
-        table = draft / (BOX_TABLE if has_boxes else TABLE_NAME)
-        table.write_text("".join(lines), encoding="utf-8-sig", errors="replace", newline="")
+        if random:
+            _write_sample(draft, records, vote_id(loaded), progress)
+        else:
+            _write_questions(draft, records, progress)
+    return [{key: value for key, value in record.items() if key not in ("id", "evidence")} for record in records]
+
+
+def _pictures(records: list[Record], progress: Progress) -> Iterator[tuple[Record, str, np.ndarray]]:
+    """Each with its record, and the name that it is to be saved under."""
+    by_file = {File(record["path"], Role.UNLABELLED, time=record["time"]): record for record in records}
+    for file, image in counted(pictures_in(by_file), len(records), "Writing frames", progress):
+        yield by_file[file], Path(by_file[file]["image"]).name, image
+
+
+def _write_questions(folder: Path, records: list[Record], progress: Progress) -> None:
+    has_boxes = any("objects" in record for record in records)
+    for record, name, image in _pictures(records, progress):
+        Image.fromarray(image).save(folder / name, quality=97, subsampling=0)
+        if has_boxes:
+            things = enumerate(record["objects"], 1)
+            captions = [caption_of(thing["label"], thing["box"], f"{number} ") for number, thing in things]
+            (folder / MARKED).mkdir(exist_ok=True)
+            captioned(image, captions).save(folder / MARKED / name, quality=90)
+    write_table(folder / (BOX_TABLE if has_boxes else TABLE_NAME), (_box_rows if has_boxes else _label_rows)(records))
+
+
+def _write_sample(folder: Path, records: list[Record], model_id: str, progress: Progress) -> None:
+    for record, name, image in _pictures(records, progress):
+        zoom = max(1, SHOWN_SIDE // max(image.shape[:2]))
+        larger = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
+        caption = caption_of(record["guess"], [zoom * edge for edge in record["box"]])
+        captioned(larger, [caption]).save(folder / name, quality=90)
+    write_sample(folder, records, model_id)
 
 
 def _box_rows(records: list[Record]) -> Iterator[list[object]]:

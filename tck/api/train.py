@@ -58,12 +58,16 @@ def retrain(
     resume: bool = False,
     progress: Progress = silent,
 ) -> dict[str, Any] | None:
-    """Learns again from all that the model holds and all that is new, with the settings that it was given."""
+    """Learns again from all that the model holds and all that is new, with the settings that it was given.
+
+    Returns its `info`, with what that `moved`, and how the new labels judge the `last_improvement`.
+    """
     old = load_model(model)
     flags = {"seed": seed, "steps": steps, "time_limit": time_limit}
     config = changed(filled(old.settings), {key: value for key, value in flags.items() if value is not None})
     inputs = resolve_inputs(labelled, video, empty, unlabelled, other, **reading(old.config))
-    return info(model) if training.retrain(old, inputs, config, resume, progress) else None
+    judgement = training.retrain(old, inputs, config, resume, progress)
+    return info(model) | judgement if judgement else None
 
 
 def improve(

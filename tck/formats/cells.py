@@ -37,6 +37,13 @@ def csv_line(cells: Iterable[object]) -> str:
     return line.getvalue().removesuffix("\r\n")
 
 
+def write_table(table: Path, rows: Iterable[Iterable[object]]) -> None:
+    """The byte-order mark is what tells Excel that the file is UTF-8."""
+    table.write_text(
+        "".join(csv_line(row) + "\r\n" for row in rows), encoding="utf-8-sig", errors="replace", newline=""
+    )
+
+
 def plain(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading.casefold())
 

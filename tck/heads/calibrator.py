@@ -12,8 +12,10 @@ import numpy as np
 if TYPE_CHECKING:
     from tck.base.graphs import Builder
 
-# A confidence is a chance, so a threshold is a price (Chow, 1970): at this one, a wrong name costs six unknowns.
-THRESHOLD = 0.85
+# A confidence is a chance, so a threshold is a price (Chow, 1970): at this one, a wrong name costs four unknowns.
+THRESHOLD = 0.8
+FAINTEST = 1e-9  # the least that a sigmoid gives, so that rounding never takes a confidence to 0
+TRUSTED = 0.95  # the share of its names that must be right, on the pictures that the user calibrates with
 USUAL_DISTANCE = float(np.log(0.4))  # between the default network's unit vectors
 UNTAUGHT = 0.15  # the weight of things that were never taught, beside that of the taught ones
 OWN_PICTURE = 0.1  # the weight of a trial on the model's own pictures; one from the place of use has 1
@@ -36,11 +38,11 @@ class Trials:
 
 @dataclass(frozen=True)
 class Calibrator:
-    """The defaults were fitted on the development pictures of five real-camera sets."""
+    """The defaults were fitted on the development pictures of seven real-camera sets, with few classes and many."""
 
-    by_distance: float = -1.8
-    by_score: float = 4.5
-    bias: float = -3.6
+    by_distance: float = -2.5
+    by_score: float = 4.6
+    bias: float = -3.95
     threshold: float = THRESHOLD
     reject: float = 0.0  # if set, the threshold is fitted to leave this share of taught things unknown
     from_service: bool = False  # set by the user, and so kept when the model changes
@@ -52,11 +54,16 @@ class Calibrator:
     def nodes(self, build: "Builder", distance: str, score: str, chance: str | float) -> str:
         """`confidence`, node for line."""
         odds = build.Add(build.Add(build.Mul(distance, self.by_distance), build.Mul(score, self.by_score)), self.bias)
-        return build.Clip(build.Mul(build.Sigmoid(odds), chance), 0.0, 1.0)  # onnxruntime's sigmoid can stray outside
+        return build.Mul(sigmoid_nodes(build, odds), chance)
+
+    @property
+    def least_accepted(self) -> float:
+        """What has no confidence at all, such as a blind frame, is unknown even at a threshold of 0."""
+        return max(self.threshold, FAINTEST**3)
 
     def accepts(self, confidence: np.ndarray | float) -> np.ndarray:
         """In 32 bits, so that a graph, which repeats this, agrees."""
-        return np.asarray(confidence, np.float32) >= np.float32(self.threshold)
+        return np.asarray(confidence, np.float32) >= np.float32(self.least_accepted)
 
     @classmethod
     def usual(cls, objectness: float, reject: float | None) -> Self:
@@ -96,6 +103,14 @@ class Calibrator:
             return fitted
         return fitted.refusing(fitted.confidence(trials.taught), int(self.reject * len(trials.taught)))
 
+    def trusted(self, trials: Trials) -> Self:
+        """With the threshold raised as little as will make the names that it gives to taught things `TRUSTED`."""
+        confidence = self.confidence(trials.taught)
+        right = trials.right[np.argsort(-confidence, kind="stable")][: self.accepts(confidence).sum()]
+        is_enough = np.cumsum(right) >= TRUSTED * np.arange(1, len(right) + 1)
+        named = int(np.flatnonzero(is_enough).max(initial=-1)) + 1
+        return self if named == len(right) else self.refusing(confidence, len(confidence) - named)
+
     def refusing(self, confidence: np.ndarray, count: int) -> Self:
         """With the threshold moved as little as will refuse `count` of these confidences."""
         last_refused, first_accepted = np.concatenate([[0], np.sort(confidence), [1]])[count : count + 2]
@@ -106,4 +121,8 @@ class Calibrator:
 
 
 def sigmoid(odds: np.ndarray) -> np.ndarray:
-    return ((1 + np.tanh(odds / 2)) / 2).astype(np.float32)
+    return np.maximum((1 + np.tanh(odds / 2)) / 2, FAINTEST).astype(np.float32)
+
+
+def sigmoid_nodes(build: "Builder", odds: str) -> str:
+    return build.Clip(build.Sigmoid(odds), FAINTEST, 1.0)  # onnxruntime's can also stray above 1

@@ -2,14 +2,19 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from tck.base.neighbours import Index
 from tck.data.examples import Examples
 from tck.data.runs import positions
+from tck.heads.blind import unlike_labelled, without_blind_guesses
 
 MOST_OTHERS = 512  # entries for all that is not the user's: as many as 16 classes have
+# A correction is of a picture that lies among another class's. Until training has parted them, it reaches only half as
+# far as other entries do, or it would take that class's pictures with it.
+NARROWING = 4.0
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,7 @@ class Gallery:
     probes: np.ndarray  # vectors to calibrate on, of pictures that the network did not learn: augmented, or added later
     probe_keys: np.ndarray
     others: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))  # rows that stand for none of the classes
+    blind: np.ndarray = field(default_factory=lambda: np.zeros((0, 0), np.float32))  # vectors of made-up blind frames
 
     @classmethod
     def enrol(
@@ -33,6 +39,8 @@ class Gallery:
     ) -> "Gallery":
         """A class whose pictures are as they were `before` keeps its entries, and so its answers."""
         settled = before._entries_by_members() if before else {}
+        blind = unlike_labelled(before.blind, vectors[examples.given[:, 0] >= 0]) if before else vectors[:0]
+        examples = without_blind_guesses(examples, vectors, blind)
 
         def chosen(rows: np.ndarray, limit: int | None) -> np.ndarray:
             keys = examples.key[rows]
@@ -50,7 +58,24 @@ class Gallery:
             probes = vectors[:0]
             probe_keys = examples.key[:0]
         held = np.isin(probe_keys, examples.key)
-        return cls(examples, vectors, entries, probes[held], probe_keys[held], others)
+        return cls(examples, vectors, entries, probes[held], probe_keys[held], others, blind)
+
+    @property
+    def voters(self) -> dict[str, Any]:
+        """What a Head is made of."""
+        examples = self.examples
+        narrowing = np.where(examples.pinned, np.float32(NARROWING), np.float32(1))
+        return {
+            "classes": examples.classes,
+            "points": self.vectors[self.entries],
+            "labels": examples.labels[self.entries],
+            "pinned": examples.pinned[self.entries],
+            "sureness": np.where(examples.reached >= 0, examples.sureness, np.float32(1))[self.entries],
+            "narrowing": narrowing[self.entries],
+            "others": self.vectors[self.others],
+            "others_narrowing": narrowing[self.others],
+            "blind": self.blind,
+        }
 
     def _entries_by_members(self) -> dict[bytes, np.ndarray]:
         key = self.examples.key

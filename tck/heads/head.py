@@ -12,14 +12,17 @@ import numpy as np
 from tck.base.neighbours import Index, Search, smallest, squared_distances, unit
 from tck.data.detections import UNKNOWN, Detections
 from tck.errors import TckError
-from tck.heads.calibrator import Calibrator, sigmoid
+from tck.heads.blind import CLEARLY_NEARER, to_nearest
+from tck.heads.calibrator import Calibrator, sigmoid, sigmoid_nodes
 
 if TYPE_CHECKING:
     from tck.base.graphs import Builder
 
-# In a graph, the tensors that hold the vectors of the entries and of the other things.
+# In a graph, the tensors that hold the vectors of the entries, the other things and the blind frames.
 ENTRIES = "gallery/entries"
 OTHERS = "gallery/others"
+BLIND = "gallery/blind"
+STORED = ("labels", "pinned", "narrowing", "others_narrowing", "sureness")
 VIEWS = 4  # a class's entries are taken to be spread over about this many distinct views
 DISTANCE_FLOOR = 0.01  # of the entries' variance; closer than this is no more reassuring
 # A picture that is a fifth nearer to a class than to any other thing keeps nine tenths of its confidence.
@@ -51,6 +54,9 @@ class Head(ABC):
 
     `others` are vectors of things that are not the user's. They take no part in the scores, and only lower the
     confidence: to half where one is as near as the nearest entry, and to nothing where it is clearly nearer.
+    A picture that looks `blind` has no confidence at all, so that no threshold names it.
+
+    An entry whose label is only a guess lends no more confidence than its `sureness`, however near it is.
     """
 
     kind: ClassVar[str]
@@ -61,7 +67,11 @@ class Head(ABC):
     calibrator: Calibrator = field(default_factory=Calibrator)
     weights: Mapping[str, np.ndarray] = field(default_factory=dict)  # whatever else the kind has learned
     pinned: np.ndarray | bool = False  # which entries are corrections
+    narrowing: np.ndarray | float = 1.0  # what each entry's squared distance is multiplied by, beside its discount
+    others_narrowing: np.ndarray | float = 1.0
     others: np.ndarray = field(default_factory=lambda: np.zeros((0, 0), np.float32))
+    blind: np.ndarray = field(default_factory=lambda: np.zeros((0, 0), np.float32))
+    sureness: np.ndarray | None = None  # of each entry; a model of format 3 or earlier takes every guess as certain
 
     @abstractmethod
     def scores(self, embeddings: np.ndarray, distances: np.ndarray, nearest: np.ndarray) -> np.ndarray:
@@ -114,13 +124,13 @@ class Head(ABC):
     @cached_property
     def discounts(self) -> np.ndarray:
         discounts = self.settings.discount ** (self._class_sizes**-0.5)
-        return np.asarray(discounts / discounts.max(), np.float32)
+        return np.asarray(self.narrowing * discounts / discounts.max(), np.float32)
 
     @cached_property
     def crowding(self) -> np.ndarray:
         """The log of what each entry's vote is divided by: how many of its class lie near any one view."""
         crowds = np.clip(self._class_sizes / VIEWS, 1 / self.settings.lone_weight, self.neighbours)
-        return np.log(np.where(self.pinned, 1 / VIEWS, crowds)).astype(np.float32)  # a correction matches a whole class
+        return np.log(np.where(self.pinned, 1 / VIEWS, crowds)).astype(np.float32)  # a correction outvotes a class
 
     @cached_property
     def _indices(self) -> list[tuple[np.ndarray, Index]]:
@@ -150,6 +160,8 @@ class Head(ABC):
         scores = self.scores(embeddings, distances, nearest)
         distance = np.log(distances[:, 0] + self.floor)
         chance = objectness * self._chance_of_ours(embeddings, distance)
+        if self.sureness is not None:
+            chance = chance * np.sum(self.shares(distances, nearest) * self.sureness[nearest], axis=1)
         evidence = np.column_stack([distance, scores.max(axis=1), chance])
         confidence = self.calibrator.confidence(evidence)
         accepted = self.calibrator.accepts(confidence)
@@ -171,10 +183,22 @@ class Head(ABC):
         )
 
     def _chance_of_ours(self, embeddings: np.ndarray, log_distances: np.ndarray) -> np.ndarray:
-        if not len(self.others):
-            return np.ones(len(embeddings), np.float32)
-        to_others = np.log(Index(self.others, "brute").nearest(embeddings)[0][:, 0] + self.floor)
-        return sigmoid(OTHER_SHARPNESS * (to_others - log_distances))
+        chance = np.ones(len(embeddings), np.float32)
+        if len(self.others):
+            to_others = np.log(
+                (squared_distances(embeddings, self.others) * self.others_narrowing).min(axis=1) + self.floor
+            )
+            chance *= sigmoid(OTHER_SHARPNESS * (to_others - log_distances))
+        if len(self.blind):
+            chance *= np.log(to_nearest(self.blind, embeddings) + self.floor) + CLEARLY_NEARER >= log_distances
+        return chance
+
+    def shares(self, distances: np.ndarray, nearest: np.ndarray) -> np.ndarray:
+        """Each of the nearest entries' share of the vote."""
+        return softmax(-distances / self.temperature - self.crowding[nearest])
+
+    def share_nodes(self, build: "Builder", distances: str, nearest: str) -> str:
+        return build.Softmax(build.Sub(build.Div(distances, -self.temperature), build.Gather(self.crowding, nearest)))
 
     def nodes(self, build: "Builder", embedding: str) -> dict[str, str]:
         """`vote`, node for line: the tensors that hold the `scores`, `confidence` and `label`."""
@@ -182,12 +206,20 @@ class Head(ABC):
         distances, nearest = build.TopK(build.Mul(squared, self.discounts), [self.neighbours], largest=0, outputs=2)
         scores = self.score_nodes(build, embedding, distances, nearest)
         log_distance = self._log_least_nodes(build, distances)
-        ours: str | float = 1.0
+        chance: str | float = 1.0
         if len(self.others):
-            to_others = self._log_least_nodes(build, _squared_distance_nodes(build, embedding, self.others, OTHERS))
-            ours = build.Sigmoid(build.Mul(build.Sub(to_others, log_distance), OTHER_SHARPNESS))
-        confidence = self.calibrator.nodes(build, log_distance, build.ReduceMax(scores, [1], keepdims=0), ours)
-        accepted = build.GreaterOrEqual(confidence, self.calibrator.threshold)
+            squared = _squared_distance_nodes(build, embedding, self.others, OTHERS)
+            to_others = self._log_least_nodes(build, build.Mul(squared, self.others_narrowing))
+            chance = sigmoid_nodes(build, build.Mul(build.Sub(to_others, log_distance), OTHER_SHARPNESS))
+        if len(self.blind):
+            to_blind = self._log_least_nodes(build, _squared_distance_nodes(build, embedding, self.blind, BLIND))
+            can_see = build.GreaterOrEqual(build.Add(to_blind, CLEARLY_NEARER), log_distance)
+            chance = build.Mul(build.floats(can_see), chance)
+        if self.sureness is not None:
+            backing = build.Mul(self.share_nodes(build, distances, nearest), build.Gather(self.sureness, nearest))
+            chance = build.Mul(build.Clip(build.ReduceSum(backing, [1], keepdims=0), 0.0, 1.0), chance)
+        confidence = self.calibrator.nodes(build, log_distance, build.ReduceMax(scores, [1], keepdims=0), chance)
+        accepted = build.GreaterOrEqual(confidence, self.calibrator.least_accepted)
         label = build.Where(accepted, build.ArgMax(scores, axis=1, keepdims=0), UNKNOWN)
         return {"scores": scores, "confidence": confidence, "label": label}
 
@@ -210,8 +242,19 @@ class Head(ABC):
         names = ("classes", "points", "labels", "neighbours", "temperature", "discounts", "crowding", "floor")
         numbers = {name: getattr(self, name) for name in names}
         numbers |= {name: getattr(self.calibrator, name) for name in ("by_distance", "by_score", "bias", "threshold")}
-        numbers |= {"others": self.others, "other_sharpness": OTHER_SHARPNESS} if len(self.others) else {}
+        if len(self.others):
+            numbers |= {
+                "others": self.others,
+                "other_discounts": self.others_narrowing,
+                "other_sharpness": OTHER_SHARPNESS,
+            }
+        numbers |= {"blind": self.blind, "blind_margin": CLEARLY_NEARER} if len(self.blind) else {}
+        numbers |= {} if self.sureness is None else {"sureness": self.sureness}
         return {name: np.asarray(value) for name, value in {**numbers, **self.weights}.items()}
+
+    def stored(self) -> dict[str, Any]:
+        """What is saved of it, beside its vectors."""
+        return {name: getattr(self, name) for name in STORED if getattr(self, name) is not None} | dict(self.weights)
 
 
 def _squared_distance_nodes(build: "Builder", embedding: str, points: np.ndarray, name: str) -> str:
@@ -220,7 +263,7 @@ def _squared_distance_nodes(build: "Builder", embedding: str, points: np.ndarray
 
 
 def points_from(tensor: np.ndarray) -> np.ndarray:
-    """The vectors that a graph's `ENTRIES` or `OTHERS` holds."""
+    """The vectors that a graph's `ENTRIES`, `OTHERS` or `BLIND` holds."""
     return np.ascontiguousarray(tensor.T / -2)
 
 

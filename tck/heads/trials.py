@@ -45,7 +45,7 @@ def trials_of(head: Head, gallery: Gallery) -> Trials:
 
 def as_if_untaught(head: Head, embeddings: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """The evidence on each embedding if its class had never been enrolled."""
-    by_knn = Vote(head.classes, head.points, head.labels, head.settings)
+    by_knn = Vote(head.classes, head.points, head.labels, head.settings, blind=head.blind, sureness=head.sureness)
     found = [np.zeros((0, 3))]
     for part in blocks(len(embeddings), len(head.points)):
         own = (head.labels[None] == labels[part, None, None]).any(axis=2)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tck.heads.head import Head, softmax
+from tck.heads.head import Head
 
 if TYPE_CHECKING:
     from tck.base.graphs import Builder
@@ -16,16 +16,16 @@ class Vote(Head):
     kind = "knn"
 
     def scores(self, embeddings: np.ndarray, distances: np.ndarray, nearest: np.ndarray) -> np.ndarray:
-        weights = softmax(-distances / self.temperature - self.crowding[nearest])
+        weights = self.shares(distances, nearest)
         scores = np.zeros((len(embeddings), len(self.classes) + 1), np.float32)  # the last column takes the padding
         np.add.at(scores, (np.arange(len(embeddings))[:, None, None], self.labels[nearest]), weights[..., None])
         return scores[:, :-1]
 
     def score_nodes(self, build: "Builder", embedding: str, distances: str, nearest: str) -> str:
-        logits = build.Sub(build.Div(distances, -self.temperature), build.Gather(self.crowding, nearest))
+        weights = self.share_nodes(build, distances, nearest)
         labels = build.Unsqueeze(build.Gather(self.labels, nearest), [3])
         ballots = build.ReduceSum(build.floats(build.Equal(labels, np.arange(len(self.classes)))), [2], keepdims=0)
-        return build.Squeeze(build.MatMul(build.Unsqueeze(build.Softmax(logits), [1]), ballots), [1])
+        return build.Squeeze(build.MatMul(build.Unsqueeze(weights, [1]), ballots), [1])
 
 
 class MultiLabel(Vote):

@@ -13,7 +13,7 @@ SHIFTED = 0.25  # between a track and a shift, from which the track shares it
 LEANING = 0.15  # and from which one with a label joins a proved shift; too faint to search by, or to give a label
 POINTED = 0.22  # between most shifted tracks and their nearest class; unknown things reach about half of it
 UNSHIFTED_CLASSES = 0.9  # the share that must have a label outside the shift, or it is a difference between classes
-FEWEST_TRACKS = 6  # without a label of their own; fewer cannot show what they share
+FEWEST_CLASSES = 6  # that the tracks point towards; one thing in many lights can point towards a few by chance
 AXES = 3  # principal ones, along which a shift is sought
 ROUNDS = 10  # in which each settles
 
@@ -58,11 +58,12 @@ def _hides_classes(points: np.ndarray, labels: np.ndarray, is_open: np.ndarray, 
     is_unshifted = (labels >= 0) & ~is_shifted
     classes = np.unique(labels[is_unshifted & ~is_open])
     taught = np.unique(labels[(labels >= 0) & ~is_open])
-    if (is_shifted & is_open).sum() < FEWEST_TRACKS or len(classes) < max(2, UNSHIFTED_CLASSES * len(taught)):
+    if not (is_shifted & is_open).any() or len(classes) < max(FEWEST_CLASSES, UNSHIFTED_CLASSES * len(taught)):
         return False
     used = is_shifted | is_unshifted
     level = unit(without_shift(points[used], is_shifted[used]))
     centres = unit((np.where(is_unshifted, labels, -1)[used] == classes[:, None]) @ level)
     likeness = level[(is_shifted & is_open)[used]] @ centres.T
     guessed = np.unique(labels[is_shifted & is_open & (labels >= 0)])
-    return bool(np.median(likeness.max(axis=1)) > POINTED and len(np.unique(likeness.argmax(axis=1))) > len(guessed))
+    pointed_at = len(np.unique(likeness.argmax(axis=1)))
+    return bool(np.median(likeness.max(axis=1)) > POINTED and pointed_at >= max(FEWEST_CLASSES, len(guessed) + 1))

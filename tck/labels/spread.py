@@ -13,42 +13,45 @@ from tck.media.images import THUMBNAIL_SIZE, fit
 LIKELY = 0.25  # the chance from which a track takes its likeliest class, unless "unknown" is likelier
 CLOSE = 0.15  # squared distance between unit vectors, within which two pictures show the same view
 SAME_PICTURE = 6.0  # root mean square of grey levels between two thumbnails that differ only by compression
-CERTAIN_CUT = 4.0  # seam strength; a weaker cut may be only a sudden change of viewpoint
 
 
-def spread(examples: Examples, vectors: np.ndarray, likely: float = LIKELY) -> Examples:
-    """The examples with their labels spread afresh. The user's own never change."""
-    labels = np.full(len(examples), -1)
-    sureness = np.zeros(len(examples))
+def spread(examples: Examples, vectors: np.ndarray, likely: float = LIKELY, keep: bool = False) -> Examples:
+    """The examples with their labels spread afresh. The user's own never change.
+
+    With `keep`, footage keeps the label that it has, unless a labelled photo is a frame of it. A trained network can
+    put an unknown thing right beside what it knows, so nearness alone proves no claim.
+    """
+    labels = np.where(keep, examples.reached, -1)
+    sureness = examples.sureness.copy()
     if graph := graph_of(examples, vectors):
-        for track, chances in zip(graph.tracks, graph.walk()[1], strict=True):
-            if chances.max() > max(likely, 1 - chances.sum()):
-                labels[track] = chances.argmax()
-                sureness[track] = chances.max()
+        answers = answered_tracks(examples, graph)
+        for track, chances, answer in zip(graph.tracks, graph.walk()[1], answers, strict=True):
+            if answer.any():
+                labels[track] = answer.argmax()
+                sureness[track] = 1
+            elif chances.max() > max(likely, 1 - chances.sum()):
+                free = track[labels[track] < 0]
+                labels[free] = chances.argmax()
+                sureness[free] = chances.max()
     return examples.with_reach(labels, sureness)
 
 
-def spread_further(examples: Examples, vectors: np.ndarray) -> Examples:
-    """As `spread`, but footage keeps the label that it has, unless a photo of another class is a frame of it.
-
-    A trained network can put an unknown thing right beside what it knows, so nearness alone proves no claim.
-    """
-    fresh = spread(examples, vectors)
-    labels = fresh.labels[:, 0]
-    moved = (examples.reached >= 0) & (labels != examples.reached)
-    is_labelled_photo = ~examples.is_frame & (examples.given[:, 0] >= 0)
-    frames = np.flatnonzero(~is_labelled_photo & ~examples.is_other)
-    photos = np.flatnonzero(is_labelled_photo & np.isin(labels, labels[moved]))
+def answered_tracks(examples: Examples, graph: Graph) -> np.ndarray:
+    """[tracks, classes]: whether a photo of that class, and none of another, is one of the track's own frames."""
+    answers = np.zeros((len(graph.tracks), graph.classes), bool)
+    frames = np.concatenate(graph.tracks)
+    track_of_frame = np.repeat(np.arange(len(graph.tracks)), [*map(len, graph.tracks)])
+    photos = np.flatnonzero(~examples.is_frame & (examples.given[:, 0] >= 0))
     if len(photos):
-        nearest = frames[Index(vectors[frames]).nearest(vectors[photos])[1][:, 0]]
-        for photo, frame in zip(photos[moved[nearest]].tolist(), nearest[moved[nearest]].tolist(), strict=True):
-            first, second = (fit(image, THUMBNAIL_SIZE).astype(float) for image in examples.images([photo, frame]))
-            if np.sqrt(np.mean((first - second) ** 2)) < SAME_PICTURE:
-                moved[(examples.track == examples.track[frame]) & (labels == labels[photo])] = False
-    return examples.with_reach(
-        np.where(moved | (labels == examples.reached), examples.reached, labels),
-        np.where(moved | (labels == examples.reached), examples.sureness, fresh.sureness),
-    )
+        for photo, at in zip(photos, Index(graph.points[frames]).nearest(graph.points[photos])[1][:, 0], strict=True):
+            if examples.is_frame[frames[at]] and _are_one_picture(*examples.images([int(photo), frames[at]])):
+                answers[track_of_frame[at], examples.given[photo, 0]] = True
+    return np.asarray(answers & (answers.sum(axis=1, keepdims=True) == 1))
+
+
+def _are_one_picture(first: np.ndarray, second: np.ndarray) -> bool:
+    difference = fit(first, THUMBNAIL_SIZE).astype(float) - fit(second, THUMBNAIL_SIZE)
+    return bool(np.sqrt(np.mean(difference**2)) < SAME_PICTURE)
 
 
 def graph_of(examples: Examples, vectors: np.ndarray) -> Graph | None:
@@ -61,12 +64,7 @@ def graph_of(examples: Examples, vectors: np.ndarray) -> Graph | None:
         return None
     pieces = runs(np.cumsum(_missed_cuts(examples, points) | (np.diff(examples.track, prepend=0) != 0)))
     tracks = [rows for rows in pieces if given[rows[0]] < 0]
-    new_shot = (np.diff(examples.clip, prepend=-1) == 0) & (np.diff(examples.shot, prepend=-1) != 0)
-    doubtful = np.append(new_shot & (examples.seam < CERTAIN_CUT), False)
-    firsts, lasts = np.array([(rows[0], rows[-1]) for rows in tracks]).T
-    labels = given[[rows[0] for rows in sources]]
-    is_doubtful = doubtful[firsts] | doubtful[lasts + 1]
-    return Graph(points, sources, labels, len(examples.classes), tracks, examples.clip[firsts], is_doubtful)
+    return Graph(points, sources, given[[rows[0] for rows in sources]], len(examples.classes), tracks)
 
 
 def _missed_cuts(examples: Examples, points: np.ndarray) -> np.ndarray:

@@ -22,7 +22,6 @@ STRETCH = 2.4  # the reach over the usual distance from a photo to its own track
 BY_CHANCE = 0.15  # the share of classes that have a clear match in footage of other things
 BY_DESIGN = 0.55  # and in footage of their own
 CLEAR = 0.8  # a match is clear if it is this much nearer than the next class
-SAME_CLIP = 3.0  # the weight of the way across a doubtful cut, where "unknown" weighs 1
 EDGES = 24  # a node; further ones weigh next to nothing
 BALANCING_ROUNDS = 30  # after which the pulls hardly move
 
@@ -34,8 +33,6 @@ class Graph:
     labels: np.ndarray  # of the sources; `classes` for one that shows none of the user's things
     classes: int
     tracks: list[np.ndarray]  # the rows of each track that has no label
-    clips: np.ndarray  # of the tracks
-    doubtful: np.ndarray  # whether each track begins or ends at what may not be a cut
 
     @property
     def given(self) -> np.ndarray:
@@ -94,23 +91,11 @@ class Graph:
             source_total = to_sources.T @ track_pull + 1
             track_pull = np.sqrt(track_pull / track_total)
             source_pull = np.sqrt(source_pull / source_total)
-        steps = between @ sparse.diags(track_pull) + SAME_CLIP * self.within_clips()
+        steps = between @ sparse.diags(track_pull)
         to_sources = to_sources @ sparse.diags(source_pull)
         total = steps.sum(axis=1) + to_sources.sum(axis=1) + 1
         chances = splu(sparse.csc_matrix(sparse.diags(total) - steps)).solve(to_sources @ self.given)
         return sparse.csr_array(to_sources / total[:, None]), chances
-
-    def within_clips(self) -> Any:
-        """From beside a doubtful cut to the rest of the clip, in proportion. A clip of many things leads nowhere."""
-        from scipy import sparse
-
-        lengths = np.array([*map(len, self.tracks)], float)
-        shares = sparse.lil_array((len(lengths), len(lengths)))
-        for at in np.flatnonzero(self.doubtful):
-            others = np.setdiff1d(np.flatnonzero(self.clips == self.clips[at]), at)
-            longest = others[np.argsort(-lengths[others], kind="stable")[:EDGES]]
-            shares[at, longest] = lengths[longest] / max(lengths[others].sum(), 1)
-        return shares.tocsr()
 
 
 def _edges(distances: np.ndarray, reach: float) -> Any:

@@ -29,7 +29,7 @@ KEEPING = Keeping(photo_side=768, frame_side=640, test_side=1280, frames_a_clip=
 class Finder(Locator):
     finds = True
     fewest_classes = 1
-    usual_objectness = 0.88
+    usual_objectness = 0.94
     decoded_side = KEEPING.test_side
     defaults: ClassVar[Mapping[str, Any]] = {
         "network": {"layout": "fine", "embedding": 64, "deep": False},

@@ -55,8 +55,8 @@ def content_files(
     files[EXAMPLES_FILE] = _table(examples, packs[made], spans[made])
     files[VECTORS_FILE] = arrays_to_bytes({"vectors": gallery.vectors})
     files[PROBES_FILE] = arrays_to_bytes({"probes": gallery.probes, "probe_keys": gallery.probe_keys})
-    voters = {"entries": gallery.entries, "others": gallery.others}
-    files[HEAD_FILE] = arrays_to_bytes({**voters, "labels": head.labels, "pinned": head.pinned, **head.weights})
+    voters = {"entries": gallery.entries, "others": gallery.others, "blind": gallery.blind}
+    files[HEAD_FILE] = arrays_to_bytes({**voters, **head.stored()})
     return files, kept
 
 

@@ -17,7 +17,7 @@ from tck.base.devices import open_session
 from tck.base.files import PathLike
 from tck.embedders.embedder import ONNX_FILE
 from tck.errors import TckError, first_line
-from tck.heads.head import ENTRIES, OTHERS, points_from
+from tck.heads.head import BLIND, ENTRIES, OTHERS, points_from
 from tck.locate import KINDS, locator_class
 from tck.model.folder import FORMAT_VERSION, HEAD_FILE, VECTORS_FILE, digest
 from tck.model.model import Model, load_model
@@ -53,7 +53,7 @@ def seal(file: Path, model: Model) -> None:
     """Adds the facts to a graph that was exported from `model`, and last of all a checksum."""
     head = model.head
     extras = {name: model.read(name) for name in model.embedder().extra_files}
-    extras[HEAD_FILE] = arrays_to_bytes({"labels": head.labels, "pinned": head.pinned, **head.weights}, True)
+    extras[HEAD_FILE] = arrays_to_bytes(head.stored(), True)
     facts = {
         **{key: model.manifest[key] for key in ("embedder", "head", "calibration")},
         "format_version": FORMAT_VERSION,
@@ -117,12 +117,14 @@ def _whole(file: Path) -> tuple[bytes, str]:
 
 
 def _vectors_in(graph: Any) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-    """And which are `entries` and which `others`. The graph is run for them, since 8 bits leave them rounded."""
+    """And the head's arrays. The graph is run for them, since 8 bits leave them rounded."""
     from tck.base.graphs import has_tensor, part_of
 
-    names = [name for name in (ENTRIES, OTHERS) if has_tensor(graph.graph, name)]
+    names = [name for name in (ENTRIES, OTHERS, BLIND) if has_tensor(graph.graph, name)]
     constants = part_of(graph, {}, dict.fromkeys(names, (np.float32, [None, None])))
-    points = [*map(points_from, open_session(constants.SerializeToString(), "cpu").run(names, {}))]
-    vectors = np.concatenate(points)
-    entries, others = np.split(np.arange(len(vectors)), [len(points[0])])
-    return vectors, {"entries": entries, "others": others}
+    tensors = open_session(constants.SerializeToString(), "cpu").run(names, {})
+    points = dict(zip(names, map(points_from, tensors), strict=True))
+    blind = points.pop(BLIND, points[ENTRIES][:0])
+    vectors = np.concatenate([*points.values()])
+    entries, others = np.split(np.arange(len(vectors)), [len(points[ENTRIES])])
+    return vectors, {"entries": entries, "others": others, "blind": blind}

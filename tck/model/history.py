@@ -140,6 +140,12 @@ def take_back(path: PathLike, untrained_too: bool = False) -> str:
         return last["action"]
 
 
+def before_last(model: Model, action: str) -> Model | None:
+    """The model as it was before its last change, if that was this `action`."""
+    entries = model.manifest.get("history", ())
+    return open_state(model.folder, entries[0]["before"]) if entries and entries[0]["action"] == action else None
+
+
 def check_files(model: Model) -> None:
     names = [name for name in model.manifest["files"] if name != EVENTS_FILE]  # people move logs away
     with ThreadPoolExecutor(CHECKED_AT_ONCE) as pool:

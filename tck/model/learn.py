@@ -23,6 +23,7 @@ from tck.heads.calibrator import Calibrator, Trials
 from tck.heads.gallery import Gallery
 from tck.heads.trials import calibrated, trials_of
 from tck.locate import locator_class
+from tck.media.blind import blind_frames
 from tck.model import history
 from tck.model.folder import FORMAT_VERSION, is_model
 from tck.model.model import Model, load_model
@@ -111,13 +112,10 @@ class Run:
         }
         files = {**prepared.files, **fitted.files(lesson.size, self.config.framing)}
         model = Model(self.target, manifest).with_files(files)
-        kept, gallery = _sampled(collection, fitted.gallery.without(prepared.decoys, self.config.gallery.per_class))
+        gallery = dataclasses.replace(fitted.gallery, blind=model.embedder("cpu").embed(blind_frames(lesson.size)))
+        kept, gallery = _sampled(collection, gallery.without(prepared.decoys, self.config.gallery.per_class))
         kind = HEADS[head_kind(self.config.gallery.classifier, self.config.multi_label)]
-        points = gallery.vectors[gallery.entries]
-        labels = gallery.examples.labels[gallery.entries]
-        weights = kind.keep(fitted.classifier)
-        head = kind(gallery.examples.classes, points, labels, model.head_settings, weights=weights)
-        head = dataclasses.replace(head, others=gallery.vectors[gallery.others])
+        head = kind(settings=model.head_settings, weights=kind.keep(fitted.classifier), **gallery.voters)
         prior = Calibrator.usual(self.locator.usual_objectness, self.config.gallery.reject)
         if fitted.trials:
             # These trials are not kept, and the few pictures of a later change must not set the threshold alone.
@@ -171,12 +169,7 @@ class Run:
 
 
 def _held_out_facts(trials: Trials | None) -> dict[str, Any]:
-    if trials is None:
-        return {}
-    count = round(float(trials.weight.sum()))
-    estimate = {"accuracy": float(np.average(trials.right, weights=trials.weight)), "count": count} if count else None
-    untaught_distance = float(np.median(trials.untaught[:, 0])) if len(trials.untaught) else None
-    return {"estimate": estimate, "stranger_distance": untaught_distance}
+    return {"stranger_distance": float(np.median(trials.untaught[:, 0]))} if trials and len(trials.untaught) else {}
 
 
 def _checkpoint_file(target: Path, name: str, inside: bool) -> Path:

@@ -25,7 +25,7 @@ from tck.errors import Remedy, TckError, first_line
 from tck.heads import HEADS
 from tck.heads.calibrator import Calibrator
 from tck.heads.gallery import Gallery
-from tck.heads.head import Head, HeadSettings
+from tck.heads.head import STORED, Head, HeadSettings
 from tck.locate import locator_class
 from tck.locate.locator import Learned, Locator
 from tck.model import contents, format_1, format_2, format_3
@@ -144,15 +144,13 @@ class Model:
         with self._reading():
             weights = arrays_from(self.read(HEAD_FILE))
             points = self._vectors[weights.pop("entries")]
-            labels = weights.pop("labels")
-            pinned = weights.pop("pinned", False)
-            others = self._vectors[weights.pop("others", [])]
-            if labels.max(initial=-1) + 1 != len(self.classes):
+            vectors = {"others": self._vectors[weights.pop("others", [])], "blind": weights.pop("blind", points[:0])}
+            stored = {name: weights.pop(name) for name in STORED if name in weights}
+            if stored["labels"].max(initial=-1) + 1 != len(self.classes):
                 raise ValueError("its classes are not the head's")
             calibrator = Calibrator(**self.manifest["calibration"])
-            return HEADS[self.manifest["head"]](
-                self.classes, points, labels, self.head_settings, calibrator, weights, pinned, others
-            )
+            parts: dict[str, Any] = {"settings": self.head_settings, "calibrator": calibrator, **vectors, **stored}
+            return HEADS[self.manifest["head"]](self.classes, points, weights=weights, **parts)
 
     @property
     def _is_of_earlier_format(self) -> bool:
@@ -226,7 +224,9 @@ class Model:
             rows = arrays_from(self.read(HEAD_FILE))
             others = rows.get("others", np.zeros(0, np.int64))
             probes = arrays_from(self.read(PROBES_FILE))
-            return Gallery(self.examples, self._vectors, rows["entries"], others=others, **probes)
+            return Gallery(
+                self.examples, self._vectors, rows["entries"], others=others, blind=self.head.blind, **probes
+            )
 
     def with_files(self, files: Mapping[str, bytes], **entries: Any) -> "Model":
         """With these files and entries of the manifest, in place of any of their names."""

@@ -137,7 +137,7 @@ class Recogniser:
 
     def graph(self, with_head: bool = True) -> "onnx.ModelProto":
         """All three parts as one ONNX graph."""
-        return self.locator.joined(self._naming_graph(with_head), self.threshold)
+        return self.locator.joined(self._naming_graph(with_head), self.head.calibrator.least_accepted)
 
     def _naming_graph(self, with_head: bool = True) -> "onnx.ModelProto":
         from tck.base.graphs import Builder

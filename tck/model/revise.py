@@ -1,5 +1,6 @@
 """Giving a model another Collection without training: the one way that classes and labels change."""
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -18,7 +19,7 @@ from tck.data.runs import evenly
 from tck.errors import TckError
 from tck.heads.gallery import Gallery
 from tck.heads.trials import calibrated
-from tck.labels.spread import spread_further
+from tck.labels.spread import spread
 from tck.model.model import Model
 
 NEW_PROBES = 200  # of the pictures of one change, that the calibrator is tried on
@@ -42,7 +43,7 @@ def extended(model: Model, collection: Collection, device: Device = "auto", prog
     examples = examples.take(kept)
     vectors = vectors[kept]
     if model.config["gallery"]["spread"]:
-        examples = spread_further(examples, vectors)
+        examples = spread(examples, vectors, keep=True)
     return enrolled(model, collection, examples, vectors=vectors)
 
 
@@ -100,14 +101,13 @@ def enrolled(
     is_new = ~np.isin(examples.key, old.examples.key) & (examples.given[:, 0] >= 0)
     new_rows = np.flatnonzero(is_new & ~examples.is_copy & ~examples.pinned)
     gallery = gallery.probing(np.array(evenly(new_rows.tolist(), NEW_PROBES), np.int64))
-    points = vectors[gallery.entries]
-    labels = examples.labels[gallery.entries]
-    weights = head.weights_for(examples.classes, points, labels, renamed or {})
-    pinned = examples.pinned[gallery.entries]
-    others = vectors[gallery.others]
-    is_same = np.array_equal(points, head.points) and np.array_equal(labels, head.labels)
+    voters = gallery.voters
+    if head.sureness is None:
+        del voters["sureness"]
+    weights = head.weights_for(examples.classes, voters["points"], voters["labels"], renamed or {})
+    is_same = np.array_equal(voters["points"], head.points) and np.array_equal(voters["labels"], head.labels)
     is_same &= np.array_equal(gallery.probe_keys, old.probe_keys)
-    head = type(head)(examples.classes, points, labels, head.settings, head.calibrator, weights, pinned, others)
+    head = dataclasses.replace(head, weights=weights, **voters)
     return model.with_contents(collection, gallery, head if is_same else calibrated(head, gallery, model.prior))
 
 

@@ -1,5 +1,6 @@
 """The questions that a model has about pictures without labels."""
 
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 from tck.base.devices import Device
 from tck.base.progress import Progress, counted
 from tck.data.collection import Collection
+from tck.data.detections import Detections
 from tck.data.inputs import shape_of
 from tck.data.marks import Role
 from tck.data.runs import bounded_sample, evenly
@@ -19,25 +21,37 @@ from tck.model.recogniser import FAINT, Recogniser
 
 MOST_SEEN = 1200  # pictures; of more, an even share is looked at, which bounds time and memory
 THINGS_COUNTED = 3  # in a picture; one that is crowded takes longer to answer, so the crowd is no merit
+AGREED = 0.01  # of its doubt, that counts for a thing on which two models agree
 OVERLOOKED = 0.25  # the doubt about a picture in which nothing is found
 
 
-def questions(model: Model, given: Collection, count: int, device: Device, progress: Progress) -> list[dict[str, Any]]:
-    """About the unlabelled pictures of `given`. Each has a `path`, a `time`, a `guess` and a `track`."""
+def questions(
+    model: Model, given: Collection, count: int, device: Device, progress: Progress, rival: Model | None = None
+) -> list[dict[str, Any]]:
+    """About the unlabelled pictures of `given`. Each has a `path`, a `time`, a `guess` and a `track`.
+
+    With a `rival`, those on which the two disagree come first, and each has the rival's answer as `before`.
+    """
     rows = given.rows_of(Role.UNLABELLED)
     rows = rows[bounded_sample(given.track[rows], given.is_frame[rows], MOST_SEEN)]
     rows = np.array(evenly(rows.tolist(), MOST_SEEN), np.int64)
     if not len(rows):
         return []
     recogniser = Recogniser.of(model, device)
-    sureness = _sureness_by_key(model)
+    second = Recogniser.of(rival, device) if rival else None
     seen = {}
     things = []
     for row in counted(rows.tolist(), len(rows), "Choosing questions", progress):
         image = given.picture[row].image()
-        found = recogniser.detect(image, given.source[row], FAINT)
-        seen[row] = (found, image.shape)
-        doubt = found.objectness - sureness.get(int(given.key[row]), found.confidence)
+        regions = recogniser.locator.locate(image, given.source[row], min(recogniser.threshold, FAINT))
+        found = recogniser.named(regions, len(regions.boxes))
+        doubt = found.objectness - found.confidence
+        before: Sequence[str | None] = [None] * len(found)
+        if second and len(found):
+            other = second.named(regions, len(found))
+            before = other.labels
+            doubt = _doubt_beside(found, other)
+        seen[row] = (found, before, image.shape)
         things += [(row, at, found.embeddings[at], doubt[at]) for at in np.argsort(-doubt)[:THINGS_COUNTED]]
         if not len(found):
             things.append((row, -1, np.zeros(found.embeddings.shape[1]), OVERLOOKED))
@@ -49,13 +63,15 @@ def questions(model: Model, given: Collection, count: int, device: Device, progr
     asked = []
     for thing in islice(chosen, count):
         row = of_row[thing]
-        found, shape = seen[row]
+        found, before, shape = seen[row]
         record = {
             "path": given.source[row],
             "time": round(float(given.time[row]), 3) if given.is_frame[row] else None,
             "guess": found.labels[numbers[thing]] if len(found) else None,
             "track": tracks.get(int(given.key[row])),
         }
+        if rival:
+            record["before"] = before[numbers[thing]] if len(found) else None
         if recogniser.locator.finds:  # the user corrects these boxes, so each has a name to start from
             boxes = found.boxes * max(shape_of(Path(given.source[row]))) / max(shape[:2])
             said = zip(found.guesses, found.confidence.tolist(), boxes, strict=True)
@@ -65,8 +81,8 @@ def questions(model: Model, given: Collection, count: int, device: Device, progr
     return asked
 
 
-def _sureness_by_key(model: Model) -> dict[int, float]:
-    """The confidence in a picture that was learned whole says little, so its pseudo-label's own chance stands in."""
-    examples = model.examples
-    rows = examples.reached >= 0
-    return dict(zip(examples.key[rows].tolist(), examples.sureness[rows].tolist(), strict=True))
+def _doubt_beside(found: Detections, other: Detections) -> np.ndarray:
+    """Where the best guesses differ, the surer the other model is, the more there is to doubt."""
+    guesses_differ = np.not_equal(found.guesses, other.guesses)
+    doubt = np.maximum(found.objectness - found.confidence, guesses_differ * other.confidence)
+    return np.where(guesses_differ | (found.accepted != other.accepted), doubt, AGREED * doubt)

@@ -3,19 +3,36 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import Any
 
+from tck.base.devices import Device
+from tck.base.progress import Progress
+from tck.data.collection import Collection
 from tck.errors import Remedy, TckError
 from tck.formats.names import near_misses
+from tck.model import history
 from tck.model.model import Model
 from tck.review.comparison import Comparison
+from tck.review.kept_tests import new_answers
 
 log = logging.getLogger(__name__)
 
 
-def warn_if_worse(comparison: Comparison | None) -> None:
+def judged(comparison: Comparison | None) -> dict[str, Any] | None:
+    """What a change has moved, with a warning if that is for the worse."""
     if comparison and comparison.worse:
         faults = "; ".join(comparison.worse)
         log.warning(TckError(f"On its {comparison.compared_on}, the model is now worse: {faults}.", Remedy.UNDO))
+    return comparison.summary() if comparison else None
+
+
+def last_improvement(model: Model, given: Collection, device: Device, progress: Progress) -> dict[str, Any] | None:
+    """Until they are learned, the answers to the questions of `improve` are a test of what it did."""
+    earlier = history.before_last(model, "improve")
+    answers = new_answers(given, model.collection)
+    if earlier is None or set(answers.classes).isdisjoint(model.classes):
+        return None
+    return Comparison.on(answers, "answers", earlier, model, device, progress).summary()
 
 
 def warn_of_near_misses(old: Sequence[str], given: Iterable[str]) -> None:

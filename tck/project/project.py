@@ -1,24 +1,18 @@
 """The Project: a model's pictures, history and edits. Each method that changes it is one step of the history."""
 
 import dataclasses
-import logging
 import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from tck.base.devices import Device
 from tck.base.files import PathLike
 from tck.base.progress import Progress, silent
 from tck.data.cache import trimming
 from tck.data.gather import gather
-from tck.data.inputs import File, Inputs
+from tck.data.inputs import Inputs
 from tck.errors import Remedy, TckError
-from tck.heads.calibrator import Trials
-from tck.heads.trials import as_if_untaught
-from tck.locate.locator import PRESENT, Crop
 from tck.media.paths import natural_key
 from tck.model import history
 from tck.model.folder import MANIFEST, UNTRAINED, digest, is_model
@@ -26,12 +20,9 @@ from tck.model.model import Model, load_state
 from tck.model.recogniser import Recogniser
 from tck.model.removal import without_classes
 from tck.model.revise import extended, revised
-from tck.project.cautions import warn_if_worse, warn_of_lookalikes, warn_of_near_misses
+from tck.project.calibrating import Calibration
+from tck.project.cautions import judged, last_improvement, warn_of_lookalikes, warn_of_near_misses
 from tck.review.comparison import Comparison
-from tck.review.exam import examine
-
-log = logging.getLogger(__name__)
-REJECT = 0.05  # the share of taught things that `calibrate` leaves unknown, unless it is told another
 
 
 class Project:
@@ -87,17 +78,33 @@ class Project:
         """One step, which the history calls `action`."""
         return history.edit(self.model_folder, action, change, removes=removes)
 
-    def add(self, action: str, inputs: Inputs, device: Device, progress: Progress) -> Model:
+    def add(self, action: str, inputs: Inputs, device: Device, progress: Progress) -> tuple[Model, dict[str, Any]]:
+        """Also gives what it `moved`, and the `last_improvement` as the new labels judge it."""
+        judgement = {}
+
         def change(old: Model) -> Model:
             given = gather(inputs, old.keeping, progress)
             warn_of_near_misses(old.classes, given.classes)
             new = extended(old, old.collection.merged(given), device, progress)
             warn_of_lookalikes(old, new)
-            warn_if_worse(Comparison.of(old, new, device, progress))
+            judgement["moved"] = judged(Comparison.of(old, new, device, progress))
+            judgement["last_improvement"] = last_improvement(old, given, device, progress)
             return new
 
         with trimming():
-            return self.change(action, change)
+            return self.change(action, change), judgement
+
+    def correct(self, action: str, correction: Callable[[Model], Model]) -> dict[str, Any] | None:
+        """As `change`, but gives what else it has moved."""
+        moved = []
+
+        def change(old: Model) -> Model:
+            new = correction(old)
+            moved.append(judged(Comparison.of(old, new, "auto", silent)))
+            return new
+
+        self.change(action, change)
+        return moved[0]
 
     def remove(self, names: Sequence[str]) -> Model:
         def change(old: Model) -> Model:
@@ -130,44 +137,14 @@ class Project:
 
         return self.change(f"set the threshold to {threshold:.2f}", change)
 
-    def calibrate(
-        self,
-        tests: Sequence[File],
-        name: Path,
-        reject: float | None = None,
-        crop: Crop | str | None = None,
-        device: Device = "auto",
-        progress: Progress = silent,
-    ) -> dict[str, Any]:
-        """Fits the confidence and threshold to pictures from the place of use. They then stay through other edits."""
-        if reject is not None and not 0 <= reject < 1:
-            raise TckError(f"reject is {reject}, but must be at least 0 and below 1.")
+    def calibrate(self, name: Path, fit: Callable[[Model], Calibration]) -> dict[str, Any]:
+        """With one of `calibrating`'s ways to `fit`. The confidence and threshold then stay through other edits."""
         result: dict[str, Any] = {}
 
         def change(old: Model) -> Model:
-            share = next(each for each in (reject, old.config["gallery"]["reject"], REJECT) if each is not None)
-            if {label for file in tests for label in file.all_labels}.isdisjoint(old.classes):
-                raise TckError(f"{name}: shows none of the model's classes.", Remedy.LIST_CLASSES)
-            tried = examine(old, tests, name, device, crop, None, progress).evaluation
-            # What is hardly found at all says nothing of names, and would drag the threshold to nothing.
-            is_there = tried.found.objectness >= PRESENT
-            taught = tried.is_taught & tried.of_answer(is_there, False)
-            if not taught.any():
-                raise TckError(f"{name}: the model finds none of its things there. Train it further.")
-            if 0 < share * taught.sum() < 1:
-                too_few = "%d photos are too few to place a %g%% threshold; give %d or more."
-                log.warning(too_few, taught.sum(), 100 * share, np.ceil(1 / share))
-            found = tried.found[tried.answer[taught]]
-            is_other = is_there & tried.counts & ~np.isin(np.arange(len(is_there)), tried.answer[tried.is_taught])
-            untaught = [
-                tried.found.evidence[is_other],
-                as_if_untaught(old.head, found.embeddings, tried.truth[taught].argmax(axis=1)),
-            ]
-            trials = Trials(found.evidence, tried.is_guessed[taught], np.ones(len(found)), np.concatenate(untaught))
-            fitted = old.prior.rejecting(share).fitted(trials)
-            coverage = float(fitted.accepts(fitted.confidence(found.evidence)).mean())
-            result.update(threshold=fitted.threshold, count=len(found), coverage=coverage)
-            return old.with_calibrator(dataclasses.replace(fitted, from_service=True))
+            new, said = fit(old)
+            result.update(said)
+            return new
 
         self.change(f"calibrate {name.name}", change)
         return result

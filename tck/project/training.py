@@ -24,7 +24,7 @@ from tck.model.folder import MANIFEST, is_model, is_untrained
 from tck.model.learn import Run
 from tck.model.model import Model
 from tck.project.asking import questions
-from tck.project.cautions import warn_if_worse, warn_of_near_misses
+from tck.project.cautions import judged, last_improvement, warn_of_near_misses
 from tck.review.comparison import Comparison
 
 log = logging.getLogger(__name__)
@@ -55,15 +55,19 @@ def train(
     return model is not None
 
 
-def retrain(old: Model, inputs: Inputs, config: Config, resume: bool = False, progress: Progress = silent) -> bool:
+def retrain(
+    old: Model, inputs: Inputs, config: Config, resume: bool = False, progress: Progress = silent
+) -> dict[str, Any] | None:
+    """Gives what it `moved`, and the `last_improvement` as the new labels judge it; None unless on the chief."""
     with _relearning(old, inputs, config, resume, progress) as run:
-        if (model := run.learned(run.after(old.collection, run.read()), lacks=old.lacks)) is None:
-            return False
+        given = run.read()
+        if (model := run.learned(run.after(old.collection, given), lacks=old.lacks)) is None:
+            return None
+        answered = last_improvement(old, given, "auto", progress)
         comparison = Comparison.of(old, model, "auto", progress)
         comparison = comparison and comparison.with_threshold_carried()
         run.save(comparison.new if comparison else model, "retrain", partial(_with_threshold_set_meanwhile, old))
-        warn_if_worse(comparison)
-    return True
+        return {"moved": judged(comparison), "last_improvement": answered}
 
 
 def improve(old: Model, inputs: Inputs, config: Config, force: bool, progress: Progress) -> dict[str, Any]:
@@ -80,7 +84,7 @@ def improve(old: Model, inputs: Inputs, config: Config, force: bool, progress: P
         # Labelled pictures can show no gain, so with nothing learned from the new ones there is no reason for one.
         is_idle = not comparison.is_fair and recognised < FEW and not _learned_backdrop(candidate, given)
         kept = force or not (comparison.worse or is_idle)
-        asked = questions(comparison.new, given, QUESTIONS, "auto", progress)
+        asked = questions(comparison.new, given, QUESTIONS, "auto", progress, rival=old)
         if kept:
             run.save(comparison.new, "improve", partial(_with_threshold_set_meanwhile, old))
         else:
@@ -123,7 +127,8 @@ def _check_request(labelled: PathLike | None, inputs: Inputs, config: Config) ->
         raise TckError("Finding needs labelled photos or clips of each thing alone. Give some.")
     if 0 < len(inputs.classes) < locator.fewest_classes:
         raise TckError(
-            f"{labelled}: has only one class, {inputs.classes[0]!r}. Add another, if only a 'nothing there'."
+            f"{labelled}: has only one class, {inputs.classes[0]!r}. tck tells things apart, and cannot find flaws "
+            "from good examples alone. Add a class for each thing, or flaw, that it must be told from."
         )
     if not inputs.classes and (config.scale or config.gallery.classifier == "softmax"):
         raise TckError("SCaLE and the paper's softmax both need labels. Give labelled photos too.")

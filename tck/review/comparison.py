@@ -1,5 +1,6 @@
 """Whether a changed model is worse than the one before it, by their evaluations on the same pictures."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -8,16 +9,24 @@ import numpy as np
 
 from tck.base.devices import Device
 from tck.base.progress import Progress
+from tck.data.collection import Collection
+from tck.media.blind import blind_frames
 from tck.model.model import Model
 from tck.model.recogniser import Recogniser
 from tck.review.evaluation import Evaluation
 from tck.review.kept_tests import on_labelled, on_tests, test_rows
+from tck.review.measures import in_words
 
 BY_CHANCE = 1.645  # standard errors: two equal models differ by more, in a given direction, one time in twenty
 NEGLIGIBLE = 0.02  # of the pictures; a smaller change is not worth a word, however many pictures show it
 TRADE = 0.1  # of labelled pictures: right answers lost and untaught things named, on balance, that show nothing
 PLAIN = 0.2  # of the pictures; a larger change counts, however few pictures show it
-FIGURES = ("right", "wrong", "unknown", "accuracy", "coverage", "accepted_accuracy", "count")
+OUTCOMES = ("right", "wrong", "unknown")
+FIGURES = (*OUTCOMES, "intervals", "accuracy", "coverage", "accepted_accuracy", "count")
+BLIND_FRAMES = 12  # that each model is tried on
+BLIND_SIDE = 128  # pixels
+MOST_FELL = 8  # classes that are listed
+LABELLED = "labelled pictures"
 
 
 @dataclass(frozen=True)
@@ -29,26 +38,41 @@ class Comparison:
     before: Evaluation
     after: Evaluation
     group: np.ndarray  # for each picture; those of one group are not independent
-    is_fair: bool  # whether the pictures are ones that neither model has learned from
+    compared_on: str  # in the user's words
 
     @classmethod
     def of(cls, old: Model, new: Model, device: Device, progress: Progress) -> "Comparison | None":
         """On the test pictures that `new` holds; failing those, on what both were taught."""
         if set(old.classes).isdisjoint(new.classes):
             return None
-        rows = test_rows(new.collection, old.classes)
-        results = []
-        for model in (old, new):
-            recogniser = Recogniser.of(model, device)
-            if len(rows):
-                results.append(on_tests(recogniser, new.collection, rows, {*old.classes} ^ {*new.classes}, progress))
-            else:
-                results.append(on_labelled(model, recogniser, old.collection, progress))
-        return cls(old, new, results[0].evaluation, results[1].evaluation, results[0].group, bool(len(rows)))
+        if len(rows := test_rows(new.collection, old.classes)):
+            return cls.on(new.collection.take(rows), "test pictures", old, new, device, progress)
+        first, second = (
+            on_labelled(each, Recogniser.of(each, device), old.collection, progress) for each in (old, new)
+        )
+        return cls(old, new, first.evaluation, second.evaluation, first.group, LABELLED)
+
+    @classmethod
+    def on(
+        cls, pictures: Collection, name: str, old: Model, new: Model, device: Device, progress: Progress
+    ) -> "Comparison":
+        """Neither model was given the labels of these `pictures`."""
+        passed_over = {*old.classes} ^ {*new.classes}
+        before, after = (on_tests(Recogniser.of(each, device), pictures, passed_over, progress) for each in (old, new))
+        return cls(old, new, before, after, np.arange(len(pictures)), name)
 
     @property
-    def compared_on(self) -> str:
-        return "test pictures" if self.is_fair else "labelled pictures"
+    def is_fair(self) -> bool:
+        """Whether the pictures are ones that neither model was taught."""
+        return self.compared_on != LABELLED
+
+    @cached_property
+    def blind_named(self) -> tuple[int, int]:
+        """Before and after. The frames are not those that training makes up."""
+        frames = blind_frames(BLIND_SIDE, BLIND_FRAMES, seed=1)
+        recognisers = (Recogniser.of(model, "cpu") for model in (self.old, self.new))
+        before, after = (sum(bool(each.detect(frame, "").accepted.any()) for frame in frames) for each in recognisers)
+        return before, after
 
     def with_threshold_carried(self) -> "Comparison":
         """If the user set the old model's threshold, the new one refuses the same share of taught things."""
@@ -58,8 +82,7 @@ class Comparison:
         carried = replace(self.new.head.calibrator, threshold=old.threshold, reject=old.reject, from_service=True)
         if refused := int(self.before.unknown.sum()):  # else the pictures do not say how strict the user meant to be
             carried = carried.refusing(self.after.confidence[self.after.is_taught], refused)
-        found = replace(self.after.found, accepted=carried.accepts(self.after.found.confidence))
-        return replace(self, new=self.new.with_calibrator(carried), after=replace(self.after, found=found))
+        return replace(self, new=self.new.with_calibrator(carried), after=self.after.under(carried))
 
     @cached_property
     def worse(self) -> list[str]:
@@ -76,6 +99,8 @@ class Comparison:
         faults = []
         if new < old and (self.is_fair or rose(after.is_guessed, before.is_guessed, things)):
             faults.append(f"{'mAP50' if after.has_boxes else 'accuracy'} fell from {old:.1%} to {new:.1%}")
+        if self.blind_named[1] > self.blind_named[0]:
+            faults.append("blind frames given a name rose from {} to {} of {}".format(*self.blind_named, BLIND_FRAMES))
         # Two trainings are not equally strict. Only real pictures can show that trade to be a bad one.
         gains = after.right.sum() - before.right.sum() + before.untaught_named.sum() - after.untaught_named.sum()
         if not self.is_fair and gains >= -TRADE * things:
@@ -98,20 +123,51 @@ class Comparison:
         return bool(changes.sum() > np.clip(BY_CHANCE * np.linalg.norm(changes), NEGLIGIBLE * total, PLAIN * total))
 
     def summary(self) -> dict[str, Any]:
-        measure = "average_precision" if self.after.has_boxes else "accuracy"
         old, new = (side.summary()["per_class"] for side in (self.before, self.after))
         fell = [
-            {"label": name, "before": entry[measure], "after": new[name][measure], "count": entry["count"]}
+            {"label": name, "before": entry["right"], "after": new[name]["right"], "count": entry["count"]}
             for name, entry in old.items()
-            if name in new and new[name][measure] < entry[measure]
+            if name in new and name in self.new.classes and new[name]["right"] < entry["right"]
         ]
+        before, after = (
+            _figures(side) | {"threshold": model.head.calibrator.threshold, "blind_accepted": blind}
+            for side, model, blind in zip(
+                (self.before, self.after), (self.old, self.new), self.blind_named, strict=True
+            )
+        )
         return {
             "compared_on": self.compared_on,
-            "before": _figures(self.before) | {"threshold": self.old.head.calibrator.threshold},
-            "after": _figures(self.after) | {"threshold": self.new.head.calibrator.threshold},
+            "before": before,
+            "after": after,
             "fell": sorted(fell, key=lambda entry: entry["after"] - entry["before"]),
             "worse": self.worse,
         }
+
+
+def table_of(summary: Mapping[str, Any]) -> list[tuple[str, str, str]]:
+    """A title, before and after, for each thing that a change can move. Every command and screen shows this."""
+    sides = (summary["before"], summary["after"])
+
+    def row(title: str, shares: Iterable[float | None], total: int) -> tuple[str, str, str]:
+        # Copies of what it was taught are no sample of anything, so they get no percentage.
+        is_sample = summary["compared_on"] != LABELLED
+        before, after = (
+            in_words(each, total) if is_sample else f"{(each or 0) * total:.0f} of {total}" for each in shares
+        )
+        return title, before, after
+
+    def plain(title: str, key: str, form: str) -> tuple[str, str, str]:
+        return title, form.format(sides[0][key]), form.format(sides[1][key])
+
+    rows = [row(outcome.capitalize(), (side[outcome] for side in sides), sides[1]["count"]) for outcome in OUTCOMES]
+    if untaught := sides[1]["strangers"]:
+        rows.append(row("Untaught things named", (side["strangers_accepted"] / untaught for side in sides), untaught))
+    if "false_finds" in sides[1]:
+        rows.append(plain("False finds", "false_finds", "{}"))
+    rows.append(plain("Blind frames named", "blind_accepted", f"{{}} of {BLIND_FRAMES}"))
+    rows.append(plain("Threshold", "threshold", "{:.3f}"))
+    fell = summary["fell"][:MOST_FELL]
+    return rows + [row(f"Right, of {each['label']}", (each["before"], each["after"]), each["count"]) for each in fell]
 
 
 def _figures(evaluation: Evaluation) -> dict[str, Any]:

@@ -57,6 +57,20 @@ def _mistake(exam: Exam, thing: int) -> Content:
     }
 
 
+def untaught_named(exam: Exam) -> list[Content]:
+    """The surest first, each beside what it was taken for."""
+    result = exam.evaluation
+    things = np.flatnonzero(result.untaught_named)
+    return [
+        {
+            "query": _queried(exam, thing),
+            "causes": _nearest(exam, thing, result.guess[thing], 2),
+            "confidence": float(result.confidence[thing]),
+        }
+        for thing in things[np.argsort(-result.confidence[things], kind="stable")][:MOST_MISTAKES].tolist()
+    ]
+
+
 def test_section(exam: Exam) -> Content:
     result = exam.evaluation
     is_seen = result.is_taught & (result.answer != NO_MATCH)
@@ -85,6 +99,7 @@ def test_section(exam: Exam) -> Content:
         "summary": exam.summary,
         "mistake_count": len(wrong),
         "mistakes": [_mistake(exam, thing) for thing in shown],
+        "untaught": [] if result.has_boxes else untaught_named(exam),
         "classes": sorted(classes, key=lambda row: row["right"]),
         "confusion_plot": plots.confusion_plot(truth[is_seen], taken_as[is_seen], len(result.classes)),
         "curve": np.column_stack([thresholds, curve]).round(4).tolist(),

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from tck.data.detections import Detections
+from tck.heads.calibrator import Calibrator
 from tck.review.matching import NO_MATCH, in_crowd, matches
 from tck.review.measures import COCO_LEVELS, VOC_LEVELS, auroc, average_precision, interval, mean
 
@@ -89,6 +90,11 @@ class Evaluation:
     def false_finds(self) -> np.ndarray:
         """For each find: whether it is given a name, and is the answer for no thing."""
         return self.found.accepted & self.counts & ~np.isin(np.arange(len(self.found)), self.answer)
+
+    def under(self, calibrator: Calibrator) -> "Evaluation":
+        """As it would be if the model had this calibrator."""
+        confidence = calibrator.confidence(self.found.evidence)
+        return replace(self, found=replace(self.found, confidence=confidence, accepted=calibrator.accepts(confidence)))
 
     def f1_at(self, threshold: float) -> float:
         given = self.counts & (self.found.confidence >= np.float32(threshold))

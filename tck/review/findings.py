@@ -14,7 +14,7 @@ from tck.review.diagnosis import Diagnosis
 from tck.review.evaluation import Evaluation
 from tck.review.exam import Exam
 
-# Shares of the things that are named rightly, and of the names given that are right.
+# Shares of the taught things that are named rightly, of the untaught that are refused, and of the names that are right.
 GOOD = 0.9
 USABLE = 0.7
 FEWEST_THINGS = 20  # in a test; with fewer, all can be right by a model that misses one in seven
@@ -48,7 +48,8 @@ def verdict(model: Model, exam: Exam | None) -> tuple[str, str]:
         return "open", "How well this model works is not known: it was given no test pictures of its classes."
     summary = exam.summary
     figures = _figures(exam.evaluation)
-    weakest = min(summary["right"], 1 if summary["precision"] is None else summary["precision"])
+    refused = 1 - summary["unknown_accepted"] / max(summary["unknown_count"], 1)
+    weakest = min(summary["right"], refused, 1 if summary["precision"] is None else summary["precision"])
     if weakest < USABLE and not _slips(exam):
         return "poor", f"This model is not ready: {figures}."
     if gap := next(_gaps(exam), None):
@@ -142,7 +143,7 @@ def _from_mistakes(exam: Exam) -> Iterator[Advice]:
         reason = f"On these pictures it does better at a threshold of {best:.2f} than at its own. Check that on others."
         yield Advice("Move the threshold", reason, command=f"find --threshold {best:.2f}")
     elif not result.has_boxes and summary["unknown"] > 1 - GOOD:
-        reason = f"{summary['unknown']:.0%} of taught things come out unknown. Set the threshold by photos like these."
+        reason = f"{result.unknown.sum():,} taught things come out unknown. Set the threshold by photos like these."
         yield Advice("Calibrate", reason, command="calibrate")
     if result.has_boxes and summary["right"] < GOOD:
         reason = "Give it photos or video of the place of use, with your things in it. They need no labels."
@@ -155,6 +156,9 @@ def _from_mistakes(exam: Exam) -> Iterator[Advice]:
     if summary["unknown_accepted"] and not _slips(exam):
         reason = f"{summary['unknown_accepted']:,} things that it was never taught get a name. Show it some such."
         yield Advice("Show it what is not yours", reason, command="add --other")
+    if not summary["unknown_count"] and not result.has_boxes:
+        reason = "Any other thing, or a flawed one, may get a name. Put some in a test folder that is no class."
+        yield Advice("Test it on what is not yours", reason, command="report")
     if weak := _weak_classes(summary, GOOD):
         reason = "Too few of these are named rightly. Photograph or film them as they look in use, and train again."
         yield Advice("Photograph", reason, weak, "retrain")

@@ -10,7 +10,7 @@ from tck.base.progress import Progress, counted
 from tck.data.collection import Collection
 from tck.data.detections import Detections
 from tck.data.marks import Mark, Role, labels_of, with_labels
-from tck.data.runs import runs
+from tck.data.runs import evenly, runs
 from tck.locate.boxes import region, without_room
 from tck.locate.locator import likeliest
 from tck.model.model import Model
@@ -39,17 +39,24 @@ def test_rows(collection: Collection, classes: Names[str]) -> np.ndarray:
     return rows if any(name in classes for marks in collection.marks[rows] for name in labels_of(marks)) else rows[:0]
 
 
-def on_tests(
-    recogniser: Recogniser, collection: Collection, rows: np.ndarray, passed_over: Names[str], progress: Progress
-) -> Result:
+def new_answers(given: Collection, held: Collection) -> Collection:
+    """A picture of each photo, track or scene to which `given` gives a label that it lacks in `held`."""
+    rows = np.flatnonzero((given.given[:, 0] >= 0) & ~np.isin(given.key, held.key[held.given[:, 0] >= 0]))
+    middles = [int(rows[track[len(track) // 2]]) for track in runs(given.track[rows])]
+    return given.take(np.array(evenly(middles, MOST_HELD_OUT), np.int64))
+
+
+def on_tests(recogniser: Recogniser, pictures: Collection, passed_over: Names[str], progress: Progress) -> Evaluation:
     predicted = []
     true = []
-    for row in counted(rows.tolist(), len(rows), "Comparing", progress):
-        image = collection.picture[row].image()
-        predicted.append(recogniser.detect(image, collection.source[row], down_to=0))
-        marks = with_labels(collection.marks[row], lambda name: None if name in passed_over else name)
-        true.append(Detections.true(marks, image.shape))
-    return Result(evaluate(predicted, true), rows)
+    for row in counted(range(len(pictures)), len(pictures), "Comparing", progress):
+        image = pictures.picture[row].image()
+        predicted.append(recogniser.detect(image, pictures.source[row], down_to=0))
+        marks = tuple(map(Mark, pictures.names[row])) if pictures.role[row] == Role.THING else pictures.marks[row]
+        true.append(
+            Detections.true(with_labels(marks, lambda name: None if name in passed_over else name), image.shape)
+        )
+    return evaluate(predicted, true)
 
 
 def on_labelled(model: Model, recogniser: Recogniser, collection: Collection, progress: Progress) -> Result:

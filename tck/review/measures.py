@@ -22,6 +22,14 @@ def interval(count: int, total: int) -> list[float] | None:
     return (np.array([middle - reach, middle + reach]) / (total + Z_95**2)).clip(0, 1).tolist()
 
 
+def in_words(share: float | None, total: int) -> str:
+    """How a share is shown to the user: never without its count and its 95% interval."""
+    count = round((share or 0) * total)
+    if (ends := interval(count, total)) is None:
+        return "none tried"
+    return f"{share:.1%} ({count:,} of {total:,}; {ends[0]:.1%} to {ends[1]:.1%})"
+
+
 def average_precision(scores: np.ndarray, is_hit: np.ndarray, things: int, levels: np.ndarray) -> float:
     """The mean, over these levels of recall, of the best precision at or beyond each. Tied scores count together."""
     order = np.argsort(-scores, kind="stable")

@@ -15,6 +15,7 @@ from tck.review import content, plots
 from tck.review.diagnosis import diagnose
 from tck.review.exam import Exam
 from tck.review.findings import next_steps, verdict
+from tck.review.measures import in_words
 from tck.review.scenes import cut_outs, scenes_section
 from tck.training.curves import TABLE_FILE, read_curves
 
@@ -61,6 +62,7 @@ def _render(**values: Any) -> str:
     environment.filters["jpeg"] = _data_url
     environment.filters["svg"] = lambda data: _data_url(data, "svg+xml")
     environment.filters["percent"] = lambda share: "–" if share is None else f"{share:.1%}"
+    environment.filters["of"] = in_words
     environment.filters["colour"] = lambda number: (
         "#9aa4af" if number < 0 else f"hsl({number * 137.5 % 360:.0f} 65% 45%)"
     )

@@ -20,6 +20,7 @@ from tck.media.source import Recording
 from tck.media.video import RATE, Frame, Reader
 from tck.model.recogniser import Recogniser
 from tck.project.corrections import correct
+from tck.review.comparison import table_of
 from tck.studio import pictures
 from tck.studio.answers import answer, answers, bounded
 from tck.studio.intake import uploads
@@ -35,6 +36,13 @@ FRAME_SIDE = 640  # pixels, at most, of a frame that is kept to be shown
 
 def _frame_file(clip: Path, time: float) -> Path:
     return clip.with_name(f".{content_key(ascii(clip.name).encode())}") / f"{round(1000 * time)}.jpg"
+
+
+def _side_effects(moved: Values | None) -> Values:
+    changed = [f"{title}: from {old} to {new}." for title, old, new in (table_of(moved) if moved else ()) if old != new]
+    if not moved or not changed:
+        return {}
+    return {"moved": " ".join([f"On your {moved['compared_on']}, that also changed this.", *changed])}
 
 
 class _Shown(Recording):
@@ -145,8 +153,8 @@ class Trying:
         name: str | None = None,
         box: Box | None = None,
         nothing: bool = False,
-    ) -> None:
-        """With no `name`, it is not one of the user's; or in a box there is `nothing` at all."""
+    ) -> Values:
+        """With no `name`, it is not one of the user's; or in a box there is `nothing` at all. Says what else moved."""
         file = self._file(batch, path)
         image = pictures.still(file, time)
         name = None if name is None else checked_name(name)
@@ -154,13 +162,15 @@ class Trying:
             raise TckError("The model has changed its kind. Try the picture again.")
         action = f"correct an answer to {name or 'unknown'}"
         if box is None:
-            self._correct_whole(action, file, image, name)
-            return
+            return _side_effects(self._correct_whole(action, file, image, name))
         image = bounded(image)
         edges = (np.array(checked_box(box)) * np.tile(image.shape[1::-1], 2)).tolist()
-        self.workspace.change(action, lambda old: correct(old, image, name, f"a box in {file.name}", edges, nothing))
+        source = f"a box in {file.name}"
+        return _side_effects(
+            self.workspace.correct(action, lambda old: correct(old, image, name, source, edges, nothing))
+        )
 
-    def _correct_whole(self, action: str, file: Path, image: np.ndarray, name: str | None) -> None:
+    def _correct_whole(self, action: str, file: Path, image: np.ndarray, name: str | None) -> Values | None:
         """The picture is kept as one of the class's originals."""
         folder = new_folder(self.workspace)
         with replacing(kept := folder / (f"{file.stem}.png" if is_video(file) else file.name)) as draft:
@@ -169,7 +179,7 @@ class Trying:
             else:
                 shutil.copyfile(file, draft)
         try:
-            self.workspace.change(action, lambda old: correct(old, image, name, str(kept)))
+            return self.workspace.correct(action, lambda old: correct(old, image, name, str(kept)))
         except TckError:
             delete(folder)
             raise

@@ -15,6 +15,9 @@ from tck.embedders.pretrained.layouts import Balance
 from tck.embedders.pretrained.views import PLAIN, Views
 
 SHRINKAGE = 0.05  # of the mean variance, so that a direction which never varied is not blown up
+# A thing varies most in the features that it has, so among few things, dividing that out would lose the very features
+# that part them. With this many the shrinkage is 1 more, and that falls with the square of their number.
+FEW_THINGS = 4.5
 JOINT_SHRINKAGE = 2.0  # the parts are white already; this only tempers what they share
 OTHERS = 2.0  # the most that things which are not the user's count in the projection, all together, beside the classes
 
@@ -77,12 +80,12 @@ class Whitened:
     things: np.ndarray  # of those
 
     @classmethod
-    def fit(cls, views: Views, things: np.ndarray, changes: frozenset[str]) -> "Whitened":
+    def fit(cls, views: Views, things: np.ndarray, changes: frozenset[str], shrinkage: float = SHRINKAGE) -> "Whitened":
         used = np.flatnonzero(np.isin(views.change, [PLAIN, *changes]) & (things[views.row] >= 0))
         maps = []
         parts = []
         for part in views.parts:
-            found = whitening(part[used], things[views.row[used]], SHRINKAGE)[0]
+            found = whitening(part[used], things[views.row[used]], shrinkage)[0]
             white = found(part)
             length = np.linalg.norm(white[used], axis=1).mean() + 1e-9
             maps.append(Linear(found.centre, found.matrix / length))
@@ -102,13 +105,22 @@ class Whitened:
         shares /= shares.sum()
         white = Linear(shares @ means, white.matrix)
         between = white(means) * np.sqrt(shares)[:, None]
-        spaced = slice(None, None, len(values) // 2000 + 1)
-        overall = white(values[spaced])
-        if (is_unlabelled := standing[self.things[spaced]] == 0).any():
-            overall[is_unlabelled] -= overall[is_unlabelled].mean(axis=0)  # what they share may be only a new light
+        # Not the unlabelled pictures, or all that is new in their place would count as distance from the classes.
+        own = values[standing[self.things] > 0]
+        overall = white(own[:: len(own) // 2000 + 1])
         scatter = between.T @ between + balance.spare * overall.T @ overall / len(overall)
         variances, axes = linalg.eigh(scatter, subset_by_index=(max(0, len(scatter) - width), len(scatter) - 1))
         variances = np.maximum(variances[::-1], 0) + balance.spare
         axes = axes[:, ::-1]
         matrix = white.matrix @ (axes * np.sqrt(variances / (variances + 1)) / (variances + 1) ** balance.levelling)
         return Linear(white.centre, np.pad(matrix, ((0, 0), (0, width - matrix.shape[1]))))
+
+
+def discriminant(
+    views: Views, examples: Examples, recipe: Recipe, width: int, balance: Balance, hidden: np.ndarray | bool = False
+) -> tuple[Whitened, Linear]:
+    """Fitted to the rows that are not `hidden`."""
+    standing = standing_of(examples)
+    shrinkage = SHRINKAGE + (FEW_THINGS / np.count_nonzero(standing)) ** 2
+    space = Whitened.fit(views, np.where(hidden, -1, things_of(examples)), recipe.changes, shrinkage)
+    return space, space.projection(recipe.weights, width, standing, balance)

@@ -1,6 +1,7 @@
 """From a lesson to the finished network: look once, spread, project, train on, and try on held-out pictures."""
 
 import dataclasses
+from functools import partial
 
 import keras
 import numpy as np
@@ -10,7 +11,8 @@ from tck.data.examples import Examples
 from tck.embedders.fitted import Fitted, probes_of
 from tck.embedders.pretrained.choice import HARMS, best_recipe
 from tck.embedders.pretrained.confusing import without_confusing_changes
-from tck.embedders.pretrained.discriminant import Whitened, standing_of, things_of
+from tck.embedders.pretrained.decoys import with_decoys
+from tck.embedders.pretrained.discriminant import Whitened, discriminant
 from tck.embedders.pretrained.features import features_for
 from tck.embedders.pretrained.held_out import held_out_trials
 from tck.embedders.pretrained.layouts import LAYOUTS
@@ -20,6 +22,7 @@ from tck.embedders.pretrained.tuning import tune_convolutions
 from tck.embedders.pretrained.views import embedded, views_of
 from tck.embedders.reference import example_pictures
 from tck.embedders.weights import imagenet_weights
+from tck.heads.blind import without_blind_guesses
 from tck.heads.gallery import Gallery
 from tck.heads.head import HeadSettings
 from tck.labels.doubts import suspicion
@@ -40,7 +43,10 @@ def fit(whole: Lesson) -> Fitted:
     features = features_for(
         imagenet_weights(), layout, lesson.plain(rng.integers(len(sample), size=COLOUR_EXAMPLES)), config.seed
     )
-    views = views_of(lesson, features, [change for change, on in config.augment if on])
+    padded, blind = with_decoys(sample, lesson.size)
+    changes = [change for change, on in config.augment if on]
+    every_view = views_of(dataclasses.replace(lesson, examples=padded), features, changes, len(padded) - blind)
+    views = every_view.of_first(len(sample))
 
     lesson.progress("Labelling the footage", 0, 2, "")
     stated = config.augment.model_dump(exclude_unset=True)
@@ -53,32 +59,44 @@ def fit(whole: Lesson) -> Fitted:
     unfitted = spreading_vectors(views, by_track, recipe)
     sample = dataclasses.replace(sample, suspicion=suspicion(sample, unfitted))
     sample = pseudo_labelled(views, sample, recipe, by_track) if config.gallery.spread else sample
-    space = Whitened.fit(views, things_of(sample), recipe.changes)
-    projection = space.projection(recipe.weights, config.network.embedding, standing_of(sample), layout.balance)
+    looks = every_view.parts[0][every_view.plain]
+    sample = without_blind_guesses(sample, looks[: len(sample)], looks[len(padded) - blind :])
+    padded, _ = with_decoys(sample, lesson.size)
+    solve = partial(discriminant, every_view, padded, recipe, config.network.embedding, layout.balance)
+    space, projection = solve()
     lesson.progress("Labelling the footage", 2, 2, "")
 
     lesson = dataclasses.replace(lesson, examples=sample)
-    solution = Solution(features, views, space, recipe, projection)
-    fitted = (_tuned if config.network.deep else _as_solved)(solution, lesson)
+    solution = Solution(features, every_view, space, recipe, projection)
+    fitted = _tuned(solution, lesson, padded) if config.network.deep else _as_solved(solution, lesson)
 
+    def vectors_without(hidden: np.ndarray) -> np.ndarray:
+        space, projection = solve(np.pad(hidden, (0, len(padded) - len(sample))))
+        return unit(projection(space.joined(recipe.weights, views.plain)))
+
+    # Tuning moves every distance, so after it these trials would mislead the confidence more than they inform it.
+    try_taught = not config.network.deep or bool(config.gallery.reject)
     settings = HeadSettings.of(config.gallery.model_dump())
-    trials = held_out_trials(views, sample, recipe, config.network.embedding, layout.balance, settings, lesson.progress)
+    trials = held_out_trials(sample, vectors_without, settings, try_taught, lesson.progress)
     return dataclasses.replace(fitted, facts={"dropped_changes": dropped}, trials=trials)
 
 
-def _tuned(solution: Solution, lesson: Lesson) -> Fitted:
-    """With the network's convolutions trained."""
-    centres = _centres(lesson.examples, unit(solution.projected(solution.views.plain)))
+def _tuned(solution: Solution, lesson: Lesson, padded: Examples) -> Fitted:
+    """With the network's convolutions trained, on the lesson's examples and the decoys that they are `padded` with."""
+    centres = _centres(padded, unit(solution.projected(solution.views.plain)))
     # Colour alone would name most copies, and leave the convolutions nothing to learn.
     colourless = solution.network(with_colour=False)
-    trainer = tune_convolutions(colourless, solution.features.convolutions, lesson, centres, solution.recipe.changes)
+    trainer = tune_convolutions(
+        colourless, solution.features.convolutions, lesson, padded, centres, solution.recipe.changes
+    )
     network = solution.network()
     fitted = _enrolled(network, embedded(network, lesson), lesson)
     return dataclasses.replace(fitted, curves=trainer.state.curves)
 
 
 def _as_solved(solution: Solution, lesson: Lesson) -> Fitted:
-    return _enrolled(solution.network(), unit(solution.projected(solution.views.plain)).astype(np.float32), lesson)
+    vectors = unit(solution.projected(slice(len(lesson.examples))))
+    return _enrolled(solution.network(), vectors.astype(np.float32), lesson)
 
 
 def _enrolled(network: keras.Model, vectors: np.ndarray, lesson: Lesson) -> Fitted:

@@ -1,15 +1,14 @@
 """Trials on what a fit has not seen: the discriminant is fitted again, without some photos, footage or classes."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from tck.base.neighbours import unit
 from tck.base.progress import Progress, counted
 from tck.data.detections import Detections
 from tck.data.examples import Examples
 from tck.data.runs import runs
-from tck.embedders.pretrained.discriminant import Recipe, Whitened, standing_of, things_of
-from tck.embedders.pretrained.layouts import Balance
-from tck.embedders.pretrained.views import Views
+from tck.embedders.pretrained.discriminant import things_of
 from tck.heads.calibrator import Trials
 from tck.heads.gallery import Gallery
 from tck.heads.head import HeadSettings
@@ -21,27 +20,24 @@ MOST_QUERIES = 500  # a fold
 
 
 def held_out_trials(
-    views: Views,
     examples: Examples,
-    recipe: Recipe,
-    width: int,
-    balance: Balance,
+    vectors_without: Callable[[np.ndarray], np.ndarray],
     settings: HeadSettings,
+    try_taught: bool,
     progress: Progress,
 ) -> Trials:
-    """A photo or clip that is a fair test weighs 1 in all. With no labels yet, each track stands in for a class."""
-    things = things_of(examples)
+    """`vectors_without` gives every row's vector, from a fit that lacks the rows of its mask.
+
+    A photo or clip that is a fair test weighs 1 in all. With no labels yet, each track stands in for a class.
+    """
     has_labels = bool(examples.classes)
-    standing = standing_of(examples)
     if not has_labels:
-        examples = examples.relabelled([(str(thing),) for thing in things])
+        examples = examples.relabelled([(str(thing),) for thing in things_of(examples)])
     labels = examples.labels
     fold, separate = _folds(examples)
 
     def tried(hidden: np.ndarray) -> tuple[np.ndarray, Detections]:
-        space = Whitened.fit(views, np.where(hidden, -1, things), recipe.changes)
-        projection = space.projection(recipe.weights, width, standing, balance)
-        vectors = unit(projection(space.joined(recipe.weights, views.plain)))
+        vectors = vectors_without(hidden)
         seen = np.flatnonzero(~hidden & (labels[:, 0] >= 0))
         entries = seen[Gallery.enrol(examples.take(seen), vectors[seen], settings.per_class).entries]
         head = Vote(examples.classes, vectors[entries], labels[entries], settings)
@@ -51,7 +47,8 @@ def held_out_trials(
     known = [np.zeros((0, 5))]
     untaught = [np.zeros((0, 3))]
     labelled = labels[:, 0] >= 0
-    for number in counted(range(FOLDS + UNTAUGHT_FOLDS), FOLDS + UNTAUGHT_FOLDS, "Testing", progress):
+    numbers = range(0 if try_taught else FOLDS, FOLDS + UNTAUGHT_FOLDS)
+    for number in counted(numbers, len(numbers), "Testing", progress):
         hidden = fold == number if number < FOLDS else ((labels >= 0) & (labels % 4 == number - FOLDS)).any(axis=1)
         if not 0 < hidden.sum() < labelled.sum():
             continue

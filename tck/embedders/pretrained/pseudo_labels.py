@@ -8,12 +8,13 @@ from tck.embedders.pretrained.discriminant import Recipe, Whitened
 from tck.embedders.pretrained.views import Views
 from tck.labels.agreement import agreed_chances
 from tck.labels.domain_shift import shifted_domains, without_shift
-from tck.labels.spread import graph_of
+from tck.labels.spread import answered_tracks, graph_of
 
 COLOUR_AT_HOME = 2.0  # times its weight in service: photos and footage tend to share their light
 # In typical best scores: what a certain step from a track to a photo is worth in agreement. That step compares single
 # frames, which a track's mean has lost.
 MATCH = 0.7
+ANSWER = 10.0  # likewise, for a photo that is one of the track's own frames, which settles it
 
 
 def spreading_vectors(views: Views, space: Whitened, recipe: Recipe) -> np.ndarray:
@@ -33,7 +34,8 @@ def pseudo_labelled(views: Views, examples: Examples, recipe: Recipe, space: Whi
     is_open = np.arange(len(groups)) >= len(graph.sources)
 
     first_steps, ends = graph.walk()
-    ends = np.vstack([graph.given, ends])
+    answers = answered_tracks(examples, graph)
+    ends = np.vstack([graph.given, np.where(answers.any(axis=1, keepdims=True), answers, ends)])
     labels = np.where(ends.sum(axis=1) > 1 / 2, ends.argmax(axis=1), -1)
 
     means = _averaging(group_of_row[views.row], space.used)
@@ -50,13 +52,12 @@ def pseudo_labelled(views: Views, examples: Examples, recipe: Recipe, space: Whi
         return examples
     tracks = is_ours[is_open]
     # A shifted photo is near all that share its shift, whatever their class, so a step to it says nothing.
-    prior = MATCH * first_steps[tracks] @ (graph.given * ~is_shifted[~is_open, None])
+    prior = MATCH * first_steps[tracks] @ (graph.given * ~is_shifted[~is_open, None]) + ANSWER * answers[tracks]
     counts = is_shifted[~is_open] @ graph.given
-    takes = graph.within_clips()[tracks][:, tracks]
     chances = np.zeros_like(ends)
-    chances[is_ours] = agreed_chances(points[is_ours | ~is_open], graph.given, prior, counts, takes)
-    reached = np.where(is_ours, chances.argmax(axis=1), -1)
-    return examples.with_reach(reached[group_of_row], chances.max(axis=1)[group_of_row])
+    chances[is_ours] = agreed_chances(points[is_ours | ~is_open], graph.given, prior, counts)
+    reached = np.where(is_ours, chances.argmax(axis=1), -1)[group_of_row]
+    return examples.with_reach(reached, chances.max(axis=1)[group_of_row])
 
 
 def _averaging(group_of_view: np.ndarray, used: np.ndarray) -> sparse.csr_array:

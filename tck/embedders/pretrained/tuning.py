@@ -11,6 +11,7 @@ import numpy as np
 import tensorflow as tf
 from keras import layers, ops
 
+from tck.data.examples import Examples
 from tck.training.changes import changed_by_all
 from tck.training.lesson import Lesson
 from tck.training.trainer import Trainer
@@ -50,12 +51,17 @@ def tune_convolutions(
     network: keras.Model,
     convolutions: Sequence[layers.Conv2D],
     lesson: Lesson,
+    examples: Examples,
     centres: np.ndarray,
     changes: Collection[str],
 ) -> Trainer:
-    """Changes these layers of `network` in place. `centres` are [embedding, classes], where each class lies in it."""
+    """Changes these layers of `network` in place.
+
+    `examples` are the lesson's and its decoys. `centres` are [embedding, classes], where each of their classes lies.
+    """
     config = lesson.config
-    examples = lesson.examples
+    usual = int(np.clip(STEPS_A_CLASS * len(lesson.examples.classes), *STEPS))
+    lesson = dataclasses.replace(lesson, examples=examples)
     # A track that no label reached may show a class after all, and must not be pushed away from it.
     has_spread = bool(examples.classes) and config.gallery.spread
     rows = np.flatnonzero((examples.labels[:, 0] >= 0) | examples.is_other | (not has_spread))
@@ -73,7 +79,6 @@ def tune_convolutions(
     def load(wanted: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return changed_by_all(changes, lesson, rows[wanted], rng)
 
-    usual = int(np.clip(STEPS_A_CLASS * len(examples.classes), *STEPS))
     steps = config.steps or (MOST_STEPS if config.time_limit else usual)
     trainer = Trainer(build, taught, load, steps, labels=taught.examples.labels[:, 0])
     if examples.classes:  # a classifier that started at random would drag the layers towards itself

@@ -1,13 +1,14 @@
 """The features of a lesson's pictures, and of copies that each had one kind of change."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import keras
 import numpy as np
 import tensorflow as tf
 from sklearn.decomposition import PCA
 
+from tck.data.examples import Examples
 from tck.embedders.pretrained.features import Features
 from tck.training.changes import changed_by
 from tck.training.lesson import Lesson
@@ -34,13 +35,19 @@ class Views:
     def plain(self) -> slice:
         return slice(int((self.change == PLAIN).sum()))
 
+    def of_first(self, pictures: int) -> "Views":
+        kept = self.row < pictures
+        return replace(self, parts=[part[kept] for part in self.parts], row=self.row[kept], change=self.change[kept])
 
-def views_of(lesson: Lesson, features: Features, changes: Sequence[str]) -> Views:
-    count = len(lesson.examples)
+
+def views_of(lesson: Lesson, features: Features, changes: Sequence[str], copied: int) -> Views:
+    """Only the first `copied` pictures get copies."""
     rng = np.random.default_rng(lesson.config.seed)
-    wanted = {PLAIN: np.arange(count)}
+    originals = lesson.examples.take(np.arange(copied))
+    count = min(COPIES, COPIES_A_PICTURE * copied)
+    wanted = {PLAIN: np.arange(len(lesson.examples))}
     for change in changes:
-        wanted[change] = _to_copy(lesson, min(COPIES, COPIES_A_PICTURE * count) * (1 + (change == "geometry")), rng)
+        wanted[change] = _to_copy(originals, count * (1 + (change == "geometry")), rng)
     row = np.concatenate(list(wanted.values()))
     network = features.network
     found = [np.empty((len(row), len(part.columns)), np.float16) for part in features.parts]
@@ -85,12 +92,11 @@ def _batches(rows: np.ndarray, size: int) -> Iterator[np.ndarray]:
     return (rows[start : start + count] for start in range(0, len(rows), count))
 
 
-def _to_copy(lesson: Lesson, count: int, rng: np.random.Generator) -> np.ndarray:
+def _to_copy(examples: Examples, count: int, rng: np.random.Generator) -> np.ndarray:
     """Photos get a third of the copies at least, since no footage shows how they vary.
 
     Unlabelled photos get copies of their own, and so take none from the labelled.
     """
-    examples = lesson.examples
     is_loose = ~examples.is_frame & examples.is_open & bool(examples.classes)
     photos = np.flatnonzero(~examples.is_frame & ~is_loose)
     frames = np.flatnonzero(examples.is_frame)

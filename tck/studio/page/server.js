@@ -56,11 +56,12 @@ export function inTurn(work) {
   return done;
 }
 
-// Makes a change, and says how it went. Gives whether it worked.
+// Makes a change, and says how it went and what else it moved. Gives whether it worked.
 export function change(route, values, done) {
   return inTurn(async () => {
     try {
-      await post(route, values);
+      const { moved } = await post(route, values);
+      if (moved) notice(moved, "warning");
     } catch (error) {
       complain(error);
       return false;

@@ -8,6 +8,7 @@ from tck.errors import TckError
 from tck.model.desk import files_in
 from tck.model.folder import DESK_FILE
 from tck.model.model import Model, load_model
+from tck.review.comparison import table_of
 from tck.studio.originals import is_there, waiting_files
 from tck.studio.screens.gather import card, tiles_of
 from tck.studio.work.improving import FOLDER, NOTE, copy_of, fingerprint
@@ -45,11 +46,23 @@ def improvement(workspace: Workspace) -> Values:
     taken = set(note["taken"])
     candidate = {
         **{key: note[key] for key in ("before", "after", "worse", "fell", "compared_on", "pictures")},
+        "table": table_of(note),
         "questions": questions,
+        "answers": _tally(questions),
         "differences": note["differences"][:MOST_DIFFERENCES],
         "unlearned": sum(fingerprint(file) not in taken for file in waiting),
     }
     return {**shown, "candidate": candidate}
+
+
+def _tally(questions: list[Values]) -> Values:
+    """The answers are a test of both models, which have not learned them. Boxes are left out."""
+    answered = [each for each in questions if each["answer"] and "objects" not in each and "before" in each]
+
+    def right(side: str) -> int:
+        return sum(each[side] == next(iter(each["answer"]["names"]), None) for each in answered)
+
+    return {"count": len(answered), "before": right("before"), "after": right("guess")}
 
 
 def keep_new(workspace: Workspace) -> None:

@@ -62,8 +62,7 @@ def question(workspace: Workspace, skipped: list[int] | None = None) -> Values:
         return {"question": None, "skipped": bool(is_open.any())}
     rows = rows[bounded_sample(examples.track[rows], examples.is_frame[rows], CHOSEN_FROM)]
     found = model.head.vote(vectors[rows])
-    sureness = np.where(examples.reached[rows] >= 0, examples.sureness[rows], 0)
-    at = next(most_telling(examples, rows, found.embeddings, 1 - found.confidence * sureness))
+    at = next(most_telling(examples, rows, found.embeddings, 1 - found.confidence))
     row = rows[at]
     ranking = model.head.ranking(vectors[row], found.scores[at]) if model.classes else ()
     track = track_facts(examples, np.flatnonzero(examples.track == examples.track[row]))

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import defaultdict
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +11,12 @@ from tck.data.inputs import File
 from tck.data.runs import evenly
 from tck.errors import TckError
 from tck.model.model import Model
+from tck.project.calibrating import by_labels
 from tck.review.diagnosis import diagnose
 from tck.review.exam import Exam, examine
 from tck.review.findings import next_steps, verdict
 from tck.review.matching import NO_MATCH
+from tck.review.measures import in_words
 from tck.review.scenes import scenes_section
 from tck.studio.originals import test_files
 from tck.studio.pictures import as_address
@@ -64,7 +66,7 @@ def set_threshold(workspace: Workspace, threshold: float) -> None:
 def calibrate(workspace: Workspace) -> None:
     if not (files := test_files(workspace)):
         raise TckError("There are no test photos to set the threshold by. Add some first.")
-    workspace.calibrate(files, TESTS)
+    workspace.calibrate(TESTS, partial(by_labels, tests=files, name=TESTS))
 
 
 def review(workspace: Workspace) -> Values:
@@ -98,7 +100,8 @@ def review(workspace: Workspace) -> Values:
 def class_figures(summary: Values) -> list[Values]:
     """The worst first."""
     figures = [
-        {"name": name, "right": entry["right"], "count": entry["count"]} for name, entry in summary["per_class"].items()
+        {"name": name, "right": entry["right"], "words": in_words(entry["right"], entry["count"])}
+        for name, entry in summary["per_class"].items()
     ]
     return sorted(figures, key=lambda each: each["right"])
 

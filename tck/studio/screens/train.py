@@ -21,7 +21,7 @@ def training(workspace: Workspace) -> Values:
         if table[column][rows].any():
             curves[name] = np.column_stack([table["step"][rows] / table["step"][-1], table[column][rows]]).tolist()
     return {
-        **{key: facts[key] for key in ("frames", "labelled_frames", "estimate")},
+        **{key: facts[key] for key in ("frames", "labelled_frames")},
         "curves": curves,
         "lineage": workspace.state().lineage,
     }

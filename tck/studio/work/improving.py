@@ -60,7 +60,7 @@ def fingerprint(file: File) -> str:
 def _question(workspace: Workspace, asked: Values) -> Values:
     path = Path(asked["path"])
     objects = in_shares(asked["objects"], shape_of(path)) if "objects" in asked else {}
-    return {"source": workspace.relative(path), "time": asked["time"], "guess": asked["guess"], **objects}
+    return {"source": workspace.relative(path), **{key: asked[key] for key in ("time", "guess", "before")}, **objects}
 
 
 def _differences(

@@ -6,7 +6,7 @@ import { counted, shelfCard, tiles } from "../tiles.js";
 import { button, complain, h, hero, next, some } from "../ui.js";
 
 const ENOUGH_PHOTOS = 5;
-const TURN_IT = "Fill the middle of the picture with it. Keep the camera still, and turn the thing right round.";
+const HOW_TO_FILM = "Fill the middle of the picture with it. Show it in every way that the camera will see it: from each side if it can turn, and in each light.";
 
 export function gather(state) {
   const { classes, footage, other, model } = state;
@@ -83,7 +83,7 @@ function classCard(thing, state, names) {
     h(".row", h("h2.grow", name), button("quiet", "Rename", rename), button("quiet", "Remove", remove)),
     isBare ? h(".drop", "Drop photos or clips here") : tiles(thing, place, others),
     h("p", !isBare && h("span.soft", `${counted(thing)} `), h(`span.${tone}`, advice)),
-    h(".row", button(isBare ? "primary" : "", "Film", () => film(`Film “${name}”`, TURN_IT, place)), chooser("Add files", onto(place))),
+    h(".row", button(isBare ? "primary" : "", "Film", () => film(`Film “${name}”`, HOW_TO_FILM, place)), chooser("Add files", onto(place))),
   );
   return dropping(card, onto(place));
 }

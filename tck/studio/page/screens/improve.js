@@ -5,7 +5,7 @@ import { NOT_MINE, askName, labelled } from "../names.js";
 import { failure, running, warnings } from "../progress.js";
 import { address, change, get } from "../server.js";
 import { tiles } from "../tiles.js";
-import { button, h, needsModel, percent, picture, some } from "../ui.js";
+import { button, h, needsModel, picture, some } from "../ui.js";
 
 const ENOUGH_TESTS = 20; // with fewer, two models that differ can easily come out alike
 const learn = () => change("start", { kind: "improve" });
@@ -72,18 +72,8 @@ function boxQuestion({ source, time, objects, answer }, names) {
   return h(".card", { title: source }, picture(address("file_picture", { source, time })), said, button("", answer ? "Change" : "Check the boxes", check));
 }
 
-function comparison({ before, after, worse, fell, compared_on: exam }) {
-  const share = (value) => (value === null || value === undefined ? "none" : percent(value));
-  const row = (title, cell) => h("tr", h("th", { scope: "row" }, title), [before, after].map((side) => h("td", cell(side))));
-  const rows = [
-    row("Right", (side) => share(side.right)),
-    row("Wrong", (side) => share(side.wrong)),
-    row("Unknown", (side) => share(side.unknown)),
-    row("map50" in after ? "Found well (mAP50)" : "Right, if it had to answer", (side) => share(side.accuracy)),
-    before.strangers > 0 && row("Untaught things given a name", (side) => `${side.strangers_accepted} of ${side.strangers}`),
-    "false_finds" in after && row("False finds", (side) => `${side.false_finds}`),
-    fell.slice(0, 8).map((each) => h("tr.poor", h("th", { scope: "row" }, `${each.label}, of ${each.count}`), h("td", percent(each.before)), h("td", percent(each.after)))),
-  ];
+function comparison({ after, table, worse, answers, compared_on: exam }) {
+  const rows = table.map(([title, ...sides]) => h("tr", h("th", { scope: "row" }, title), sides.map((side) => h("td", side))));
   const isFair = exam === "test pictures" && after.count >= ENOUGH_TESTS;
   const verdict = worse.length
     ? h("p.poor", `The new model is worse: ${worse.join("; ")}.`)
@@ -92,6 +82,7 @@ function comparison({ before, after, worse, fell, compared_on: exam }) {
     "section.card", { id: "comparison" },
     h("h2", "Old and new"), verdict,
     h("table", h("tr", h("td"), ["Old", "New"].map((title) => h("th", { scope: "col" }, title))), rows),
+    answers.count > 0 && h("p", `Of your ${some(answers.count, "answer")}, the old model had ${answers.before} right, and the new one ${answers.after}.`),
     h("p.soft", `On ${after.count} of your ${exam}.`, !isFair && [" That says little: ", h("a", { href: "#review" }, `add ${ENOUGH_TESTS} test pictures or more`), " from the place of use, and learn again."]),
     h(".row",
       button(worse.length ? "" : "primary", "Keep the new model", () => change("keep_new", {}, "The new model is in use. Undo brings back the old one.")),

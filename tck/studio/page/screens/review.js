@@ -2,7 +2,7 @@ import { film } from "../camera.js";
 import { chooser, dropping, onto } from "../files.js";
 import { address, change, get, post, refresh } from "../server.js";
 import { counted, tiles } from "../tiles.js";
-import { bar, button, fill, h, link, needsModel, percent, picture, select, some } from "../ui.js";
+import { bar, button, fill, h, link, needsModel, picture, select, some } from "../ui.js";
 import { give, rename, where } from "./label.js";
 
 const toSection = (id, label) => () => button("", label, () => document.getElementById(id)?.scrollIntoView({ behavior: "smooth" }));
@@ -50,7 +50,7 @@ function step(advice) {
   return h("section.card", h(".row.apart", h("h2", action), (MENDS[action] ?? MENDS[command.split(" ")[0]])?.()), h(".stack.tight", advice.map(told)));
 }
 
-const figure = ({ name, right, count }) => bar(name, `${percent(right)} right, of ${count}`, right);
+const figure = ({ name, right, words }) => bar(name, `${words} right`, right);
 
 const suspect = (each, naming) => h(
   ".card", { title: where(each) },

@@ -7,7 +7,6 @@ const KINDS = {
   name: ["Name one thing", "One answer for a picture that one thing fills. About a minute."],
   find: ["Find several things", "Boxes and counts in a scene. Show each thing alone, with room around it. Up to a quarter of an hour."],
 };
-const ENOUGH_TRIALS = 20; // pictures, below which a share would claim more than they can show
 let chosen = { kind: null, beside: null }; // the user's choice holds only beside the model that stood when it was made
 
 export async function train(state, { onJob }) {
@@ -44,15 +43,10 @@ export async function train(state, { onJob }) {
   ];
 }
 
-function summary(model, { frames, labelled_frames: labelledFrames, estimate }) {
+function summary(model, { frames, labelled_frames: labelledFrames }) {
   if (!model.classes.length) return next("The model has sorted the footage, and needs names for it.", "label", "Label it");
   const things = some(model.classes.length, "thing");
   if (model.kind === "find") return next(`The model has learned to find ${things}. Review says how well.`, "try", "Try it");
   const reach = frames > 0 && `Labels reach ${percent(labelledFrames / frames)} of the footage.`;
-  return next([`The model knows ${things}.`, reach, estimate && leftOut(estimate)].filter(Boolean).join(" "), "try", "Try it");
-}
-
-function leftOut({ accuracy, count }) {
-  const figure = `It named ${Math.round(accuracy * count)} of ${count} of your own photos and clips rightly when each was left out.`;
-  return `${figure} ${count < ENOUGH_TRIALS ? "So few say little: add test photos on Review." : "Expect less in another place or light."}`;
+  return next([`The model knows ${things}.`, reach, "Test photos on Review say how well."].filter(Boolean).join(" "), "try", "Try it");
 }

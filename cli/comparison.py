@@ -1,0 +1,36 @@
+"""Showing what a change has moved."""
+
+from typing import Any
+
+from .console import say
+
+OWN_PICTURES = (
+    "It has no test pictures, so these are its labelled ones, changed a little and each held out of the vote. "
+    "They can show harm, but not a gain. tck improve --test gives it real ones."
+)
+
+
+def say_comparison(summary: dict[str, Any]) -> None:
+    from tck.review.comparison import LABELLED, table_of
+
+    say()
+    say(f"Compared on {summary['compared_on']}.")
+    say(OWN_PICTURES if summary["compared_on"] == LABELLED else "In brackets are the count and the 95% interval.")
+    rows = [("", "Before", "After"), *table_of(summary)]
+    width = max(len(cell) for row in rows for cell in row[1:])
+    for title, before, after in rows:
+        say(f"{before:>{width}}  {after:>{width}}  {title}".rstrip())
+
+
+def say_judgement(facts: dict[str, Any]) -> None:
+    """Of `add` or `retrain`."""
+    if earlier := facts["last_improvement"]:
+        say()
+        say("Before they were learned, your answers tested the last tck improve. Its questions are the hard cases.")
+        say_comparison(earlier)
+        if earlier["worse"]:
+            say(f"By those, it made the model worse: {'; '.join(earlier['worse'])}. tck undo, twice, takes it back.")
+        say()
+        say("And this is what learning them has moved.")
+    if facts["moved"]:
+        say_comparison(facts["moved"])

@@ -15,7 +15,7 @@ from .console import crop_option, device_option, progress, say, share_of
     "--reject",
     type=float,
     metavar="SHARE",
-    help="The share of known things that may be rejected.  [default: 0.05, or as many as make 95% of its names right]",
+    help="The share of known things that may be rejected.  [default: 0.05, or more if names are often wrong]",
 )
 @crop_option
 @device_option
@@ -26,7 +26,9 @@ def calibrate(model: str, labelled: str, **options: Any) -> None:
     """
     result = tck.calibrate(model, labelled, progress=progress, **options)
     if check := result["check"]:
-        say(f"Of the names that it gave, these were right: {share_of(check['right'], check['names'])}.")
+        say(
+            f"Of the names that it gave, at the threshold that it had then, these were right: {share_of(check['right'], check['names'])}."
+        )
         for each in check["shows"]:
             claim = f"that {each['share']:.0%} of its names are right, at 90% confidence"
             say(f"{each['more']} more without an error would show {claim}." if each["more"] else f"That shows {claim}.")

@@ -11,11 +11,12 @@ OWN_PICTURES = (
 
 
 def say_comparison(summary: dict[str, Any]) -> None:
-    from tck.review.comparison import LABELLED, table_of
+    from tck.review.comparison import ANSWERS, LABELLED, table_of
 
     say()
     say(f"Compared on {summary['compared_on']}.")
-    say(OWN_PICTURES if summary["compared_on"] == LABELLED else "In brackets are the count and the 95% interval.")
+    remarks = {LABELLED: OWN_PICTURES, ANSWERS: "Those tend to be the hard cases."}
+    say(remarks.get(summary["compared_on"], "In brackets are the count and the 95% interval."))
     rows = [("", "Before", "After"), *table_of(summary)]
     width = max(len(cell) for row in rows for cell in row[1:])
     for title, before, after in rows:
@@ -26,7 +27,7 @@ def say_judgement(facts: dict[str, Any]) -> None:
     """Of `add` or `retrain`."""
     if earlier := facts["last_improvement"]:
         say()
-        say("Before they were learned, your answers tested the last tck improve. Its questions are the hard cases.")
+        say("First, what you have just labelled is a test of the last tck improve.")
         say_comparison(earlier)
         if earlier["worse"]:
             say(f"By those, it made the model worse: {'; '.join(earlier['worse'])}. tck undo, twice, takes it back.")

@@ -21,7 +21,7 @@ from tck.errors import TckError
 from tck.formats.cells import write_table
 from tck.formats.labelled import TABLE_NAME
 from tck.formats.resolve import resolve_inputs
-from tck.formats.sample import write_sample
+from tck.formats.sample import HIDDEN, write_sample
 from tck.media.annotate import caption_of, captioned
 from tck.media.paths import is_stray
 from tck.model.model import load_model
@@ -75,7 +75,7 @@ def suggest(
             _write_sample(draft, records, vote_id(loaded), progress)
         else:
             _write_questions(draft, records, progress)
-    return [{key: value for key, value in record.items() if key not in ("id", "evidence")} for record in records]
+    return [{key: value for key, value in record.items() if key not in HIDDEN} for record in records]
 
 
 def _pictures(records: list[Record], progress: Progress) -> Iterator[tuple[Record, str, np.ndarray]]:

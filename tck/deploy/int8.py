@@ -20,6 +20,7 @@ from tck.heads.gallery import Gallery
 from tck.locate.boxes import overlaps
 from tck.locate.fixed import WholeFrame
 from tck.locate.locator import staged
+from tck.media.blind import blind_frames
 from tck.model.model import Model
 from tck.model.recogniser import Recogniser
 
@@ -71,6 +72,9 @@ def _with_rounded_embedder(recogniser: Recogniser, gallery: Gallery, progress: P
         return gallery.vectors[rows] + rounded.embed(shown) - embedder.embed(gallery.examples.images(rows))
 
     head = dataclasses.replace(recogniser.head, points=moved(gallery.entries), others=moved(gallery.others))
+    if len(head.blind):
+        blind = dataclasses.replace(gallery, blind=rounded.embed(blind_frames(embedder.size))).voters["blind"]
+        head = dataclasses.replace(head, blind=blind)
     return dataclasses.replace(recogniser, embedder=rounded, head=head)
 
 

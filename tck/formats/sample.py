@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from tck.errors import TckError
 from tck.formats.cells import TABLE_SUFFIXES, openings, plain, write_table
@@ -12,16 +12,23 @@ from tck.formats.documents import text_of
 
 TABLE = "check.csv"
 EVIDENCE = "sample.json"
+HIDDEN = ("id", "evidence", "named")  # what is kept there of each answer
 MARKS = {
     **dict.fromkeys(("yes", "y", "right", "true", "1"), True),
     **dict.fromkeys(("no", "n", "wrong", "false", "0"), False),
 }
 
 
+class MarkedAnswer(NamedTuple):
+    evidence: list[float]  # that its confidence was made of
+    was_named: bool  # by the threshold that the model had then
+    is_right: bool
+
+
 @dataclass(frozen=True)
-class Sample:
+class MarkedSample:
     model_id: str
-    marked: dict[str, list[float]]  # by the id of its picture: an answer's evidence, and then 1 if it is right
+    marked: dict[str, MarkedAnswer]  # by the id of its picture
 
 
 def write_sample(folder: Path, records: Sequence[Mapping[str, Any]], model_id: str) -> None:
@@ -29,7 +36,7 @@ def write_sample(folder: Path, records: Sequence[Mapping[str, Any]], model_id: s
     by_name = {Path(record["image"]).name: record for record in records}
     rows = ([name, each["guess"], "", each["path"], each["time"]] for name, each in by_name.items())
     write_table(folder / TABLE, [["path", "answer", "right", "source", "source_time"], *rows])
-    answers = {name: {"id": each["id"], "evidence": each["evidence"]} for name, each in by_name.items()}
+    answers = {name: {key: each[key] for key in HIDDEN} for name, each in by_name.items()}
     (folder / EVIDENCE).write_text(json.dumps({"model": model_id, "answers": answers}))
 
 
@@ -38,24 +45,27 @@ def is_sample(path: Path) -> bool:
     return (path / EVIDENCE).is_file() or (path.suffix.lower() in TABLE_SUFFIXES and path.with_name(EVIDENCE).is_file())
 
 
-def read_sample(path: Path) -> Sample:
+def read_sample(path: Path) -> MarkedSample:
     table = path / TABLE if path.is_dir() else path
     file = table.with_name(EVIDENCE)
     try:
         stored = json.loads(text_of(file))
         model_id = stored["model"]
-        answers = {name: (each["id"], [*map(float, each["evidence"])]) for name, each in stored["answers"].items()}
+        answers = {
+            name: (each["id"], [*map(float, each["evidence"])], each["named"])
+            for name, each in stored["answers"].items()
+        }
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise TckError(f"{file}: is damaged. Draw a new sample with tck suggest --random.") from error
     marked = {}
     for where, name, is_right in _marks(table):
         if name not in answers:
             raise TckError(f"{where}: {name!r} is not in this sample. Leave the paths as they were.")
-        picture, evidence = answers[name]
-        marked[picture] = [*evidence, float(is_right)]
+        picture, evidence, was_named = answers[name]
+        marked[picture] = MarkedAnswer(evidence, was_named, is_right)
     if not marked:
         raise TckError(f"{table}: has no answer marked. Write yes or no under 'right', and save it under this name.")
-    return Sample(model_id, marked)
+    return MarkedSample(model_id, marked)
 
 
 def _marks(table: Path) -> Iterator[tuple[str, str, bool]]:

@@ -4,6 +4,7 @@ import numpy as np
 
 from tck.base.neighbours import Index
 from tck.data.examples import Examples
+from tck.data.runs import runs
 
 # The log of the ratio of the squared distances. Bare ground or a closed door is nearly blank too, and keeps its name.
 CLEARLY_NEARER = 0.45
@@ -22,8 +23,11 @@ def without_blind_guesses(examples: Examples, vectors: np.ndarray, blind: np.nda
     if not (len(guessed) and len(labelled) and len(blind := unlike_labelled(blind, labelled))):
         return examples
     to_blind, to_labelled = (to_nearest(points, vectors[guessed]) for points in (blind, labelled))
+    looks_blind = to_blind * np.exp(CLEARLY_NEARER) < to_labelled
     reached = examples.reached.copy()
-    reached[guessed[to_blind * np.exp(CLEARLY_NEARER) < to_labelled]] = -1
+    for track in runs(examples.track[guessed]):  # a few frames may only be far from every photo
+        if looks_blind[track].mean() > 1 / 2:
+            reached[guessed[track]] = -1
     return examples.with_reach(reached, examples.sureness)
 
 

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 # A confidence is a chance, so a threshold is a price (Chow, 1970): at this one, a wrong name costs four unknowns.
 THRESHOLD = 0.8
 FAINTEST = 1e-9  # the least that a sigmoid gives, so that rounding never takes a confidence to 0
-TRUSTED = 0.95  # the share of its names that must be right, on the pictures that the user calibrates with
+ABOVE_NOTHING = 1e-30  # less than any product of such chances
+TRUSTED = 0.95  # the share of its names that are right, from which a model may be laxer than usual
 USUAL_DISTANCE = float(np.log(0.4))  # between the default network's unit vectors
 UNTAUGHT = 0.15  # the weight of things that were never taught, beside that of the taught ones
 OWN_PICTURE = 0.1  # the weight of a trial on the model's own pictures; one from the place of use has 1
@@ -59,7 +60,7 @@ class Calibrator:
     @property
     def least_accepted(self) -> float:
         """What has no confidence at all, such as a blind frame, is unknown even at a threshold of 0."""
-        return max(self.threshold, FAINTEST**3)
+        return max(self.threshold, ABOVE_NOTHING)
 
     def accepts(self, confidence: np.ndarray | float) -> np.ndarray:
         """In 32 bits, so that a graph, which repeats this, agrees."""
@@ -103,13 +104,10 @@ class Calibrator:
             return fitted
         return fitted.refusing(fitted.confidence(trials.taught), int(self.reject * len(trials.taught)))
 
-    def trusted(self, trials: Trials) -> Self:
-        """With the threshold raised as little as will make the names that it gives to taught things `TRUSTED`."""
-        confidence = self.confidence(trials.taught)
-        right = trials.right[np.argsort(-confidence, kind="stable")][: self.accepts(confidence).sum()]
-        is_enough = np.cumsum(right) >= TRUSTED * np.arange(1, len(right) + 1)
-        named = int(np.flatnonzero(is_enough).max(initial=-1)) + 1
-        return self if named == len(right) else self.refusing(confidence, len(confidence) - named)
+    def cautious(self, trials: Trials, usual: float) -> Self:
+        """A threshold below the `usual` one stands only if the names that it gives in the trials are `TRUSTED`."""
+        right = trials.right[self.accepts(self.confidence(trials.taught))]
+        return self if right.sum() >= TRUSTED * len(right) else replace(self, threshold=max(self.threshold, usual))
 
     def refusing(self, confidence: np.ndarray, count: int) -> Self:
         """With the threshold moved as little as will refuse `count` of these confidences."""

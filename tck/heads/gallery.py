@@ -39,7 +39,7 @@ class Gallery:
     ) -> "Gallery":
         """A class whose pictures are as they were `before` keeps its entries, and so its answers."""
         settled = before._entries_by_members() if before else {}
-        blind = unlike_labelled(before.blind, vectors[examples.given[:, 0] >= 0]) if before else vectors[:0]
+        blind = before.blind if before else vectors[:0]
         examples = without_blind_guesses(examples, vectors, blind)
 
         def chosen(rows: np.ndarray, limit: int | None) -> np.ndarray:
@@ -74,7 +74,7 @@ class Gallery:
             "narrowing": narrowing[self.entries],
             "others": self.vectors[self.others],
             "others_narrowing": narrowing[self.others],
-            "blind": self.blind,
+            "blind": unlike_labelled(self.blind, self.vectors[examples.given[:, 0] >= 0]),
         }
 
     def _entries_by_members(self) -> dict[bytes, np.ndarray]:

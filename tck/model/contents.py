@@ -54,8 +54,10 @@ def content_files(
     files[COLLECTION_FILE] = _table(collection, packs[given], spans[given], marks=_marks_to_text(collection.marks))
     files[EXAMPLES_FILE] = _table(examples, packs[made], spans[made])
     files[VECTORS_FILE] = arrays_to_bytes({"vectors": gallery.vectors})
-    files[PROBES_FILE] = arrays_to_bytes({"probes": gallery.probes, "probe_keys": gallery.probe_keys})
-    voters = {"entries": gallery.entries, "others": gallery.others, "blind": gallery.blind}
+    files[PROBES_FILE] = arrays_to_bytes(
+        {"probes": gallery.probes, "probe_keys": gallery.probe_keys, "blind": gallery.blind}
+    )
+    voters = {"entries": gallery.entries, "others": gallery.others, "blind": head.blind}
     files[HEAD_FILE] = arrays_to_bytes({**voters, **head.stored()})
     return files, kept
 

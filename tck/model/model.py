@@ -224,9 +224,7 @@ class Model:
             rows = arrays_from(self.read(HEAD_FILE))
             others = rows.get("others", np.zeros(0, np.int64))
             probes = arrays_from(self.read(PROBES_FILE))
-            return Gallery(
-                self.examples, self._vectors, rows["entries"], others=others, blind=self.head.blind, **probes
-            )
+            return Gallery(self.examples, self._vectors, rows["entries"], others=others, **probes)
 
     def with_files(self, files: Mapping[str, bytes], **entries: Any) -> "Model":
         """With these files and entries of the manifest, in place of any of their names."""

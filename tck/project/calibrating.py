@@ -12,11 +12,12 @@ from tck.base.devices import Device
 from tck.base.progress import Progress, silent
 from tck.data.inputs import File
 from tck.errors import Remedy, TckError
-from tck.formats.sample import Sample
+from tck.formats.sample import MarkedSample
 from tck.heads.calibrator import Calibrator, Trials
 from tck.heads.trials import as_if_untaught
 from tck.locate.locator import PRESENT, Crop
 from tck.model.model import Model
+from tck.model.revise import with_blind_frames
 from tck.project.checking import check_of, evaluation_of, marks_of, vote_id, with_marks
 from tck.review.comparison import Comparison
 from tck.review.evaluation import Evaluation
@@ -56,7 +57,7 @@ def by_labels(
     return _calibrated(old, trials, tried, reject, "these pictures")
 
 
-def by_marks(old: Model, sample: Sample, name: Path, reject: float | None = None) -> Calibration:
+def by_marks(old: Model, sample: MarkedSample, name: Path, reject: float | None = None) -> Calibration:
     """The marks of earlier samples count too, for as long as the model votes as it did."""
     if sample.model_id != vote_id(old):
         raise TckError(
@@ -67,12 +68,12 @@ def by_marks(old: Model, sample: Sample, name: Path, reject: float | None = None
     evidence = tried.found.evidence
     trials = Trials(evidence, tried.is_guessed, np.ones(len(evidence)), evidence[:0])
     new, said = _calibrated(old, trials, tried, reject, "the answers that you marked")
-    return with_marks(new, marked), said | {"check": check_of(tried)}
+    return with_marks(new, marked), said | {"check": check_of(marked)}
 
 
 def _calibrated(old: Model, trials: Trials, tried: Evaluation, reject: float | None, pictures: str) -> Calibration:
     fitted = dataclasses.replace(_fitted(old, trials, reject), from_service=True)
-    new = old.with_calibrator(fitted)
+    new = with_blind_frames(old).with_calibrator(fitted)
     return new, {
         "threshold": fitted.threshold,
         "count": len(trials.taught),
@@ -89,4 +90,8 @@ def _fitted(old: Model, trials: Trials, reject: float | None) -> Calibrator:
         log.warning(too_few, len(trials.taught), 100 * share, np.ceil(1 / share))
     fitted = old.prior.rejecting(share).fitted(trials)
     is_stated = reject is not None or old.settings.get("gallery", {}).get("reject") is not None
-    return fitted if is_stated else fitted.trusted(trials)
+    return (
+        fitted
+        if is_stated
+        else fitted.cautious(trials, Calibrator.usual(old.locator_kind.usual_objectness, None).threshold)
+    )

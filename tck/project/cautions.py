@@ -12,7 +12,7 @@ from tck.errors import Remedy, TckError
 from tck.formats.names import near_misses
 from tck.model import history
 from tck.model.model import Model
-from tck.review.comparison import Comparison
+from tck.review.comparison import ANSWERS, Comparison
 from tck.review.kept_tests import new_answers
 
 log = logging.getLogger(__name__)
@@ -32,7 +32,7 @@ def last_improvement(model: Model, given: Collection, device: Device, progress: 
     answers = new_answers(given, model.collection)
     if earlier is None or set(answers.classes).isdisjoint(model.classes):
         return None
-    return Comparison.on(answers, "answers", earlier, model, device, progress).summary()
+    return Comparison.on(answers, ANSWERS, earlier, model, device, progress).summary()
 
 
 def warn_of_near_misses(old: Sequence[str], given: Iterable[str]) -> None:

@@ -1,6 +1,5 @@
 """How good a model is where it is used: a random sample of its answers, and what the user's marks on them show."""
 
-import logging
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -14,8 +13,8 @@ from tck.data.collection import Collection
 from tck.data.detections import Detections
 from tck.data.inputs import shape_of
 from tck.data.marks import Mark, Role
-from tck.data.runs import runs
 from tck.errors import TckError
+from tck.formats.sample import MarkedAnswer
 from tck.heads.calibrator import Calibrator
 from tck.locate.locator import PRESENT
 from tck.model.answers import as_box
@@ -25,12 +24,12 @@ from tck.model.recogniser import Recogniser
 from tck.review.evaluation import Evaluation, evaluate
 from tck.review.measures import interval
 
-log = logging.getLogger(__name__)
 CLAIMS = (0.95, 0.99)  # shares of right names that a user may want shown
 BY_LUCK = 0.1  # the chance of so few errors from a model that falls short of a claim: 90% confidence
+APART = 10.0  # seconds; nearer frames of a track are right or wrong together, so only one of them is drawn
+ANSWERED, ANOTHER = "the class that it answered", "any other"  # a mark does not say what a thing is
 
-Marked = Mapping[str, list[float]]
-"""By the id of its picture: an answer's evidence, and then 1 if it is right."""
+Marked = Mapping[str, MarkedAnswer]
 
 
 def vote_id(model: Model) -> str:
@@ -46,11 +45,10 @@ def random_answers(
     model.require_classes()
     recogniser = Recogniser.of(model, device)
     rng = np.random.default_rng(0)
-    rows = given.rows_of(Role.UNLABELLED)
+    rows = _one_of_each_stretch(given, rng)
     rows = rows[~np.isin(given.key[rows], [*model.collection.key, *map(int, marks_of(model))])]
     records: list[dict[str, Any]] = []
-    tracks = set()
-    for row in _in_random_order(given, rows, rng).tolist():
+    for row in rows.tolist():
         image = given.picture[row].image()
         found = recogniser.detect(image, given.source[row], PRESENT)
         if not len(found):
@@ -64,30 +62,28 @@ def random_answers(
                 "box": [*as_box(thing.boxes[0] * max(shape_of(Path(given.source[row]))) / max(image.shape[:2]))],
                 "id": str(given.key[row]),
                 "evidence": thing.evidence[0].tolist(),
+                "named": bool(thing.accepted[0]),
             }
         )
-        tracks.add(given.track[row])
         progress("Answering", len(records), wanted, "")
         if len(records) == wanted:
             break
     if not records:
         raise TckError("It has learned from these pictures, been checked on them, or finds nothing there. Give others.")
-    if len(tracks) < len(records):
-        log.warning("The frames come from only %d tracks, so they show less than as many photos would.", len(tracks))
     return records
 
 
-def _in_random_order(given: Collection, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Frames of one track are right or wrong together, so every track has a turn before any has a second."""
-    turn = np.zeros(len(rows))
-    for track in runs(given.track[rows]):
-        turn[track] = rng.permutation(len(track))
-    return rows[np.lexsort((rng.random(len(rows)), turn))]
+def _one_of_each_stretch(given: Collection, rng: np.random.Generator) -> np.ndarray:
+    """Every unlabelled photo, and a frame from each stretch of each track, in random order."""
+    rows = rng.permutation(given.rows_of(Role.UNLABELLED))
+    stretches = np.column_stack([given.track[rows], (np.nan_to_num(given.time[rows]) // APART).astype(np.int64)])
+    return rng.permutation(rows[np.unique(stretches, axis=0, return_index=True)[1]])
 
 
-def marks_of(model: Model) -> dict[str, list[float]]:
+def marks_of(model: Model) -> dict[str, MarkedAnswer]:
     checked = model.manifest.get("checked")
-    return checked["marked"] if checked and checked["vote"] == vote_id(model) else {}
+    stored = checked["marked"] if checked and checked["vote"] == vote_id(model) else {}
+    return {picture: MarkedAnswer(*row) for picture, row in stored.items()}
 
 
 def with_marks(model: Model, marked: Marked) -> Model:
@@ -95,17 +91,19 @@ def with_marks(model: Model, marked: Marked) -> Model:
 
 
 def evaluation_of(marked: Marked, calibrator: Calibrator) -> Evaluation:
-    """A mark does not say what a thing is, so there are two classes: the one that was answered, and any other."""
-    answered, another = (Detections.true((Mark(name),), ()) for name in (" ", "  "))
-    guess = replace(answered, classes=(*answered.classes, *another.classes), scores=np.eye(1, 2))
-    predicted = [replace(guess, evidence=np.array([row[:-1]])) for row in marked.values()]
-    return evaluate(predicted, [answered if row[-1] else another for row in marked.values()]).under(calibrator)
+    answered, another = (Detections.true((Mark(name),), ()) for name in (ANSWERED, ANOTHER))
+    guess = replace(answered, classes=(ANSWERED, ANOTHER), scores=np.eye(1, 2))
+    predicted = [replace(guess, evidence=np.array([each.evidence])) for each in marked.values()]
+    return evaluate(predicted, [answered if each.is_right else another for each in marked.values()]).under(calibrator)
 
 
-def check_of(tried: Evaluation) -> dict[str, Any]:
-    """How many of the `names` that it gave are `right`, and how many `more` each claim needs."""
-    names = int(tried.is_named.sum())
-    errors = int(tried.wrong.sum())
+def check_of(marked: Marked) -> dict[str, Any]:
+    """How many of the `names` that it gave are `right`, and how many `more` each claim needs.
+
+    Each counts as it was given, since a threshold that is fitted to the marks would hide their errors.
+    """
+    names = sum(each.was_named for each in marked.values())
+    errors = sum(each.was_named and not each.is_right for each in marked.values())
     return {
         "names": names,
         "right": 1 - errors / names if names else None,
@@ -124,7 +122,7 @@ def answers_needed(share: float, errors: int) -> int:
 
 def estimate_of(model: Model) -> dict[str, Any] | None:
     """Of its best guesses, by the marks that it holds."""
-    marks = [row[-1] for row in marks_of(model).values()]
+    marks = [each.is_right for each in marks_of(model).values()]
     if not marks:
         return None
     return {"accuracy": float(np.mean(marks)), "count": len(marks), "interval": interval(int(sum(marks)), len(marks))}

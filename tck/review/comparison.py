@@ -26,7 +26,9 @@ FIGURES = (*OUTCOMES, "intervals", "accuracy", "coverage", "accepted_accuracy", 
 BLIND_FRAMES = 12  # that each model is tried on
 BLIND_SIDE = 128  # pixels
 MOST_FELL = 8  # classes that are listed
+# What two models are compared on, in the user's words, where that is no random sample of their work.
 LABELLED = "labelled pictures"
+ANSWERS = "answers"
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,10 @@ class Comparison:
         """Whether the pictures are ones that neither model was taught."""
         return self.compared_on != LABELLED
 
+    @property
+    def is_sample(self) -> bool:
+        return self.compared_on not in (LABELLED, ANSWERS)
+
     @cached_property
     def blind_named(self) -> tuple[int, int]:
         """Before and after. The frames are not those that training makes up."""
@@ -97,9 +103,10 @@ class Comparison:
             return self._is_more(after.picture[second], before.picture[first], total)
 
         faults = []
-        if new < old and (self.is_fair or rose(after.is_guessed, before.is_guessed, things)):
-            faults.append(f"{'mAP50' if after.has_boxes else 'accuracy'} fell from {old:.1%} to {new:.1%}")
-        if self.blind_named[1] > self.blind_named[0]:
+        if new < old and (self.is_sample or rose(after.is_guessed, before.is_guessed, things)):
+            faults.append(f"{'mAP50' if after.has_boxes else 'accuracy'} fell from {old:.1%} to {new:.1%} of {things}")
+        taught_darkness = len(self.new.head.blind) < len(self.old.head.blind)
+        if self.blind_named[1] > self.blind_named[0] and not taught_darkness:
             faults.append("blind frames given a name rose from {} to {} of {}".format(*self.blind_named, BLIND_FRAMES))
         # Two trainings are not equally strict. Only real pictures can show that trade to be a bad one.
         gains = after.right.sum() - before.right.sum() + before.untaught_named.sum() - after.untaught_named.sum()
@@ -120,7 +127,8 @@ class Comparison:
         """Whether the first list is longer than chance explains. The same pictures could have been in either."""
         groups = self.group[np.concatenate([pictures, than])]
         changes = np.bincount(np.unique(groups, return_inverse=True)[1], np.repeat([1, -1], [len(pictures), len(than)]))
-        return bool(changes.sum() > np.clip(BY_CHANCE * np.linalg.norm(changes), NEGLIGIBLE * total, PLAIN * total))
+        plain = np.inf if self.compared_on == ANSWERS else PLAIN * total  # questions are picked for their differences
+        return bool(changes.sum() > np.clip(BY_CHANCE * np.linalg.norm(changes), NEGLIGIBLE * total, plain))
 
     def summary(self) -> dict[str, Any]:
         old, new = (side.summary()["per_class"] for side in (self.before, self.after))
@@ -149,8 +157,7 @@ def table_of(summary: Mapping[str, Any]) -> list[tuple[str, str, str]]:
     sides = (summary["before"], summary["after"])
 
     def row(title: str, shares: Iterable[float | None], total: int) -> tuple[str, str, str]:
-        # Copies of what it was taught are no sample of anything, so they get no percentage.
-        is_sample = summary["compared_on"] != LABELLED
+        is_sample = summary["compared_on"] not in (LABELLED, ANSWERS)  # else a percentage would say too much
         before, after = (
             in_words(each, total) if is_sample else f"{(each or 0) * total:.0f} of {total}" for each in shares
         )
@@ -167,7 +174,9 @@ def table_of(summary: Mapping[str, Any]) -> list[tuple[str, str, str]]:
     rows.append(plain("Blind frames named", "blind_accepted", f"{{}} of {BLIND_FRAMES}"))
     rows.append(plain("Threshold", "threshold", "{:.3f}"))
     fell = summary["fell"][:MOST_FELL]
-    return rows + [row(f"Right, of {each['label']}", (each["before"], each["after"]), each["count"]) for each in fell]
+    return rows + [
+        row(f"Right, in the class {each['label']}", (each["before"], each["after"]), each["count"]) for each in fell
+    ]
 
 
 def _figures(evaluation: Evaluation) -> dict[str, Any]:

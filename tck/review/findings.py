@@ -13,6 +13,7 @@ from tck.model.model import Model
 from tck.review.diagnosis import Diagnosis
 from tck.review.evaluation import Evaluation
 from tck.review.exam import Exam
+from tck.review.measures import interval
 
 # Shares of the taught things that are named rightly, of the untaught that are refused, and of the names that are right.
 GOOD = 0.9
@@ -64,7 +65,8 @@ def _figures(result: Evaluation) -> str:
     said += f" and {result.wrong.sum():,} wrongly" if result.wrong.any() else ""
     if invented := result.untaught_named.sum() + result.false_finds.sum():
         said += f", and gives a name to {invented:,} that should get none"
-    return said
+    low, high = interval(int(result.right.sum()), int(result.is_taught.sum())) or (0, 1)
+    return f"{said} (95% interval: {low:.0%} to {high:.0%} right)"
 
 
 def _weak_classes(summary: Mapping[str, Any], least: float) -> list[str]:
@@ -110,7 +112,10 @@ def next_steps(model: Model, exam: Exam | None, diagnosis: Diagnosis, footage: E
         steps += _from_mistakes(exam)
     elif model.classes and not exam:
         steps.append(Advice("Test it", "Take new pictures where it will be used, on another day.", command="report"))
-    return steps or [Advice("Export it", "Nothing here needs mending.", command="export")]
+    reason = "Nothing here needs mending."
+    if exam and not exam.summary["unknown_count"]:
+        reason += " But the test has no other things, nor flawed ones, and those may get a name too."
+    return steps or [Advice("Export it", reason, command="export")]
 
 
 def _from_diagnosis(examples: Examples, diagnosis: Diagnosis) -> Iterator[Advice]:
@@ -156,9 +161,6 @@ def _from_mistakes(exam: Exam) -> Iterator[Advice]:
     if summary["unknown_accepted"] and not _slips(exam):
         reason = f"{summary['unknown_accepted']:,} things that it was never taught get a name. Show it some such."
         yield Advice("Show it what is not yours", reason, command="add --other")
-    if not summary["unknown_count"] and not result.has_boxes:
-        reason = "Any other thing, or a flawed one, may get a name. Put some in a test folder that is no class."
-        yield Advice("Test it on what is not yours", reason, command="report")
     if weak := _weak_classes(summary, GOOD):
         reason = "Too few of these are named rightly. Photograph or film them as they look in use, and train again."
         yield Advice("Photograph", reason, weak, "retrain")

@@ -40,8 +40,9 @@ def test_rows(collection: Collection, classes: Names[str]) -> np.ndarray:
 
 
 def new_answers(given: Collection, held: Collection) -> Collection:
-    """A picture of each photo, track or scene to which `given` gives a label that it lacks in `held`."""
-    rows = np.flatnonzero((given.given[:, 0] >= 0) & ~np.isin(given.key, held.key[held.given[:, 0] >= 0]))
+    """A picture of each photo, track or scene of which `given` says what `held` does not."""
+    said, known = ((each.given[:, 0] >= 0) | each.has_role(Role.OTHER) for each in (given, held))
+    rows = np.flatnonzero(said & ~np.isin(given.key, held.key[known]))
     middles = [int(rows[track[len(track) // 2]]) for track in runs(given.track[rows])]
     return given.take(np.array(evenly(middles, MOST_HELD_OUT), np.int64))
 
@@ -52,7 +53,9 @@ def on_tests(recogniser: Recogniser, pictures: Collection, passed_over: Names[st
     for row in counted(range(len(pictures)), len(pictures), "Comparing", progress):
         image = pictures.picture[row].image()
         predicted.append(recogniser.detect(image, pictures.source[row], down_to=0))
-        marks = tuple(map(Mark, pictures.names[row])) if pictures.role[row] == Role.THING else pictures.marks[row]
+        marks = pictures.marks[row]
+        if pictures.role[row] in (Role.THING, Role.OTHER):
+            marks = tuple(map(Mark, pictures.names[row] or UNTAUGHT.classes))
         true.append(
             Detections.true(with_labels(marks, lambda name: None if name in passed_over else name), image.shape)
         )

@@ -66,12 +66,33 @@ def test_a_worse_model_is_not_kept_but_its_tests_are_and_add_warns_by_them(run, 
 
     said = run("improve", own_model, kept, "--test", files / "test").stdout
     assert "stays as it was, since the new model is worse: accuracy fell" in said
-    assert "Classes that fell" in said
+    assert "Right, in the class " in said
     assert tck.evaluate(own_model, files / "test") == before
     assert not list(own_model.glob("*checkpoint*"))
 
     photograph(tmp_path / "twin/twin", 1, range(6, 360, 30))
     assert "On its test pictures, the model is now worse: accuracy" in run("add", own_model, tmp_path / "twin").stderr
+
+
+def test_the_answers_to_its_questions_test_the_improvement_and_label_their_tracks(run, own_model, tmp_path):
+    film(tmp_path / "kept.mp4", [7, 8])
+    said = run("improve", own_model, tmp_path / "kept.mp4", "--force").stdout
+    assert all(row in said for row in ("  Wrong\n", "  Blind frames named\n", "  Threshold\n", "s: was "))
+    assert "%" not in said.partition("Compared on labelled pictures")[2]
+
+    (tmp_path / "answers.csv").write_text("path,label,time\nkept.mp4,plain,0.5\n")
+    result = tck.add(own_model, tmp_path / "answers.csv")
+    assert (result["last_improvement"]["compared_on"], result["last_improvement"]["after"]["count"]) == ("answers", 1)
+    assert result["moved"]["after"]["threshold"] == result["threshold"]
+    model = load_model(own_model)
+    examples = model.examples
+    first, second = (examples.source == examples.source[examples.is_frame][-1]) & [
+        examples.time < 3,
+        examples.time >= 3,
+    ]
+    assert set(examples.reached[first]) == {model.classes.index("plain")}
+    assert set(examples.sureness[first]) == {1}
+    assert model.classes.index("plain") not in examples.reached[second]
 
 
 def test_without_test_pictures_the_labelled_ones_show_harm(own_model, tmp_path, caplog):

@@ -116,7 +116,7 @@ def test_a_full_disk_is_one_line_and_leaves_the_cache_usable(small, files, run, 
     [
         (["gone"], "gone: no such file"),
         (["photos/plain"], "has no classes"),
-        (["single"], "only one class"),
+        (["single"], "cannot find flaws from good examples alone"),
         (["hollow"], "empty: this class has no photos"),
         (["spoilt"], "x.jpg: is not a readable image"),
         (["photos", "--video", "text.mp4"], "text.mp4: is not a readable video"),

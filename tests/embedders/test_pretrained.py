@@ -46,7 +46,7 @@ def test_the_default_carries_one_photo_through_video_and_admits_to_no_estimate(t
     assert (facts["embedder"], facts["labelled_frames"], facts["unfilmed"]) == ("pretrained", 144, [])
     assert tck.evaluate(model, files / "test")["accuracy"] > 0.95
     assert facts["steps"] == 20
-    assert "no estimate of accuracy" in run("info", model).stdout
+    assert "cannot show how well it works" in run("info", model).stdout
 
 
 def test_mirroring_is_dropped_where_it_swaps_two_classes_unless_the_user_insists(weights, run, tmp_path):
@@ -60,7 +60,7 @@ def test_mirroring_is_dropped_where_it_swaps_two_classes_unless_the_user_insists
             Image.fromarray(arrow).save(tmp_path / str(folder) / name / f"{number}.png")
     (tmp_path / "c.toml").write_text("augment = {blur = false, exposure = true}")
     train = ("train", tmp_path / "0", "--size", 64, "--steps", 5, "--config", tmp_path / "c.toml")
-    assert "from 15 of your labelled pictures" in run(*train, "-o", tmp_path / "m").stdout
+    assert "%" not in run(*train, "-o", tmp_path / "m").stdout  # photos of one sitting give no estimate
     dropped = tck.info(tmp_path / "m")["dropped_changes"]
     assert (dropped["mirror"], dropped["blur"]) == ("it turns one class into another", "as configured")
     assert "exposure" not in dropped

@@ -31,7 +31,9 @@ def test_it_is_fitted_on_the_number_that_is_thresholded_and_rejects_the_share_as
 def test_confidence_follows_held_out_trials(accuracy):
     rng = np.random.default_rng(0)
     taught, untaught = (evidence(rng.normal(far, 0.3, 400), rng.uniform(0.5, 1, 400)) for far in (-1, 0.5))
-    fitted = Calibrator().fitted(Trials(taught, rng.random(400) < accuracy, np.ones(400), untaught).discounted())
+    fitted = Calibrator(-1.8, 4.5, -3.6).fitted(
+        Trials(taught, rng.random(400) < accuracy, np.ones(400), untaught).discounted()
+    )
     assert fitted.confidence(taught).mean() == pytest.approx(accuracy, abs=0.1)
     assert fitted.accepts(fitted.confidence(untaught)).mean() < 0.3
 
@@ -43,6 +45,12 @@ def test_a_threshold_refuses_as_many_as_asked_and_moves_no_more_than_it_must(see
     for count in (0, 1, 7, 30):
         assert (~Calibrator(threshold=rng.random()).refusing(confidence, count).accepts(confidence)).sum() == count
     assert Calibrator(threshold=0.6).refusing(np.array([0.2, 0.9]), 1).threshold == 0.6
+
+
+@pytest.mark.parametrize(("errors", "threshold"), [(5, 0.1), (6, 0.8)])
+def test_a_lax_threshold_stands_only_if_95_in_100_names_are_right(errors, threshold):
+    trials = Trials(evidence(np.full(100, -1.0)), np.arange(100) >= errors, np.ones(100), np.zeros((0, 3)))
+    assert Calibrator(threshold=0.1).cautious(trials, 0.8).threshold == threshold
 
 
 def test_adding_fits_it_again_and_removing_what_was_added_leaves_no_trace(trained, files, tmp_path):

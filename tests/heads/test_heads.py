@@ -44,9 +44,35 @@ def test_every_head_refuses_what_lies_nearest_to_another_thing_and_names_the_res
     assert np.array_equal(votes.scores, head.vote(queries).scores)
 
 
+def test_no_threshold_names_what_looks_blind(head):
+    lax = dataclasses.replace(head, blind=AXES[3:4]).with_threshold(0)
+    assert lax.vote(unit(AXES[:5] + 0.1 * AXES[0])).accepted.tolist() == [True, True, True, False, True]
+
+
+def test_a_guessed_entry_lends_no_more_confidence_than_its_sureness(head):
+    guessed = dataclasses.replace(head, sureness=np.where(head.labels[:, 0] == 0, 0.4, 1))
+    ratios = guessed.vote(head.points[:3]).confidence / head.vote(head.points[:3]).confidence
+    assert ratios == pytest.approx([0.4, 1, 1], abs=1e-3)
+
+
+def test_a_correction_takes_its_own_picture_and_not_the_class_that_it_lies_among(examples_of):
+    rng = np.random.default_rng(0)
+    labels = np.arange(41) % 2
+    vectors, nearby = (unit(AXES[each] + rng.normal(0, 0.15, (41, 12))).astype("f4") for each in (labels, 0 * labels))
+    labels[-1] = 1
+    examples = dataclasses.replace(examples_of(labels, []), pinned=np.arange(41) == 40)
+    corrected = Vote(settings=HeadSettings(temperature=0.12), **Gallery.enrol(examples, vectors, None).voters)
+    assert corrected.vote(vectors[-1:]).best == 1
+    assert (corrected.vote(nearby).best == 0).all()
+    assert (dataclasses.replace(corrected, narrowing=1.0).vote(nearby).best == 1).any()
+
+
 @pytest.mark.parametrize("others", [0, 3])
 def test_every_head_gives_the_same_in_numpy_onnx_and_tensorflow(head, others):
     head = dataclasses.replace(head, others=unit(AXES[:others] + 0.4 * AXES[5]))
+    if others:
+        narrowing = {"narrowing": np.resize([1.0, 4.0], 30), "others_narrowing": np.array([1, 4, 1], "f4")}
+        head = dataclasses.replace(head, blind=AXES[3:4], sureness=np.linspace(0.5, 1, 30, dtype="f4"), **narrowing)
     queries = unit(AXES[np.arange(40) % 4] + np.random.default_rng(1).normal(0, 0.2, (40, 12))).astype("f4")
     graph = helper.make_graph([], "head", [helper.make_tensor_value_info("x", TensorProto.FLOAT, [40, 12])], [])
     build, votes = Builder(graph, "head"), head.vote(queries)

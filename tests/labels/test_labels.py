@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from tck.base.neighbours import unit
 from tck.data.examples import Examples
+from tck.data.pictures import Picture
 from tck.labels import walk
 from tck.labels.doubts import find_doubts
 from tck.labels.spread import spread
@@ -66,7 +69,7 @@ def test_the_walk_ends_where_a_plain_step_by_step_one_does(seed):
     sources = [*np.arange(4)[:, None]]
     tracks = np.split(np.arange(4, 22), 6)
     labels = np.array([0, 1, 1, 2])
-    graph = walk.Graph(points, sources, labels, 3, tracks, np.arange(6), np.zeros(6, bool))
+    graph = walk.Graph(points, sources, labels, 3, tracks)
     reach = graph.reach()
     centres = [unit(points[rows].mean(axis=0)) for rows in tracks]
     weights = np.zeros((10, 10))  # the tracks, then the sources
@@ -85,11 +88,22 @@ def test_the_walk_ends_where_a_plain_step_by_step_one_does(seed):
     assert np.allclose(ends, expected, atol=1e-4)
 
 
-@pytest.mark.parametrize(("seam", "label"), [(2.5, 0), (6.0, -1)])
-def test_a_label_crosses_only_a_doubtful_cut_in_its_own_clip(samples_of, seam, label):
+@pytest.mark.parametrize("seam", [2.5, 6.0])
+def test_a_label_crosses_no_cut_however_weak(samples_of, seam):
     top_view = unit(arc(5, 6) + 0.5 * AXES[1])
     samples = samples_of([AXES[0], AXES[2]], [0, 1], [arc(0, 1), top_view, arc(2, 3)], [0, 0, 1], [(22, seam)])
-    assert (spread_labels(samples)[22:42] == label).all()
+    assert (spread_labels(samples)[22:42] == -1).all()
+
+
+def test_a_photo_that_is_a_frame_labels_its_whole_track_for_certain_and_no_other(samples_of):
+    examples, vectors = samples_of([unit(AXES[0] + 0.3 * AXES[7]), AXES[0]], [0, 1], [arc(0, 1), arc(4, 5)])
+    pictures = examples.picture.copy()
+    pictures[1:] = Picture.of(np.zeros((8, 8, 3), np.uint8))
+    pictures[[0, 2]] = Picture.of(np.full((8, 8, 3), 200, np.uint8))
+    guessed = replace(examples, picture=pictures).with_reach(np.repeat([-1, 1, -1], [2, 20, 20]), 0.5)
+    answered = spread(guessed, vectors, keep=True)
+    assert answered.reached[2:].tolist() == [0] * 20 + [-1] * 20
+    assert (answered.sureness[2:22] == 1).all()
 
 
 def test_a_swapped_label_is_doubted_and_no_other(samples_of):

@@ -4,7 +4,6 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from scipy import sparse
 from sklearn.linear_model import Ridge
 
 from tck.base.neighbours import unit
@@ -77,7 +76,7 @@ def test_tracks_agree_on_their_classes_even_if_most_classes_are_absent(shown):
     points -= points[is_away].mean(axis=0) * is_away[:, None]
     used = ~is_away | (truth < shown)
     count = (is_away & used).sum()
-    nothing = (np.zeros((count, CLASSES)), np.zeros(CLASSES), sparse.csr_array((count, count)))
+    nothing = (np.zeros((count, CLASSES)), np.zeros(CLASSES))
     chances = agreed_chances(points[used], np.eye(CLASSES)[truth[~is_away]], *nothing)
     assert chances.argmax(axis=1).tolist() == truth[is_away & used].tolist()
 
@@ -87,9 +86,37 @@ def test_a_class_that_is_filmed_far_more_than_the_rest_keeps_its_tracks(most, re
     rng = np.random.default_rng(0)
     truth = np.repeat(np.arange(CLASSES), [most] + [rest] * (CLASSES - 1))
     points = directions(rng, CLASSES)[[*range(CLASSES), *truth]] + 0.5 * directions(rng, CLASSES + len(truth))
-    nothing = (np.zeros((len(truth), CLASSES)), np.zeros(CLASSES), sparse.csr_array((len(truth),) * 2))
+    nothing = (np.zeros((len(truth), CLASSES)), np.zeros(CLASSES))
     chances = agreed_chances(points, np.eye(CLASSES), *nothing)
     assert chances.argmax(axis=1).tolist() == truth.tolist()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_many_tracks_split_by_their_labels_and_not_by_the_light(seed):
+    rng = np.random.default_rng(seed)
+    states, lights = directions(rng, 2), directions(rng, 2)
+    truth = np.concatenate([[0, 1] * 3, rng.random(400) < 0.2]).astype(int)
+    is_night = np.concatenate([[0] * 6, rng.random(400) < 0.5]).astype(int)
+    points = 0.6 * states[truth] + lights[is_night] + directions(rng, len(truth))
+    chances = agreed_chances(points, np.eye(2)[truth[:6]], np.zeros((400, 2)), np.zeros(2))
+    assert np.mean(chances.argmax(axis=1) == truth[6:]) > 0.95
+
+
+def test_a_track_on_which_the_features_disagree_is_unsure():
+    rng = np.random.default_rng(0)
+    centres = directions(rng, CLASSES)
+    tracks = np.vstack([centres[2:], centres[0] + centres[1]]) + 0.5 * directions(rng, CLASSES - 1)
+    nothing = (np.zeros((CLASSES - 1, CLASSES)), np.zeros(CLASSES))
+    *plain, torn = agreed_chances(np.vstack([centres, tracks]), np.eye(CLASSES), *nothing).max(axis=1)
+    assert torn < 0.8 < 0.95 < min(plain)
+
+
+def test_one_thing_in_many_lights_is_no_shift_of_two_classes():
+    rng = np.random.default_rng(0)
+    centres = directions(rng, 2)
+    shades = rng.uniform(-1, 1, (40, 1)) * (centres[0] - centres[1])
+    points = np.vstack([np.tile(centres, (3, 1)), shades + directions(rng, 1)]) + 0.3 * directions(rng, 46)
+    assert not shifted_domains(points, np.array([0, 1] * 3 + [-1] * 40), np.arange(46) >= 6)
 
 
 @pytest.mark.parametrize("width", [3, 20])

@@ -63,6 +63,7 @@ def test_a_model_is_judged_at_its_own_threshold():
 
 def test_an_untaught_thing_that_gets_a_name_is_a_mistake():
     assert said(untaught=30, boxes=False, locator=WholeFrame) == ("poor", ["add --other"])
+    assert said(right=200, untaught=5, boxes=False, locator=WholeFrame) == ("poor", ["add --other"])
 
 
 @pytest.mark.parametrize("flaw", [{"own": 1}, {"boxes": False}, {"right": 6}, {"classes": "abc"}])

@@ -25,6 +25,16 @@ def test_the_verdict_and_doubts_follow_the_figures(report):
     assert sorted(map(os.path.basename, report["doubts"])) == ['"><script>alert(2)<.png', "moved.png"]
 
 
+def test_untaught_things_that_get_a_name_are_shown_as_mistakes(model, files, tmp_path):
+    test = shutil.copytree(files / "test", tmp_path / "test")
+    (test / "broken").mkdir()
+    for name in ("5.png", "35.png"):
+        (test / "plain" / name).rename(test / "broken" / name)
+    assert "not ready" in tck.report(model, test, output=tmp_path / "report.html")["verdict"]
+    section = (tmp_path / "report.html").read_text().partition('id="untaught"')[2].partition("</section>")[0]
+    assert section.count("<figcaption>broken<") == 2
+
+
 @pytest.mark.parametrize("width", [1280, 375])
 def test_the_page_works_offline_in_a_browser(report, names, width):
     if not shutil.which("chromium"):

@@ -20,7 +20,9 @@ MOST_DIFFERENCES = 12
 def _standing_note(workspace: Workspace) -> Values | None:
     """None once the model has changed, or something that the new one learned from has been taken back."""
     note = workspace.note(NOTE, None)
-    if not note or note["from"] != workspace.trained().in_this_format().learned:
+    if not note or "blind_accepted" not in note["after"]:  # an earlier tck compared them on less
+        return None
+    if note["from"] != workspace.trained().in_this_format().learned:
         return None
     waiting = files_in(workspace.state().desk.waiting)
     asked = {each["source"] for each in note["questions"]}
@@ -57,7 +59,7 @@ def improvement(workspace: Workspace) -> Values:
 
 def _tally(questions: list[Values]) -> Values:
     """The answers are a test of both models, which have not learned them. Boxes are left out."""
-    answered = [each for each in questions if each["answer"] and "objects" not in each and "before" in each]
+    answered = [each for each in questions if each["answer"] and "objects" not in each]
 
     def right(side: str) -> int:
         return sum(each[side] == next(iter(each["answer"]["names"]), None) for each in answered)

@@ -79,11 +79,11 @@ def test_a_newcomer_films_trains_tries_and_trains_again_with_a_threshold_that_st
     assert [each["new"] for each in studio.get("state")["classes"]] == [3, 1]
 
 
-def test_a_figure_comes_with_its_count(page, host, workspace_with):
+def test_training_claims_no_figure_even_if_a_stored_model_has_one(page, host, workspace_with):
     model = (folder := workspace_with("naming")) / "model"
     history.edit(model, "retrain", lambda old: old.with_files({}, estimate={"accuracy": 1.0, "count": 2}))
-    page.open(host(folder).link("train")).shows("It named 2 of 2 of your own photos and clips rightly")
-    page.shows("So few say little")
+    page.open(host(folder).link("train")).shows("Test photos on Review say how well")
+    assert "2 of 2" not in page.texts("main")[0]
 
 
 def test_the_curves_are_the_standing_models_and_have_a_scale(page, host, workspace_with):

@@ -26,9 +26,8 @@ def calibrate(model: str, labelled: str, **options: Any) -> None:
     """
     result = tck.calibrate(model, labelled, progress=progress, **options)
     if check := result["check"]:
-        say(
-            f"Of the names that it gave, at the threshold that it had then, these were right: {share_of(check['right'], check['names'])}."
-        )
+        right = share_of(check["right"], check["names"])
+        say(f"Of the names that it gave, at the threshold that it had then, these were right: {right}.")
         for each in check["shows"]:
             claim = f"that {each['share']:.0%} of its names are right, at 90% confidence"
             say(f"{each['more']} more without an error would show {claim}." if each["more"] else f"That shows {claim}.")

@@ -108,20 +108,20 @@ def untaught_named(model: Path, boxes: Path) -> list[float]:
 
 @main.command()
 @split_option
+@click.option("--other", "shown", is_flag=True, help="Show training the other eight, with --other.")
 @work_option
-def alike(split: str, work: Path) -> None:
-    """Four chess pieces are taught. How many of the other eight get a name, unless they are shown with --other?"""
+def alike(split: str, shown: bool, work: Path) -> None:
+    """Four chess pieces are taught. How many of the other eight get a name?"""
     root = datasets.data_folder("scenes") / "chess"
     taught, others = parted(root / "labelled", TAUGHT[split], work / "data" / f"alike.{split}")
 
-    def run(shown: bool) -> dict[str, Any]:
+    def run() -> dict[str, Any]:
         model = work / "models" / f"alike.{split}.{shown}"
         train(model, taught, "--empty", root / "empty.jpg", *(("--other", others) if shown else ()))
         return {"named": untaught_named(model, root / split / "boxes.csv")}
 
-    named = [remembered(work, f"alike.{split}.{shown}", partial(run, shown))["named"] for shown in (False, True)]
-    headings = ["", "untaught named, %", "at its own threshold", "taught named, there"]
-    print_table(headings, [["default", *named[0]], ["--other", *named[1]]])
+    named = remembered(work, f"alike.{split}.{shown}", run)["named"]
+    print_table(["untaught named, %, with 90% of the taught", "at its own threshold", "taught named, there"], [named])
 
 
 @main.command()

@@ -163,16 +163,16 @@ def table_of(summary: Mapping[str, Any]) -> list[tuple[str, str, str]]:
         )
         return title, before, after
 
-    def plain(title: str, key: str, form: str) -> tuple[str, str, str]:
-        return title, form.format(sides[0][key]), form.format(sides[1][key])
-
     rows = [row(outcome.capitalize(), (side[outcome] for side in sides), sides[1]["count"]) for outcome in OUTCOMES]
     if untaught := sides[1]["strangers"]:
         rows.append(row("Untaught things named", (side["strangers_accepted"] / untaught for side in sides), untaught))
-    if "false_finds" in sides[1]:
-        rows.append(plain("False finds", "false_finds", "{}"))
-    rows.append(plain("Blind frames named", "blind_accepted", f"{{}} of {BLIND_FRAMES}"))
-    rows.append(plain("Threshold", "threshold", "{:.3f}"))
+    for key, title, form in (
+        ("false_finds", "False finds", "{}"),
+        ("blind_accepted", "Blind frames named", f"{{}} of {BLIND_FRAMES}"),
+        ("threshold", "Threshold", "{:.3f}"),
+    ):
+        if key in sides[1]:
+            rows.append((title, form.format(sides[0][key]), form.format(sides[1][key])))
     fell = summary["fell"][:MOST_FELL]
     return rows + [
         row(f"Right, in the class {each['label']}", (each["before"], each["after"]), each["count"]) for each in fell

@@ -20,9 +20,7 @@ MOST_DIFFERENCES = 12
 def _standing_note(workspace: Workspace) -> Values | None:
     """None once the model has changed, or something that the new one learned from has been taken back."""
     note = workspace.note(NOTE, None)
-    if not note or "blind_accepted" not in note["after"]:  # an earlier tck compared them on less
-        return None
-    if note["from"] != workspace.trained().in_this_format().learned:
+    if not note or note["from"] != workspace.trained().in_this_format().learned:
         return None
     waiting = files_in(workspace.state().desk.waiting)
     asked = {each["source"] for each in note["questions"]}
@@ -48,7 +46,7 @@ def improvement(workspace: Workspace) -> Values:
     taken = set(note["taken"])
     candidate = {
         **{key: note[key] for key in ("before", "after", "worse", "fell", "compared_on", "pictures")},
-        "table": table_of(note),
+        "table": table_of(note | {side: _with_outcomes(note[side]) for side in ("before", "after")}),
         "questions": questions,
         "answers": _tally(questions),
         "differences": note["differences"][:MOST_DIFFERENCES],
@@ -57,9 +55,16 @@ def improvement(workspace: Workspace) -> Values:
     return {**shown, "candidate": candidate}
 
 
+def _with_outcomes(figures: Values) -> Values:
+    """A studio of format 3 noted only how many things got a name, and how many of those the right one."""
+    named = figures.get("coverage") or 0
+    right = named * (figures.get("accepted_accuracy") or 0)
+    return {"right": right, "wrong": named - right, "unknown": 1 - named, **figures}
+
+
 def _tally(questions: list[Values]) -> Values:
     """The answers are a test of both models, which have not learned them. Boxes are left out."""
-    answered = [each for each in questions if each["answer"] and "objects" not in each]
+    answered = [each for each in questions if each["answer"] and "before" in each and "objects" not in each]
 
     def right(side: str) -> int:
         return sum(each[side] == next(iter(each["answer"]["names"]), None) for each in answered)

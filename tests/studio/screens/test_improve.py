@@ -36,6 +36,7 @@ def test_a_copy_learns_asks_and_replaces_the_model_only_when_it_is_kept(slow_pag
 
     page.press("Not one of mine", "#questions [title$='8-unsure.mp4']")
     page.shows("You said: Not one of mine")
+    page.shows("Of your 1 answer, the old model had")
     page.find("button", "Learn again")
     page.look("improve")
     page.press("Keep the new model")
@@ -56,9 +57,10 @@ def test_a_finders_question_is_answered_by_correcting_its_boxes(page, host, work
     """The learning is left out: the copy stays as it is, and asks what `tck suggest` would."""
 
     def without_learning(model, inputs, config, force, progress):
-        figures = {"accuracy": 0.5, "map50": 0.5, "right": 1, "wrong": 0, "unknown": 0, "count": 30, "strangers": 0}
+        # As format 3 noted them.
+        figures = {"accuracy": 0.5, "map50": 0.5, "coverage": 1, "accepted_accuracy": 0.5, "count": 30, "strangers": 0}
         compared = {"before": figures, "after": figures, "worse": ["false finds rose"], "fell": [], "pictures": 1}
-        asked = questions(model, gather(inputs, model.keeping, progress), 1, "cpu", progress)
+        asked = questions(model, gather(inputs, model.keeping, progress), 1, "cpu", progress, rival=model)
         return {**compared, "compared_on": "test pictures", "questions": asked}
 
     (folder := workspace_with("finding") / "kept").mkdir()
@@ -68,6 +70,7 @@ def test_a_finders_question_is_answered_by_correcting_its_boxes(page, host, work
     monkeypatch.setattr(improving.training, "improve", without_learning)
     improving.improve(workspace := studio.studio.workspace, lambda *_: None)
     page.open(studio.link("improve")).shows("The new model is worse: false finds rose")
+    page.shows("50.0% (15 of 30; 33.2% to 66.8%)")
     page.press("Check the boxes")
     page.point("dialog .frame", (233 / 384, 150 / 256))
     page.press("Nothing there")

@@ -64,6 +64,7 @@ def test_a_correction_shows_and_undo_brings_back_the_old_answer(page, naming):
     page.keys("c")
     page.press("block-3", "dialog")
     answers(page, "block-3")
+    page.shows("On your labelled pictures, that also changed this.")
     page.undo()
     answers(page, "two")
     page.slide("Threshold", 1)

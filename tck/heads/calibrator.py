@@ -42,8 +42,8 @@ class Calibrator:
     """The defaults were fitted on the development pictures of seven real-camera sets, with few classes and many."""
 
     by_distance: float = -2.5
-    by_score: float = 4.6
-    bias: float = -3.95
+    by_score: float = 8.0
+    bias: float = -7.3
     threshold: float = THRESHOLD
     reject: float = 0.0  # if set, the threshold is fitted to leave this share of taught things unknown
     from_service: bool = False  # set by the user, and so kept when the model changes

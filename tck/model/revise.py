@@ -20,7 +20,6 @@ from tck.errors import TckError
 from tck.heads.gallery import Gallery
 from tck.heads.trials import calibrated
 from tck.labels.spread import spread
-from tck.media.blind import blind_frames
 from tck.model.model import Model
 
 NEW_PROBES = 200  # of the pictures of one change, that the calibrator is tried on
@@ -95,8 +94,6 @@ def enrolled(
     """The model with this collection, and a gallery and head for these examples of it."""
     require_examples(collection, examples)
     old = model.gallery
-    if not len(old.blind):  # a model of format 3 or earlier
-        old = dataclasses.replace(old, blind=model.embedder("cpu").embed(blind_frames(model.config["size"])))
     head = model.head
     if vectors is None:
         vectors = old.vectors_of(examples, model.embedder("cpu").embed)
@@ -112,11 +109,6 @@ def enrolled(
     is_same &= np.array_equal(gallery.probe_keys, old.probe_keys)
     head = dataclasses.replace(head, weights=weights, **voters)
     return model.with_contents(collection, gallery, head if is_same else calibrated(head, gallery, model.prior))
-
-
-def with_blind_frames(model: Model) -> Model:
-    """So that it refuses them, as a model of format 3 or earlier did not."""
-    return model if len(model.gallery.blind) else enrolled(model, model.collection, model.examples)
 
 
 def require_examples(collection: Collection, examples: Examples) -> None:

@@ -17,7 +17,6 @@ from tck.heads.calibrator import Calibrator, Trials
 from tck.heads.trials import as_if_untaught
 from tck.locate.locator import PRESENT, Crop
 from tck.model.model import Model
-from tck.model.revise import with_blind_frames
 from tck.project.checking import check_of, evaluation_of, marks_of, vote_id, with_marks
 from tck.review.comparison import Comparison
 from tck.review.evaluation import Evaluation
@@ -73,7 +72,7 @@ def by_marks(old: Model, sample: MarkedSample, name: Path, reject: float | None 
 
 def _calibrated(old: Model, trials: Trials, tried: Evaluation, reject: float | None, pictures: str) -> Calibration:
     fitted = dataclasses.replace(_fitted(old, trials, reject), from_service=True)
-    new = with_blind_frames(old).with_calibrator(fitted)
+    new = old.with_calibrator(fitted)
     return new, {
         "threshold": fitted.threshold,
         "count": len(trials.taught),

@@ -47,7 +47,7 @@ def test_running_a_model_needs_nothing_more(small, finding, trained, files, tmp_
     assert "mAP50" in output, errors
     shutil.copytree(files / "new", shutil.copytree(files / "test", tmp_path / "test"), dirs_exist_ok=True)
     output, errors = small("evaluate", namer, tmp_path / "test")
-    assert "of 6 things that it was never taught" in output, errors
+    assert re.search(r"never taught.* of 6;", output), errors
 
 
 def test_another_command_says_what_to_install(small, files, tmp_path):

@@ -1,8 +1,5 @@
 """A camera that cannot see gets no name, at any threshold."""
 
-import shutil
-from pathlib import Path
-
 import numpy as np
 import pytest
 from PIL import Image
@@ -49,10 +46,3 @@ def test_blind_frames_among_the_unlabelled_ones_take_no_label(weights, files, fr
     tck.train(files / "photos", unlabelled=tmp_path / "place", output=tmp_path / "m", config=config)
     assert not named(tmp_path / "m", frames)
     assert len(named(tmp_path / "m", media_under(files / "photos"))) == 4
-
-
-def test_a_stored_model_refuses_them_once_it_is_changed(frames, tmp_path):
-    model = shutil.copytree(Path(__file__).parents[1] / "released/format-3/naming", tmp_path / "model")
-    assert named(model, frames)
-    tck.rename(model, tck.info(model)["classes"][0], "another")
-    assert not named(model, frames)

@@ -126,7 +126,7 @@ def test_a_workspace_shows_what_it_showed_and_undoes_what_it_did(keeps_dates, tm
     for track, old in zip(tracks, shown["tracks"]["tracks"], strict=True):
         assert track == pytest.approx(old)
     assert shown["verdict"].endswith("it names 100.0% of 2 test images rightly.")
-    assert review.review(workspace)["verdict"].endswith("it names 2 of 2 things rightly.")
+    assert review.review(workspace)["verdict"].endswith("2 of 2 things rightly (95% interval: 34% to 100% right).")
     assert_answers(tck.predict, root / "model", shown["answers"])
 
     labels.label(workspace, tracks[0]["track"], "three")

@@ -59,7 +59,7 @@ def test_test_photos_are_added_twice_moved_and_removed(page, host, folder, tmp_p
     page.press("Move 5.png")
     page.press("block-3", "dialog")
     page.until(lambda: page.texts("#figures .name") == ["block-3", "two"])
-    page.shows("0% right, of 1", "#figures")
+    page.shows("0.0% (0 of 1;", "#figures")
     page.use(f"{region('Tests of block-3')} .corner", lambda button: button.send_keys(Keys.ENTER))
     page.until(lambda: page.texts("#figures .name") == ["two"])
 
@@ -112,7 +112,7 @@ def test_a_finder_is_judged_on_dropped_scenes_as_the_report_judges_it(page, host
     folder = workspace_with("finding")
     page.open(host(folder).link("review")).shows("is not known", "h1")
     page.drop("#tests", scenes)
-    page.shows("right, of 3", "#figures")
+    page.shows(" of 3;", "#figures")
     assert page.text("h1") == tck.report(folder / "model", scenes, output=tmp_path / "report.html")["verdict"]
     assert "tck " not in page.text()
     page.look("review-finder")

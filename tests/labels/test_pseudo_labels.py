@@ -7,6 +7,7 @@ import pytest
 from sklearn.linear_model import Ridge
 
 from tck.base.neighbours import unit
+from tck.data.examples import Examples
 from tck.embedders.pretrained.discriminant import Recipe, Whitened, standing_of, things_of
 from tck.embedders.pretrained.pseudo_labels import pseudo_labelled
 from tck.labels.agreement import LeftOut, agreed_chances
@@ -154,6 +155,19 @@ def test_footage_and_loose_photos_both_take_labels(examples_of):
     vectors = directions(rng, 2)[truth] + 0.6 * directions(rng, 1) * examples.is_open[:, None]
     vectors += 0.3 * directions(rng, len(truth))
     assert pseudo_labels_of(examples, vectors).tolist() == truth.tolist()
+
+
+@pytest.mark.parametrize(("seam", "looks_like", "label"), [(2.5, 0, 0), (2.5, 1, -1), (6.0, 0, -1)])
+def test_beyond_a_weak_cut_a_piece_takes_its_clips_label_only_by_its_own_looks(collection_of, seam, looks_like, label):
+    rng = np.random.default_rng(0)
+    centres = directions(rng, CLASSES)
+    clips = [0, *range(CLASSES)]
+    examples = Examples.whole(collection_of(range(CLASSES), [2] * len(clips), clips, [(CLASSES + 2, seam)]))
+    looks = centres[clips]
+    looks[1] = unit(0.4 * centres[looks_like] + directions(rng, 1)[0])
+    vectors = np.vstack([centres, np.repeat(looks, 2, axis=0)])
+    labels = pseudo_labels_of(examples, vectors + 0.1 * directions(rng, len(vectors)))
+    assert labels[CLASSES : CLASSES + 4].tolist() == [0, 0, label, label]
 
 
 @pytest.mark.parametrize("taught", [True, False])

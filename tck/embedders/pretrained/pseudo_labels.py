@@ -9,6 +9,7 @@ from tck.embedders.pretrained.views import Views
 from tck.labels.agreement import agreed_chances
 from tck.labels.domain_shift import shifted_domains, without_shift
 from tck.labels.spread import answered_tracks, graph_of
+from tck.labels.takes import classes_of_takes
 
 COLOUR_AT_HOME = 2.0  # times its weight in service: photos and footage tend to share their light
 # In typical best scores: what a certain step from a track to a photo is worth in agreement. That step compares single
@@ -47,7 +48,9 @@ def pseudo_labelled(views: Views, examples: Examples, recipe: Recipe, space: Whi
         points = without_shift(points, domain)
         is_shifted |= domain
 
-    is_ours = is_open & ((labels >= 0) | is_shifted)
+    is_placed = (labels >= 0) | is_shifted
+    of_take = classes_of_takes(examples, groups, labels)
+    is_ours = is_open & (is_placed | (of_take >= 0))
     if not is_ours.any():
         return examples
     tracks = is_ours[is_open]
@@ -56,8 +59,11 @@ def pseudo_labelled(views: Views, examples: Examples, recipe: Recipe, space: Whi
     counts = is_shifted[~is_open] @ graph.given
     chances = np.zeros_like(ends)
     chances[is_ours] = agreed_chances(points[is_ours | ~is_open], graph.given, prior, counts)
-    reached = np.where(is_ours, chances.argmax(axis=1), -1)[group_of_row]
-    return examples.with_reach(reached, chances.max(axis=1)[group_of_row])
+    best = chances.argmax(axis=1)
+    reached = np.where(is_ours & (is_placed | (best == of_take)), best, -1)[group_of_row]
+    # A piece's take is a second witness, which a wrong guess would match only by chance.
+    doubt = (1 - chances.max(axis=1)) / np.where(is_placed, 1, graph.classes)
+    return examples.with_reach(reached, 1 - doubt[group_of_row])
 
 
 def _averaging(group_of_view: np.ndarray, used: np.ndarray) -> sparse.csr_array:

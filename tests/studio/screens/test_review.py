@@ -92,7 +92,7 @@ def test_it_survives_a_commands_rename_and_an_unreadable_test_file(page, host, f
     photograph(folder / "test/two", 2, [45])
     page.shows("two", "#figures")
     tck.rename(folder / "model", "two", "second")
-    page.shows("second\n100% right", "#figures")
+    page.shows("second\n100.0% (", "#figures")
     page.shows("2 photos", region("Tests of second"))
 
 

@@ -31,6 +31,7 @@ def calibrate(model: str, labelled: str, **options: Any) -> None:
         for each in check["shows"]:
             claim = f"that {each['share']:.0%} of its names are right, at 90% confidence"
             say(f"{each['more']} more without an error would show {claim}." if each["more"] else f"That shows {claim}.")
+    say("Its confidence is fitted afresh, so a threshold of the same number may accept other answers.")
     say(f"The threshold is now {result['threshold']:.3f}; it accepts {share_of(result['coverage'], result['count'])}.")
     say_comparison(result["moved"])
     say("It was fitted to these very pictures, so expect a little less of others. tck undo takes it back.")

@@ -22,7 +22,7 @@ from tck.formats.cells import write_table
 from tck.formats.labelled import TABLE_NAME
 from tck.formats.resolve import resolve_inputs
 from tck.formats.sample import HIDDEN, write_sample
-from tck.media.annotate import caption_of, captioned
+from tck.media.annotate import Caption, caption_of, captioned
 from tck.media.paths import is_stray
 from tck.model.model import load_model
 from tck.project.asking import questions
@@ -101,7 +101,10 @@ def _write_sample(folder: Path, records: list[Record], model_id: str, progress: 
     for record, name, image in _pictures(records, progress):
         zoom = max(1, SHOWN_SIDE // max(image.shape[:2]))
         larger = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
-        caption = caption_of(record["guess"], [zoom * edge for edge in record["box"]])
+        is_whole = record["box"] == [0, 0, *image.shape[1::-1]]
+        caption = (
+            Caption(record["guess"]) if is_whole else caption_of(record["guess"], np.multiply(zoom, record["box"]))
+        )
         captioned(larger, [caption]).save(folder / name, quality=90)
     write_sample(folder, records, model_id)
 

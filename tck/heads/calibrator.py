@@ -109,6 +109,14 @@ class Calibrator:
         right = trials.right[self.accepts(self.confidence(trials.taught))]
         return self if right.sum() >= TRUSTED * len(right) else replace(self, threshold=max(self.threshold, usual))
 
+    def no_rasher_than(self, old: Self, trials: Trials) -> Self:
+        """If it adds wrong names in the trials, and too few right ones to pay for them, it refuses as many as `old`."""
+        confidence = self.confidence(trials.taught)
+        was_named = old.accepts(old.confidence(trials.taught))
+        added = self.accepts(confidence).astype(int) - was_named
+        is_rash = added.sum() > 0 and added[trials.right].sum() < THRESHOLD * added.sum()
+        return self.refusing(confidence, int((~was_named).sum())) if is_rash else self
+
     def refusing(self, confidence: np.ndarray, count: int) -> Self:
         """With the threshold moved as little as will refuse `count` of these confidences."""
         last_refused, first_accepted = np.concatenate([[0], np.sort(confidence), [1]])[count : count + 2]

@@ -88,9 +88,7 @@ def _fitted(old: Model, trials: Trials, reject: float | None) -> Calibrator:
         too_few = "%d photos are too few to place a %g%% threshold; give %d or more."
         log.warning(too_few, len(trials.taught), 100 * share, np.ceil(1 / share))
     fitted = old.prior.rejecting(share).fitted(trials)
-    is_stated = reject is not None or old.settings.get("gallery", {}).get("reject") is not None
-    return (
-        fitted
-        if is_stated
-        else fitted.cautious(trials, Calibrator.usual(old.locator_kind.usual_objectness, None).threshold)
-    )
+    if reject is not None or old.settings.get("gallery", {}).get("reject") is not None:
+        return fitted
+    usual = Calibrator.usual(old.locator_kind.usual_objectness, None).threshold
+    return fitted.cautious(trials, usual).no_rasher_than(old.head.calibrator, trials)

@@ -53,6 +53,14 @@ def test_a_lax_threshold_stands_only_if_95_in_100_names_are_right(errors, thresh
     assert Calibrator(threshold=0.1).cautious(trials, 0.8).threshold == threshold
 
 
+@pytest.mark.parametrize(("errors", "named"), [(1, 20), (3, 10)])
+def test_further_names_stand_only_if_four_in_five_of_them_are_right(errors, named):
+    trials = Trials(evidence(np.linspace(-2, 0, 20)), np.arange(20) < 20 - errors, np.ones(20), np.zeros((0, 3)))
+    confidence = Calibrator().confidence(trials.taught)
+    old = Calibrator().refusing(confidence, 10)
+    assert Calibrator(threshold=0).no_rasher_than(old, trials).accepts(confidence).sum() == named
+
+
 def test_adding_fits_it_again_and_removing_what_was_added_leaves_no_trace(trained, files, tmp_path):
     model = shutil.copytree(trained("pretrained"), tmp_path / "model")
     before = load_model(model).head.calibrator

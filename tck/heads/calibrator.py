@@ -43,7 +43,7 @@ class Calibrator:
 
     by_distance: float = -2.5
     by_score: float = 8.0
-    bias: float = -7.3
+    bias: float = -7.5
     threshold: float = THRESHOLD
     reject: float = 0.0  # if set, the threshold is fitted to leave this share of taught things unknown
     from_service: bool = False  # set by the user, and so kept when the model changes
@@ -65,11 +65,6 @@ class Calibrator:
     def accepts(self, confidence: np.ndarray | float) -> np.ndarray:
         """In 32 bits, so that a graph, which repeats this, agrees."""
         return np.asarray(confidence, np.float32) >= np.float32(self.least_accepted)
-
-    @classmethod
-    def usual(cls, objectness: float, reject: float | None) -> Self:
-        """Before any trial. A thing of this `objectness` needs no surer a name than one that is certainly there."""
-        return cls(threshold=round(THRESHOLD * objectness, 2)).rejecting(reject)
 
     def rejecting(self, share: float | None) -> Self:
         """With a share of 0, nothing is unknown."""

@@ -12,6 +12,7 @@ from tck.data.collection import Collection
 from tck.data.examples import Examples
 from tck.data.keeping import Keeping
 from tck.errors import TckError
+from tck.heads.calibrator import Calibrator
 from tck.locate.locator import PRESENT, Crop, Learned, Locator, Prepared, Regions
 from tck.locate.student.proposer import ONNX_FILE, Proposer
 
@@ -29,7 +30,8 @@ KEEPING = Keeping(photo_side=768, frame_side=640, test_side=1280, frames_a_clip=
 class Finder(Locator):
     finds = True
     fewest_classes = 1
-    usual_objectness = 0.94
+    # Things in scenes lie further from their photos, and even a plain one's objectness is below 1.
+    calibrator = Calibrator(bias=-7.3, threshold=0.75)
     decoded_side = KEEPING.test_side
     defaults: ClassVar[Mapping[str, Any]] = {
         "network": {"layout": "fine", "embedding": 64, "deep": False},

@@ -13,6 +13,7 @@ from tck.data.collection import Collection
 from tck.data.examples import Examples
 from tck.data.keeping import Keeping
 from tck.errors import TckError
+from tck.heads.calibrator import Calibrator
 
 if TYPE_CHECKING:
     import onnx
@@ -59,7 +60,7 @@ class Regions:
 class Locator(ABC):
     finds: ClassVar[bool] = False  # whether its regions follow things about, in any number, or stay where they are
     fewest_classes: ClassVar[int] = 2  # naming a fixed region takes something to tell its class from
-    usual_objectness: ClassVar[float] = 1.0  # of a real thing in plain view
+    calibrator: ClassVar[Calibrator] = Calibrator()  # before any trial
     defaults: ClassVar[Mapping[str, Any]] = {}  # for the settings that the user left open
     decoded_side: int | None = None  # pixels, to which a decoder may scale a frame down first
     least_shape: tuple[int, int] = (1, 1)  # of a picture that it can look at

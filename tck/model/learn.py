@@ -19,7 +19,7 @@ from tck.data.others import reconciled
 from tck.embedders import fit, prepare
 from tck.errors import Remedy, TckError, WriteError
 from tck.heads import HEADS, head_kind
-from tck.heads.calibrator import Calibrator, Trials
+from tck.heads.calibrator import Trials
 from tck.heads.gallery import Gallery
 from tck.heads.trials import calibrated, trials_of
 from tck.locate import locator_class
@@ -116,7 +116,7 @@ class Run:
         kept, gallery = _sampled(collection, gallery.without(prepared.decoys, self.config.gallery.per_class))
         kind = HEADS[head_kind(self.config.gallery.classifier, self.config.multi_label)]
         head = kind(settings=model.head_settings, weights=kind.keep(fitted.classifier), **gallery.voters)
-        prior = Calibrator.usual(self.locator.usual_objectness, self.config.gallery.reject)
+        prior = self.locator.calibrator.rejecting(self.config.gallery.reject)
         if fitted.trials:
             # These trials are not kept, and the few pictures of a later change must not set the threshold alone.
             prior = dataclasses.replace(prior.fitted(fitted.trials.discounted()), reject=0)

@@ -90,5 +90,5 @@ def _fitted(old: Model, trials: Trials, reject: float | None) -> Calibrator:
     fitted = old.prior.rejecting(share).fitted(trials)
     if reject is not None or old.settings.get("gallery", {}).get("reject") is not None:
         return fitted
-    usual = Calibrator.usual(old.locator_kind.usual_objectness, None).threshold
+    usual = old.locator_kind.calibrator.threshold
     return fitted.cautious(trials, usual).no_rasher_than(old.head.calibrator, trials)

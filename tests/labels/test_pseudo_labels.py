@@ -164,7 +164,7 @@ def test_beyond_a_weak_cut_a_piece_takes_its_clips_label_only_by_its_own_looks(c
     clips = [0, *range(CLASSES)]
     examples = Examples.whole(collection_of(range(CLASSES), [2] * len(clips), clips, [(CLASSES + 2, seam)]))
     looks = centres[clips]
-    looks[1] = unit(0.4 * centres[looks_like] + directions(rng, 1)[0])
+    looks[1] = unit(0.4 * centres[looks_like] - 0.1 * centres[1 - looks_like] + directions(rng, 1)[0])
     vectors = np.vstack([centres, np.repeat(looks, 2, axis=0)])
     labels = pseudo_labels_of(examples, vectors + 0.1 * directions(rng, len(vectors)))
     assert labels[CLASSES : CLASSES + 4].tolist() == [0, 0, label, label]

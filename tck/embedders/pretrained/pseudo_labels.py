@@ -9,7 +9,7 @@ from tck.embedders.pretrained.views import Views
 from tck.labels.agreement import agreed_chances
 from tck.labels.domain_shift import shifted_domains, without_shift
 from tck.labels.spread import answered_tracks, graph_of
-from tck.labels.takes import classes_of_takes
+from tck.labels.takes import borne_out, classes_of_takes
 
 COLOUR_AT_HOME = 2.0  # times its weight in service: photos and footage tend to share their light
 # In typical best scores: what a certain step from a track to a photo is worth in agreement. That step compares single
@@ -59,11 +59,8 @@ def pseudo_labelled(views: Views, examples: Examples, recipe: Recipe, space: Whi
     counts = is_shifted[~is_open] @ graph.given
     chances = np.zeros_like(ends)
     chances[is_ours] = agreed_chances(points[is_ours | ~is_open], graph.given, prior, counts)
-    best = chances.argmax(axis=1)
-    reached = np.where(is_ours & (is_placed | (best == of_take)), best, -1)[group_of_row]
-    # A piece's take is a second witness, which a wrong guess would match only by chance.
-    doubt = (1 - chances.max(axis=1)) / np.where(is_placed, 1, graph.classes)
-    return examples.with_reach(reached, 1 - doubt[group_of_row])
+    reached, sureness = np.where(is_placed, (chances.argmax(axis=1), chances.max(axis=1)), borne_out(of_take, chances))
+    return examples.with_reach(reached[group_of_row], sureness[group_of_row])
 
 
 def _averaging(group_of_view: np.ndarray, used: np.ndarray) -> sparse.csr_array:

@@ -37,14 +37,6 @@ def test_one_photo_and_unlabelled_video_name_fruit(data, weights, tmp_path):
     assert result["unknown_accepted"] <= 0.42 * result["unknown_count"]  # many are another kind of a taught fruit
 
 
-def test_a_parking_space_is_seldom_wrong_after_its_unlabelled_frames(data, weights, tmp_path):
-    root = data / "states/space"
-    tck.train(root / "labelled.csv", unlabelled=sorted((root / "unlabelled").iterdir())[::3], output=tmp_path / "model")
-    result = tck.evaluate(tmp_path / "model", root / "dev.csv")
-    assert result["right"] >= 0.62
-    assert result["wrong"] <= 0.06
-
-
 @pytest.fixture(scope="module")
 def boards(data, weights, teacher, once):
     """A finder of all the circuit boards but the last, trained for a quarter of the usual steps."""

@@ -74,11 +74,11 @@ class Head(ABC):
     sureness: np.ndarray | None = None  # of each entry; a model of format 3 or earlier takes every guess as certain
 
     @abstractmethod
-    def scores(self, embeddings: np.ndarray, distances: np.ndarray, nearest: np.ndarray) -> np.ndarray:
-        """[queries, classes], given each query's nearest entries."""
+    def scores(self, embeddings: np.ndarray, shares: np.ndarray, nearest: np.ndarray) -> np.ndarray:
+        """[queries, classes], given each query's nearest entries and their shares of the vote."""
 
     @abstractmethod
-    def score_nodes(self, build: "Builder", embedding: str, distances: str, nearest: str) -> str:
+    def score_nodes(self, build: "Builder", embedding: str, shares: str, nearest: str) -> str:
         """`scores`, node for line."""
 
     @classmethod
@@ -157,11 +157,12 @@ class Head(ABC):
         else:
             distances = squared_distances(embeddings, self.points) * self.discounts
             distances, nearest = smallest(np.where(hidden, 1e9, distances), self.neighbours)
-        scores = self.scores(embeddings, distances, nearest)
+        shares = softmax(-distances / self.temperature - self.crowding[nearest])
+        scores = self.scores(embeddings, shares, nearest)
         distance = np.log(distances[:, 0] + self.floor)
         chance = objectness * self._chance_of_ours(embeddings, distance)
         if self.sureness is not None:
-            chance = chance * np.sum(self.shares(distances, nearest) * self.sureness[nearest], axis=1)
+            chance = chance * np.sum(shares * self.sureness[nearest], axis=1)
         evidence = np.column_stack([distance, scores.max(axis=1), chance])
         confidence = self.calibrator.confidence(evidence)
         accepted = self.calibrator.accepts(confidence)
@@ -193,18 +194,12 @@ class Head(ABC):
             chance *= np.log(to_nearest(self.blind, embeddings) + self.floor) + CLEARLY_NEARER >= log_distances
         return chance
 
-    def shares(self, distances: np.ndarray, nearest: np.ndarray) -> np.ndarray:
-        """Each of the nearest entries' share of the vote."""
-        return softmax(-distances / self.temperature - self.crowding[nearest])
-
-    def share_nodes(self, build: "Builder", distances: str, nearest: str) -> str:
-        return build.Softmax(build.Sub(build.Div(distances, -self.temperature), build.Gather(self.crowding, nearest)))
-
     def nodes(self, build: "Builder", embedding: str) -> dict[str, str]:
         """`vote`, node for line: the tensors that hold the `scores`, `confidence` and `label`."""
         squared = _squared_distance_nodes(build, embedding, self.points, ENTRIES)
         distances, nearest = build.TopK(build.Mul(squared, self.discounts), [self.neighbours], largest=0, outputs=2)
-        scores = self.score_nodes(build, embedding, distances, nearest)
+        shares = build.Softmax(build.Sub(build.Div(distances, -self.temperature), build.Gather(self.crowding, nearest)))
+        scores = self.score_nodes(build, embedding, shares, nearest)
         log_distance = self._log_least_nodes(build, distances)
         chance: str | float = 1.0
         if len(self.others):
@@ -216,7 +211,7 @@ class Head(ABC):
             can_see = build.GreaterOrEqual(build.Add(to_blind, CLEARLY_NEARER), log_distance)
             chance = build.Mul(build.floats(can_see), chance)
         if self.sureness is not None:
-            backing = build.Mul(self.share_nodes(build, distances, nearest), build.Gather(self.sureness, nearest))
+            backing = build.Mul(shares, build.Gather(self.sureness, nearest))
             chance = build.Mul(build.Clip(build.ReduceSum(backing, [1], keepdims=0), 0.0, 1.0), chance)
         confidence = self.calibrator.nodes(build, log_distance, build.ReduceMax(scores, [1], keepdims=0), chance)
         accepted = build.GreaterOrEqual(confidence, self.calibrator.least_accepted)

@@ -40,8 +40,8 @@ class Softmax(Head):
         matrix = np.vstack([fitted.coef_.T, fitted.intercept_]).astype(np.float32)
         return {"softmax": np.pad(matrix, ((0, 0), (len(classes) - matrix.shape[1], 0)))}  # two classes get one column
 
-    def scores(self, embeddings: np.ndarray, distances: np.ndarray, nearest: np.ndarray) -> np.ndarray:
+    def scores(self, embeddings: np.ndarray, shares: np.ndarray, nearest: np.ndarray) -> np.ndarray:
         return softmax(embeddings @ self.weights["softmax"][:-1] + self.weights["softmax"][-1])
 
-    def score_nodes(self, build: "Builder", embedding: str, distances: str, nearest: str) -> str:
+    def score_nodes(self, build: "Builder", embedding: str, shares: str, nearest: str) -> str:
         return build.Softmax(build.Gemm(embedding, self.weights["softmax"][:-1], self.weights["softmax"][-1]))

@@ -15,17 +15,15 @@ class Vote(Head):
 
     kind = "knn"
 
-    def scores(self, embeddings: np.ndarray, distances: np.ndarray, nearest: np.ndarray) -> np.ndarray:
-        weights = self.shares(distances, nearest)
+    def scores(self, embeddings: np.ndarray, shares: np.ndarray, nearest: np.ndarray) -> np.ndarray:
         scores = np.zeros((len(embeddings), len(self.classes) + 1), np.float32)  # the last column takes the padding
-        np.add.at(scores, (np.arange(len(embeddings))[:, None, None], self.labels[nearest]), weights[..., None])
+        np.add.at(scores, (np.arange(len(embeddings))[:, None, None], self.labels[nearest]), shares[..., None])
         return scores[:, :-1]
 
-    def score_nodes(self, build: "Builder", embedding: str, distances: str, nearest: str) -> str:
-        weights = self.share_nodes(build, distances, nearest)
+    def score_nodes(self, build: "Builder", embedding: str, shares: str, nearest: str) -> str:
         labels = build.Unsqueeze(build.Gather(self.labels, nearest), [3])
         ballots = build.ReduceSum(build.floats(build.Equal(labels, np.arange(len(self.classes)))), [2], keepdims=0)
-        return build.Squeeze(build.MatMul(build.Unsqueeze(weights, [1]), ballots), [1])
+        return build.Squeeze(build.MatMul(build.Unsqueeze(shares, [1]), ballots), [1])
 
 
 class MultiLabel(Vote):

@@ -65,20 +65,29 @@ def questions(
         row = of_row[thing]
         found, before, shape = seen[row]
         record = {
-            "path": given.source[row],
-            "time": round(float(given.time[row]), 3) if given.is_frame[row] else None,
+            **place_of(given, row),
             "guess": found.labels[numbers[thing]] if len(found) else None,
             "track": tracks.get(int(given.key[row])),
         }
         if rival:
             record["before"] = before[numbers[thing]] if len(found) else None
         if recogniser.locator.finds:  # the user corrects these boxes, so each has a name to start from
-            boxes = found.boxes * max(shape_of(Path(given.source[row]))) / max(shape[:2])
+            boxes = in_the_file(found.boxes, shape, given.source[row])
             said = zip(found.guesses, found.confidence.tolist(), boxes, strict=True)
             record["objects"] = [{"label": name, "confidence": sure, "box": [*as_box(box)]} for name, sure, box in said]
             record["guess"] = found.guesses[numbers[thing]] if len(found) else None
         asked.append(record)
     return asked
+
+
+def place_of(given: Collection, row: int) -> dict[str, Any]:
+    """Where the user finds this picture."""
+    return {"path": given.source[row], "time": round(float(given.time[row]), 3) if given.is_frame[row] else None}
+
+
+def in_the_file(boxes: np.ndarray, shape: tuple[int, ...], source: str) -> np.ndarray:
+    """From pixels of the smaller copy that is kept, which has this `shape`."""
+    return boxes * max(shape_of(Path(source))) / max(shape[:2])
 
 
 def _doubt_beside(found: Detections, other: Detections) -> np.ndarray:

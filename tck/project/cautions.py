@@ -29,8 +29,10 @@ def judged(comparison: Comparison | None) -> dict[str, Any] | None:
 def last_improvement(model: Model, given: Collection, device: Device, progress: Progress) -> dict[str, Any] | None:
     """Until they are learned, the answers to the questions of `improve` are a test of what it did."""
     earlier = history.before_last(model, "improve")
+    if earlier is None:
+        return None
     answers = new_answers(given, model.collection)
-    if earlier is None or set(answers.classes).isdisjoint(model.classes):
+    if set(answers.classes).isdisjoint(model.classes):
         return None
     return Comparison.on(answers, ANSWERS, earlier, model, device, progress).summary()
 

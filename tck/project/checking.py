@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,6 @@ from tck.base.devices import Device
 from tck.base.progress import Progress
 from tck.data.collection import Collection
 from tck.data.detections import Detections
-from tck.data.inputs import shape_of
 from tck.data.marks import Mark, Role
 from tck.errors import TckError
 from tck.formats.sample import MarkedAnswer
@@ -21,6 +19,7 @@ from tck.model.answers import as_box
 from tck.model.folder import digest
 from tck.model.model import Model
 from tck.model.recogniser import Recogniser
+from tck.project.asking import in_the_file, place_of
 from tck.review.evaluation import Evaluation, evaluate
 from tck.review.measures import interval
 
@@ -56,10 +55,9 @@ def random_answers(
         thing = found[[int(rng.integers(len(found)))]]
         records.append(
             {
-                "path": given.source[row],
-                "time": round(float(given.time[row]), 3) if given.is_frame[row] else None,
+                **place_of(given, row),
                 "guess": thing.guesses[0],
-                "box": [*as_box(thing.boxes[0] * max(shape_of(Path(given.source[row]))) / max(image.shape[:2]))],
+                "box": [*as_box(in_the_file(thing.boxes[0], image.shape, given.source[row]))],
                 "id": str(given.key[row]),
                 "evidence": thing.evidence[0].tolist(),
                 "named": bool(thing.accepted[0]),

@@ -4,7 +4,7 @@ import dataclasses
 import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from tck.base.devices import Device
 from tck.base.files import PathLike
@@ -23,6 +23,8 @@ from tck.model.revise import extended, revised
 from tck.project.calibrating import Calibration
 from tck.project.cautions import judged, last_improvement, warn_of_lookalikes, warn_of_near_misses
 from tck.review.comparison import Comparison
+
+Report = TypeVar("Report")
 
 
 class Project:
@@ -78,33 +80,39 @@ class Project:
         """One step, which the history calls `action`."""
         return history.edit(self.model_folder, action, change, removes=removes)
 
+    def _reported(self, action: str, change: Callable[[Model], tuple[Model, Report]]) -> tuple[Model, Report]:
+        """As `change`, for one that has something to tell."""
+        reports = []
+
+        def without_report(old: Model) -> Model:
+            new, report = change(old)
+            reports.append(report)
+            return new
+
+        return self.change(action, without_report), reports[-1]
+
     def add(self, action: str, inputs: Inputs, device: Device, progress: Progress) -> tuple[Model, dict[str, Any]]:
         """Also gives what it `moved`, and the `last_improvement` as the new labels judge it."""
-        judgement = {}
 
-        def change(old: Model) -> Model:
+        def change(old: Model) -> tuple[Model, dict[str, Any]]:
             given = gather(inputs, old.keeping, progress)
             warn_of_near_misses(old.classes, given.classes)
             new = extended(old, old.collection.merged(given), device, progress)
             warn_of_lookalikes(old, new)
-            judgement["moved"] = judged(Comparison.of(old, new, device, progress))
-            judgement["last_improvement"] = last_improvement(old, given, device, progress)
-            return new
+            moved = judged(Comparison.of(old, new, device, progress))
+            return new, {"moved": moved, "last_improvement": last_improvement(old, given, device, progress)}
 
         with trimming():
-            return self.change(action, change), judgement
+            return self._reported(action, change)
 
     def correct(self, action: str, correction: Callable[[Model], Model]) -> dict[str, Any] | None:
         """As `change`, but gives what else it has moved."""
-        moved = []
 
-        def change(old: Model) -> Model:
+        def change(old: Model) -> tuple[Model, dict[str, Any] | None]:
             new = correction(old)
-            moved.append(judged(Comparison.of(old, new, "auto", silent)))
-            return new
+            return new, judged(Comparison.of(old, new, "auto", silent))
 
-        self.change(action, change)
-        return moved[0]
+        return self._reported(action, change)[1]
 
     def remove(self, names: Sequence[str]) -> Model:
         def change(old: Model) -> Model:
@@ -139,15 +147,7 @@ class Project:
 
     def calibrate(self, name: Path, fit: Callable[[Model], Calibration]) -> dict[str, Any]:
         """With one of `calibrating`'s ways to `fit`. The confidence and threshold then stay through other edits."""
-        result: dict[str, Any] = {}
-
-        def change(old: Model) -> Model:
-            new, said = fit(old)
-            result.update(said)
-            return new
-
-        self.change(f"calibrate {name.name}", change)
-        return result
+        return self._reported(f"calibrate {name.name}", fit)[1]
 
 
 def _all_classes(state: Model) -> set[str]:

@@ -31,6 +31,11 @@ LABELLED = "labelled pictures"
 ANSWERS = "answers"
 
 
+def is_sample(compared_on: str) -> bool:
+    """Whether a share of these pictures says how often something happens in use."""
+    return compared_on not in (LABELLED, ANSWERS)
+
+
 @dataclass(frozen=True)
 class Comparison:
     """Only the classes that both models have are compared."""
@@ -68,10 +73,6 @@ class Comparison:
         """Whether the pictures are ones that neither model was taught."""
         return self.compared_on != LABELLED
 
-    @property
-    def is_sample(self) -> bool:
-        return self.compared_on not in (LABELLED, ANSWERS)
-
     @cached_property
     def blind_named(self) -> tuple[int, int]:
         """Before and after. The frames are not those that training makes up."""
@@ -103,7 +104,7 @@ class Comparison:
             return self._is_more(after.picture[second], before.picture[first], total)
 
         faults = []
-        if new < old and (self.is_sample or rose(after.is_guessed, before.is_guessed, things)):
+        if new < old and (is_sample(self.compared_on) or rose(after.is_guessed, before.is_guessed, things)):
             faults.append(f"{'mAP50' if after.has_boxes else 'accuracy'} fell from {old:.1%} to {new:.1%} of {things}")
         taught_darkness = len(self.new.head.blind) < len(self.old.head.blind)
         if self.blind_named[1] > self.blind_named[0] and not taught_darkness:
@@ -157,9 +158,9 @@ def table_of(summary: Mapping[str, Any]) -> list[tuple[str, str, str]]:
     sides = (summary["before"], summary["after"])
 
     def row(title: str, shares: Iterable[float | None], total: int) -> tuple[str, str, str]:
-        is_sample = summary["compared_on"] not in (LABELLED, ANSWERS)  # else a percentage would say too much
+        as_shares = is_sample(summary["compared_on"])
         before, after = (
-            in_words(each, total) if is_sample else f"{(each or 0) * total:.0f} of {total}" for each in shares
+            in_words(each, total) if as_shares else f"{(each or 0) * total:.0f} of {total}" for each in shares
         )
         return title, before, after
 

@@ -13,6 +13,7 @@ from tck.review import embedding_map, plots
 from tck.review.diagnosis import Diagnosis
 from tck.review.exam import Exam
 from tck.review.matching import NO_MATCH
+from tck.review.measures import in_words
 
 # These bound the page's size, whatever the size of the test set.
 MOST_MISTAKES = 200
@@ -102,10 +103,16 @@ def test_section(exam: Exam) -> Content:
         "untaught": [] if result.has_boxes else untaught_named(exam),
         "classes": sorted(classes, key=lambda row: row["right"]),
         "confusion_plot": plots.confusion_plot(truth[is_seen], taken_as[is_seen], len(result.classes)),
-        "curve": np.column_stack([thresholds, curve]).round(4).tolist(),
+        "effects": [_effect(at, *shares, len(confidence)) for at, shares in zip(thresholds, curve, strict=True)],
         "current": current,
         "coverage_plot": plots.coverage_plot(curve, curve[current]),
     }
+
+
+def _effect(threshold: float, coverage: float, accuracy: float, count: int) -> str:
+    names = round(coverage * count)
+    right = f" Of those, {in_words(accuracy, names)} are right." if names else ""
+    return f"At {threshold:.3f} it accepts {in_words(coverage, count)} of known things.{right}"
 
 
 def doubted_labels(gallery: Gallery, diagnosis: Diagnosis, exam: Exam | None) -> list[Content]:

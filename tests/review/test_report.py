@@ -57,7 +57,7 @@ def test_the_page_works_offline_in_a_browser(report, names, width):
         page.select_option("#mistake-filter", index=1)
         assert 0 < page.locator("#mistakes .card:visible").count() < shown
         page.locator("#threshold").fill("0")
-        assert "accepts 100.0%" in page.inner_text("#threshold-effect")
+        assert "accepts 100.0% (" in page.inner_text("#threshold-effect")
         page.select_option("#clip-filter", index=1)
         assert page.locator("polyline.chosen").count() == 4
         for layer in ("tiles", "paths"):

@@ -17,13 +17,13 @@ SHAPES = (15, 600)  # the fewest and the most in a picture of clutter
 COLOURS = 6
 
 
-def with_decoys(examples: Examples, size: int) -> tuple[Examples, int]:
-    """They follow the real rows and classes, and the blind frames come last. Also gives the number of those.
+def decoys_for(examples: Examples, size: int) -> tuple[Examples, int]:
+    """The blind frames come last. Also gives the number of those.
 
     With no classes yet, every track is a thing to tell from the rest, and there are no decoys.
     """
     if not examples.classes:
-        return examples, 0
+        return examples.take(np.arange(0)), 0
     made_up = len(np.unique(examples.track[examples.is_other & examples.is_copy]))
     rng = np.random.default_rng(0)
     clutter = [dead_leaves(size, rng) for _ in range(FEWEST_THINGS - len(examples.classes) - made_up)]
@@ -32,9 +32,13 @@ def with_decoys(examples: Examples, size: int) -> tuple[Examples, int]:
     keys = np.array([content_key(picture.packed()) for picture in pictures], np.int64)
     names = [(f"\0clutter {number}",) for number in range(len(clutter))] + [("\0blind",)] * len(blind)
     tracks = track_ids(keys, np.arange(len(keys)), examples.track)
-    decoys = Examples.of(names, picture=pictures, key=keys, track=tracks)
+    return Examples.of(names, picture=pictures, key=keys, track=tracks), len(blind)
+
+
+def with_decoys(examples: Examples, decoys: Examples) -> Examples:
+    """They follow the real rows and classes."""
     columns = {name: np.concatenate([ours, getattr(decoys, name)]) for name, ours in examples.columns().items()}
-    return Examples.of(examples.names + names, examples.classes, examples.multi_label, **columns), len(blind)
+    return Examples.of(examples.names + decoys.names, examples.classes, examples.multi_label, **columns)
 
 
 def dead_leaves(side: int, rng: np.random.Generator) -> np.ndarray:

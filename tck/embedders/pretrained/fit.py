@@ -11,7 +11,7 @@ from tck.data.examples import Examples
 from tck.embedders.fitted import Fitted, probes_of
 from tck.embedders.pretrained.choice import HARMS, best_recipe
 from tck.embedders.pretrained.confusing import without_confusing_changes
-from tck.embedders.pretrained.decoys import with_decoys
+from tck.embedders.pretrained.decoys import decoys_for, with_decoys
 from tck.embedders.pretrained.discriminant import Whitened, discriminant
 from tck.embedders.pretrained.features import features_for
 from tck.embedders.pretrained.held_out import held_out_trials
@@ -43,7 +43,8 @@ def fit(whole: Lesson) -> Fitted:
     features = features_for(
         imagenet_weights(), layout, lesson.plain(rng.integers(len(sample), size=COLOUR_EXAMPLES)), config.seed
     )
-    padded, blind = with_decoys(sample, lesson.size)
+    decoys, blind = decoys_for(sample, lesson.size)
+    padded = with_decoys(sample, decoys)
     changes = [change for change, on in config.augment if on]
     every_view = views_of(dataclasses.replace(lesson, examples=padded), features, changes, len(padded) - blind)
     views = every_view.of_first(len(sample))
@@ -61,7 +62,7 @@ def fit(whole: Lesson) -> Fitted:
     sample = pseudo_labelled(views, sample, recipe, by_track) if config.gallery.spread else sample
     looks = every_view.parts[0][every_view.plain]
     sample = without_blind_guesses(sample, looks[: len(sample)], looks[len(padded) - blind :])
-    padded, _ = with_decoys(sample, lesson.size)
+    padded = with_decoys(sample, decoys)
     solve = partial(discriminant, every_view, padded, recipe, config.network.embedding, layout.balance)
     space, projection = solve()
     lesson.progress("Labelling the footage", 2, 2, "")

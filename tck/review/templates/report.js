@@ -20,8 +20,5 @@ for (const layer of ["tiles", "paths"]) {
   control(`show-${layer}`, ({ checked }) => document.getElementById(layer).classList.toggle("off", !checked));
 }
 control("threshold", ({ value, dataset }) => {
-  const [threshold, coverage, accuracy] = JSON.parse(dataset.curve)[value];
-  const percent = (share) => `${(100 * share).toFixed(1)}%`;
-  document.getElementById("threshold-effect").textContent =
-    `At ${threshold.toFixed(3)} it accepts ${percent(coverage)} of known things, and ${percent(accuracy)} of those are right.`;
+  document.getElementById("threshold-effect").textContent = JSON.parse(dataset.effects)[value];
 });

@@ -19,25 +19,43 @@ HINDSIGHT = 10.0  # seconds that a recording's frame waits for the rest of its t
 SWAP_SECONDS = 1.0  # for which a thing that stays put must look like another before it is taken to be one
 BORDER = 0.005  # of the picture: a box that reaches this near its edge is taken to be partly outside
 PARTIAL_WEIGHT = 0.05  # of the vote of such a box, which says little
+DOUBTFUL = 0.6  # of a track's mean confidence; a view that falls no lower may only be a poor one
+
+ByClass = defaultdict[int, float]
+
+
+def _zeros() -> ByClass:
+    return defaultdict(float)
 
 
 @dataclass
 class Ballot:
-    """The votes on a thing's name, from `start` on."""
+    """The votes on a thing's name, from `start` on. All its views choose the name, and the best says how sure that is.
+
+    A poor view is no evidence against a name. A view that gives another name is.
+    """
 
     head: Head
     number: int
     start: float
-    support: defaultdict[int, float] = field(default_factory=lambda: defaultdict(float))  # confidence, by class
+    # Each is by class.
+    support: ByClass = field(default_factory=_zeros)  # the sum of the confidences
+    named: ByClass = field(default_factory=_zeros)  # the views that gave the name
+    clearest: ByClass = field(default_factory=_zeros)  # the highest confidence of a whole view
     weight: float = 0.0
 
-    def add(self, best: int, confidence: float, weight: float) -> None:
+    def add(self, best: int, confidence: float, whole: bool) -> None:
+        weight = 1.0 if whole else PARTIAL_WEIGHT
         self.support[best] += weight * confidence
+        self.named[best] += weight * bool(self.head.calibrator.accepts(confidence))
+        self.clearest[best] = max(self.clearest[best], whole * confidence)
         self.weight += weight
 
     def absorb(self, other: "Ballot") -> None:
-        for best, support in other.support.items():
-            self.support[best] += support
+        for best in other.support:
+            self.support[best] += other.support[best]
+            self.named[best] += other.named[best]
+            self.clearest[best] = max(self.clearest[best], other.clearest[best])
         self.weight += other.weight
 
     @property
@@ -46,11 +64,20 @@ class Ballot:
 
     @property
     def confidence(self) -> float:
-        return self.support[self.best] / self.weight if self.weight else 0.0
+        if not self.weight:
+            return 0.0
+        names = sum(self.named.values())
+        agreeing = self.named[self.best] / names if names else 1.0
+        return max(self.clearest[self.best] * agreeing, self.support[self.best] / self.weight)
 
     @property
     def label(self) -> str | None:
         return _label(self.head, self.best, self.confidence) if self.weight else None
+
+    def is_contradicted(self, best: int, confidence: float) -> bool:
+        if best == self.best and self.label is not None:
+            return confidence < min(DOUBTFUL * self.support[best] / self.weight, self.head.calibrator.threshold)
+        return _label(self.head, best, confidence) != self.label
 
 
 def _label(head: Head, best: int, confidence: float) -> str | None:
@@ -67,16 +94,16 @@ class Life:
         self._dissent: Ballot | None = None  # the latest frames, if they all say something else
         self._dissent_box = np.zeros(4)
 
-    def vote(self, time: float, box: np.ndarray, best: int, confidence: float, weight: float) -> None:
+    def vote(self, time: float, box: np.ndarray, best: int, confidence: float, whole: bool) -> None:
         ballot = self._ballots[-1]
-        disagrees = time - ballot.start >= SWAP_SECONDS and _label(ballot.head, best, confidence) != ballot.label
+        disagrees = time - ballot.start >= SWAP_SECONDS and ballot.is_contradicted(best, confidence)
         if self._dissent and not (disagrees and overlaps(box[None], self._dissent_box[None])[0, 0] > SAME_PLACE):
             ballot.absorb(self._dissent)
             self._dissent = None
         if disagrees and not self._dissent:
             self._dissent = Ballot(ballot.head, ballot.number, time)
             self._dissent_box = box
-        (self._dissent or ballot).add(best, confidence, weight)
+        (self._dissent or ballot).add(best, confidence, whole)
         if self._dissent and time - self._dissent.start >= SWAP_SECONDS:
             if ballot.label is not None and self._dissent.best != ballot.best:  # not merely more or less sure
                 self._dissent.number = next(self._numbers)
@@ -144,13 +171,7 @@ class Follower:
                 life = self._lives[number]
                 whole = _is_whole(box, sample.shape)
                 if candidates.scores[at].any():
-                    life.vote(
-                        sample.time,
-                        box,
-                        int(candidates.best[at]),
-                        float(candidates.confidence[at]),
-                        1.0 if whole else PARTIAL_WEIGHT,
-                    )
+                    life.vote(sample.time, box, int(candidates.best[at]), float(candidates.confidence[at]), whole)
                 sightings.append(Sighting(life.found(sample.time, box), life, live[number].steady, whole))
         return sightings
 

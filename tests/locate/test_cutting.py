@@ -193,3 +193,15 @@ def test_any_pictures_give_each_a_mask_of_its_size_or_a_fault(height, width, cli
     views = [View(Picture.of(image), "thing", clip, point) for image, clip in zip(images, clips, strict=True)]
     for cut in cut_out(views, [views[0].picture], None, silent):
         assert cut.fault if cut.mask is None else (cut.mask.shape, cut.fault) == ((height, width), None)
+
+
+def test_photos_that_are_cropped_to_their_thing_are_cut_out_whole(teacher):
+    crops = []
+    for at in range(3):
+        image, mask = along_the_table(1, at)
+        left, top, right, bottom = box_of(mask).astype(int).tolist()
+        part = np.s_[top - 1 : bottom + 1 + at, left - 3 * at : right + 1]
+        crops.append((image[part], mask[part]))
+    cuts = cut_out(photos(crops, [1, 1, 1]), [], teacher, silent)
+    assert all(cut.is_crop for cut in cuts)
+    assert min(overlap(cut.mask, mask) for cut, (_, mask) in zip(cuts, crops, strict=True)) > 0.85

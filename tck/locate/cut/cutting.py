@@ -8,6 +8,7 @@ import numpy as np
 from tck.base.progress import Progress, counted
 from tck.data.pictures import Picture
 from tck.locate.boxes import main_blob
+from tck.locate.cut.crops import cut_crops
 from tck.locate.cut.doubts import odd_ones
 from tck.locate.cut.outline import outline_in, outline_of
 from tck.locate.cut.plain import cut_from_plain
@@ -29,6 +30,19 @@ def cut_out(
     known: Sequence[View] = (),
 ) -> list[Cut]:
     """A Cut for each view. `empties` show scenes with nothing in them, and `known` views serve only as contrast."""
+    cuts = cut_crops(views, known, teacher, progress) if teacher else {}
+    rest = [at for at in range(len(views)) if at not in cuts]
+    cuts |= zip(rest, _cut_from_scenes([views[at] for at in rest], empties, teacher, progress, known), strict=True)
+    return [cuts[at] for at in range(len(views))]
+
+
+def _cut_from_scenes(
+    views: Sequence[View],
+    empties: Sequence[Picture],
+    teacher: Teacher | None,
+    progress: Progress,
+    known: Sequence[View],
+) -> list[Cut]:
     if not views:
         return []
     # Known views are numbered apart, so that none is taken for a frame of a new clip.

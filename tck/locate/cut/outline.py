@@ -44,14 +44,14 @@ def outline_of(
     if point is not None:
         merit += masks[:, *cell_at(points[0], guess.shape)]
     best = merit.argmax()
-    return _placed(logits[best], part, image.shape), float(agreement[best])
+    return placed(logits[best], part, image.shape), float(agreement[best])
 
 
 def _pointed_at(image: np.ndarray, point: Point, teacher: Teacher, otherwise: np.ndarray) -> np.ndarray:
     """The largest thing that SAM sees at the point by itself, short of the surface that it lies on."""
     logits, _ = teacher.outlines(image, [Prompt((_in_shares(np.array(point)),))])
     whole = (slice(0, image.shape[0]), slice(0, image.shape[1]))
-    offers = [_placed(each, whole, image.shape) for each in logits]
+    offers = [placed(each, whole, image.shape) for each in logits]
     things = [offer for offer in offers if 0 < areas(box_of(offer)) < SURFACE * offer.size]
     return max(things, key=np.count_nonzero).astype(np.float32) if things else otherwise
 
@@ -70,7 +70,7 @@ def outline_in(image: np.ndarray, box: np.ndarray, teacher: Teacher | None) -> n
         part = _window_around(box, image.shape)
         corners = np.concatenate([_within(box[:2], part), _within(box[2:], part)])
         logits, quality = teacher.outlines(image[part], [Prompt(box=_in_shares(corners))])
-        offers = [_placed(each, part, image.shape) for each in logits]
+        offers = [placed(each, part, image.shape) for each in logits]
     spans = overlaps(np.stack([box_of(offer) for offer in offers]), box[None])[:, 0]
     best = (spans * quality).argmax()
     return offers[best] & in_box if spans[best] >= SPANS_BOX else in_box
@@ -108,7 +108,7 @@ def _deepest(inside: np.ndarray) -> np.ndarray:
     return (np.array([column, row]) + 0.5) / len(inside)
 
 
-def _placed(logits: np.ndarray, part: Slices, shape: tuple[int, ...]) -> np.ndarray:
+def placed(logits: np.ndarray, part: Slices, shape: tuple[int, ...]) -> np.ndarray:
     mask = np.zeros(shape[:2], bool)
     mask[part] = _tidied(cv2.resize(logits, mask[part].shape[::-1]) > 0)
     return mask

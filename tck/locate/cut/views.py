@@ -45,6 +45,7 @@ class Cut:
     bare: Picture | None = None  # the picture without the thing, if other pictures show what lies behind it
     fault: str | None = None
     doubt: str | None = None
+    is_crop: bool = False  # whether the picture was cropped to the thing, and so is no scene
 
     @property
     def remedy(self) -> Remedy | None:

@@ -14,6 +14,7 @@ from tck.base.addresses import shown
 from tck.base.files import PathLike
 from tck.base.neighbours import Search
 from tck.errors import TckError, first_line
+from tck.media.images import Framing
 
 Count = Annotated[int, Field(ge=1, strict=True)]
 Positive = Annotated[float, Field(gt=0)]
@@ -78,6 +79,7 @@ class GalleryConfig(Section):
     lone_weight: Annotated[float, Field(ge=1, le=4)] = 2.0
     search: Search = "auto"
     reject: Rejected | None = None
+    relative: bool = False
 
 
 class FinderConfig(Section):
@@ -130,7 +132,7 @@ class Config(Section):
     steps: Count | None = None
     time_limit: Positive | None = None
     size: Size = 128
-    framing: Literal["whole", "middle"] = "middle"
+    framing: Framing = "middle"
     backbone: str | None = None
     features: tuple[Literal["phog", "sift", "centrist"], ...] = ()
     scale: bool = False
@@ -146,12 +148,20 @@ class Config(Section):
     descriptors: DescriptorConfig = DescriptorConfig()
     cascade: CascadeConfig = CascadeConfig()
 
+    @property
+    def is_closed_form(self) -> bool:
+        return self.embedder == "pretrained" and not self.network.deep and not self.scale
+
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:
         if self.backbone and self.features:
             raise ValueError("backbone and features are two kinds of embedder; choose one")
         if self.find and (self.features or self.multi_label):
             raise ValueError("find gives each thing one name, by a network; drop features and multi_label")
+        if self.framing == "box" and not self.find:
+            raise ValueError("framing = 'box' shows a network the box that a finder drew, so it needs find")
+        if self.gallery.relative and not (self.find and self.is_closed_form):
+            raise ValueError("gallery.relative needs find and the default network, with neither network.deep nor scale")
         if self.training.alternate and self.loss.kind != "margin":
             raise ValueError("training.alternate updates on pairs of each kind, so it needs loss.kind = 'margin'")
         if self.gallery.classifier == "softmax" and (self.scale or self.features or self.multi_label):
@@ -217,7 +227,7 @@ class DescriptorGallery(ScratchGallery):
 class ScratchConfig(Config):
     """What the embedders share whose trained layers start from nothing."""
 
-    framing: Literal["whole", "middle"] = "whole"
+    framing: Framing = "whole"
     network: ScratchNetwork = ScratchNetwork()  # type: ignore[assignment]
     loss: ScratchLoss = ScratchLoss()
     training: ScratchTraining = ScratchTraining()

@@ -10,7 +10,7 @@ import numpy as np
 
 from tck.base.devices import Device, open_session
 from tck.errors import TckError
-from tck.media.images import Framing
+from tck.media.images import Framing, fit, framed
 
 if TYPE_CHECKING:
     import keras
@@ -58,7 +58,8 @@ class Embedder:
     def inputs(self, images: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
         """Batches for the graph."""
         batch: list[np.ndarray] = []
-        for image in images:
+        for given in images:
+            image = self._boxed(given) if self.framing == "box" else given
             full = len(batch) == BATCH or len(batch) * image.size > 3 * BATCH_PIXELS
             if batch and (full or image.shape != batch[0].shape):
                 yield _stacked(batch)
@@ -66,6 +67,10 @@ class Embedder:
             batch.append(image)
         if batch:
             yield _stacked(batch)
+
+    def _boxed(self, image: np.ndarray) -> np.ndarray:
+        """The graph does not frame a box, since the finder's own regions come framed."""
+        return image if image.shape[:2] == (self.size, self.size) else fit(framed(image, "box"), self.size)
 
     def features(self, images: Iterable[np.ndarray]) -> np.ndarray:
         """What a caller of the exported graph has to compute first."""

@@ -36,6 +36,7 @@ class Fitted:
     extras: Mapping[str, bytes] = field(default_factory=dict)  # further files that the kind needs
     facts: Mapping[str, Any] = field(default_factory=dict)  # for the manifest
     trials: Trials | None = None  # on pictures that were held out of the fit, if that is cheap to repeat
+    usual_distance: float | None = None  # of the things in the unlabelled scenes, as the Calibrator takes it
 
     def under_cascade(self, lesson: Lesson) -> "Fitted":
         """With as many SCaLE layers after it as help."""

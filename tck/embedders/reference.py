@@ -28,7 +28,8 @@ class Reference:
     def check(self, run: Run) -> float:
         """Raises unless the graph agrees; returns the largest difference between embeddings, beside their length."""
         worst = compare(self.outputs(run)["embedding"], self.embeddings, EXACT, "embeddings")
-        one_by_one = np.concatenate([run(example[None])["embedding"] for example in self.inputs])
+        given = [framed(example, "box") for example in self.inputs] if self.framing == "box" else self.inputs
+        one_by_one = np.concatenate([run(example[None])["embedding"] for example in given])
         compare(one_by_one, self.embeddings, RESIZED, "resizing")
         return worst
 

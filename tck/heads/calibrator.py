@@ -18,6 +18,8 @@ FAINTEST = 1e-9  # the least that a sigmoid gives, so that rounding never takes 
 ABOVE_NOTHING = 1e-30  # less than any product of such chances
 TRUSTED = 0.95  # the share of its names that are right, from which a model may be laxer than usual
 USUAL_DISTANCE = float(np.log(0.4))  # between the default network's unit vectors
+LEEWAY = 0.85  # beyond the usual log distance of the things in the place of use, that is still named
+NEAREST_USUAL = -2.0  # footage that is nearer still shows the photos' own views, and other views will come
 UNTAUGHT = 0.15  # the weight of things that were never taught, beside that of the taught ones
 OWN_PICTURE = 0.1  # the weight of a trial on the model's own pictures; one from the place of use has 1
 OWN_PICTURES = 20.0  # and of all those together, since pictures from one place say only so much about another
@@ -73,6 +75,12 @@ class Calibrator:
     def centred_on(self, trials: Trials) -> Self:
         """For vectors whose distances are on another scale."""
         return replace(self, bias=self.bias + self.by_distance * (USUAL_DISTANCE - float(trials.taught[:, 0].mean())))
+
+    def tightened_to(self, usual: float) -> Self:
+        """Where things usually lie very near to their photos, one that lies much farther is another thing."""
+        limit = max(usual, NEAREST_USUAL) + LEEWAY
+        bias = float(np.log(THRESHOLD / (1 - THRESHOLD))) - self.by_distance * limit - self.by_score
+        return replace(self, bias=min(self.bias, bias))
 
     def fitted(self, trials: Trials) -> Self:
         """Moved from where it is, as far as the trials warrant. The confidence never rises with distance."""

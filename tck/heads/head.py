@@ -27,6 +27,7 @@ VIEWS = 4  # a class's entries are taken to be spread over about this many disti
 DISTANCE_FLOOR = 0.01  # of the entries' variance; closer than this is no more reassuring
 # A picture that is a fifth nearer to a class than to any other thing keeps nine tenths of its confidence.
 OTHER_SHARPNESS = 12.0
+STRANGENESS_UNIT = 0.01  # in which a vector holds the log of that: too small to count in any distance
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class HeadSettings:
     discount: float = 1.0
     search: Search = "auto"
     lone_weight: float = 1.0
+    relative: bool = False  # whether a vector ends in its picture's strangeness, which its distance is divided by
 
     @classmethod
     def of(cls, gallery: Mapping[str, Any]) -> "HeadSettings":
@@ -163,6 +165,8 @@ class Head(ABC):
         chance = objectness * self._chance_of_ours(embeddings, distance)
         if self.sureness is not None:
             chance = chance * np.sum(shares * self.sureness[nearest], axis=1)
+        if self.settings.relative:
+            distance = distance - embeddings[:, -1] / STRANGENESS_UNIT
         evidence = np.column_stack([distance, scores.max(axis=1), chance])
         confidence = self.calibrator.confidence(evidence)
         accepted = self.calibrator.accepts(confidence)
@@ -213,6 +217,8 @@ class Head(ABC):
         if self.sureness is not None:
             backing = build.Mul(shares, build.Gather(self.sureness, nearest))
             chance = build.Mul(build.Clip(build.ReduceSum(backing, [1], keepdims=0), 0.0, 1.0), chance)
+        if self.settings.relative:
+            log_distance = build.Sub(log_distance, build.Div(build.Gather(embedding, -1, axis=1), STRANGENESS_UNIT))
         confidence = self.calibrator.nodes(build, log_distance, build.ReduceMax(scores, [1], keepdims=0), chance)
         accepted = build.GreaterOrEqual(confidence, self.calibrator.least_accepted)
         label = build.Where(accepted, build.ArgMax(scores, axis=1, keepdims=0), UNKNOWN)

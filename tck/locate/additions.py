@@ -9,6 +9,7 @@ from tck.data.examples import Examples
 from tck.data.marks import Role
 from tck.data.runs import runs
 from tck.locate.copies import with_copies
+from tck.locate.cropping import Cropping
 from tck.locate.locator import Learned
 from tck.locate.material import cut_outs_by_class, material_of, others_in, teacher_for
 from tck.locate.paste.stage import Stage
@@ -19,10 +20,12 @@ def examples_for(
     collection: Collection, rows: np.ndarray, held: Examples, learned: Learned, progress: Progress
 ) -> Examples:
     config = filled(learned.config)
+    cropping = Cropping.of(learned.config)
     needs_cutting = collection.has_role(Role.THING, Role.SCENE, Role.OTHER)[rows].any()
     teacher = teacher_for(config) if needs_cutting else None
-    material = material_of(collection, rows, teacher, progress)
-    tracks = [*material.tracks, *others_in(collection, rows, Proposer(learned.read(ONNX_FILE)), teacher, progress)]
+    material = material_of(collection, rows, cropping, teacher, progress)
+    proposer = Proposer(learned.read(ONNX_FILE))
+    tracks = [*material.tracks, *others_in(collection, rows, proposer, cropping, teacher, progress)]
     has_mask = np.array([picture.mask_length > 0 for picture in held.picture], bool)
     cut = np.flatnonzero(has_mask & (held.given[:, 0] >= 0))
     by_class = [list(held.picture[cut[held.given[cut, 0] == number]]) for number in np.unique(held.given[cut, 0])]

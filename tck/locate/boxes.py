@@ -1,9 +1,9 @@
-"""Boxes as [left, top, right, bottom], masks, and the square region around a box that an embedder is shown."""
+"""Boxes as [left, top, right, bottom], and masks."""
 
 import cv2
 import numpy as np
 
-MARGIN = 1.3  # a region's side over its box's longer one
+MARGIN = 1.3  # the side of the square around a box, over the box's longer one
 ROOM = 0.04  # of its longer side, left round a thing in the box that is given out, as people draw them
 
 
@@ -64,7 +64,7 @@ def window(box: np.ndarray, shape: tuple[int, ...], spare: float) -> tuple[slice
     return slice(top, min(bottom, shape[0])), slice(left, min(right, shape[1]))
 
 
-def region(image: np.ndarray, box: np.ndarray) -> np.ndarray:
+def square_around(image: np.ndarray, box: np.ndarray) -> np.ndarray:
     """At the picture's own scale, and black where it reaches outside."""
     side = max(2, round(MARGIN * float(longer_sides(box))))
     shift = np.column_stack([np.eye(2), (side / 2 - centres(box)).round()])

@@ -15,6 +15,7 @@ from tck.config import Config
 from tck.data.collection import Collection
 from tck.data.examples import Made
 from tck.data.pictures import Picture
+from tck.locate.cropping import Cropping
 from tck.locate.material import Series, label_of
 from tck.locate.paste.regions import refilmed
 from tck.locate.paste.sprite import Sprite
@@ -36,8 +37,7 @@ def with_copies(
     earlier: Iterable[str] = (),
 ) -> list[Series]:
     """`earlier` has the label of each track that was cut out before, with which these share their class's copies."""
-    size = config.size
-    assert size is not None
+    cropping = Cropping.of(config.model_dump())
     rng = np.random.default_rng(config.seed)
     cut = Counter(label_of(track[0], collection) for track in tracks if track[0].picture.mask_length)
     cut.update(earlier)
@@ -46,13 +46,13 @@ def with_copies(
     for track in counted(tracks, len(tracks), "Pasting into scenes", progress):
         # A correction is to be taken as it is.
         refilmings = 0 if collection.pinned[track[0].origin] else REFILMED
-        copies = [_copy(made, refilmed(made.picture.image(), size, rng)) for made in _cycled(track, refilmings)]
+        copies = [_copy(made, refilmed(made.picture.image(), cropping, rng)) for made in _cycled(track, refilmings)]
         if track[0].picture.mask_length:
             label = label_of(track[0], collection)
             count = a_class // cut[label] if label else min(PASTED_OTHERS // cut[label], MOST_A_TRACK)
             sprites = {made: Sprite.of(made.picture) for made in track if made.picture.mask_length}
             for made in _cycled(list(sprites), max(count, 2)):
-                copies.append(_copy(made, stage.copy_of(sprites[made], size, rng)))
+                copies.append(_copy(made, stage.copy_of(sprites[made], cropping, rng)))
         longer.append([*track, *copies])
     return longer
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from tck.data.examples import Made
 from tck.data.pictures import Picture
+from tck.locate.cropping import Cropping
 from tck.locate.material import Series
 from tck.locate.paste.sprite import Sprite
 from tck.locate.paste.stage import Stage
@@ -21,14 +22,16 @@ SHADES = 16
 UNLIKE = 50  # grey levels between two classes' mean colours; nearer ones may differ only by their light
 
 
-def decoys(stage: Stage, origin: int, size: int, rng: np.random.Generator) -> list[Series]:
+def decoys(stage: Stage, origin: int, cropping: Cropping, rng: np.random.Generator) -> list[Series]:
     """A track for each. There are none if all classes are coloured alike."""
     colours = [np.mean([_shades(sprite) for sprite in group], axis=(0, 1)) for group in stage.sprites]
     pairs = [(a, b) for a, b in permutations(range(len(colours)), 2) if np.abs(colours[a] - colours[b]).mean() > UNLIKE]
 
     def copy_of(shape: int, paint: int) -> Made:
         thing, model = (group[rng.integers(len(group))] for group in (stage.sprites[shape], stage.sprites[paint]))
-        return Made(Picture.of(stage.copy_of(painted_as(thing, model), size, rng)), origin, is_copy=True, is_other=True)
+        return Made(
+            Picture.of(stage.copy_of(painted_as(thing, model), cropping, rng)), origin, is_copy=True, is_other=True
+        )
 
     chosen = np.resize(rng.permutation(len(pairs)), DECOYS) if pairs else ()
     return [[copy_of(*pairs[number]) for _ in range(COPIES)] for number in chosen]

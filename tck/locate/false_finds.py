@@ -9,7 +9,8 @@ from sklearn.cluster import KMeans
 from tck.data.examples import Made
 from tck.data.pictures import Picture
 from tck.data.runs import evenly
-from tck.locate.boxes import MARGIN, centres, overlaps, region, without_room
+from tck.locate.boxes import MARGIN, centres, overlaps, square_around, without_room
+from tck.locate.cropping import Cropping
 from tck.locate.material import Series
 from tck.locate.paste.stage import Stage
 from tck.locate.pseudo_labels.looks import colours_of
@@ -27,12 +28,12 @@ KEPT_SIDE = 160  # pixels, at most
 @dataclass(frozen=True)
 class FalseFind:
     origin: int  # the row of the collection that it is in, or -1 in a made-up room
-    image: np.ndarray  # its region
+    image: np.ndarray  # the square around it
     box: np.ndarray  # in that
 
     @classmethod
     def of(cls, origin: int, picture: np.ndarray, box: np.ndarray) -> "FalseFind":
-        image = shrink(region(picture, box), KEPT_SIDE)
+        image = shrink(square_around(picture, box), KEPT_SIDE)
         around_zero = box - np.tile(centres(box), 2)
         return cls(origin, image, KEPT_SIDE / 2 * (1 + around_zero / (MARGIN * around_zero.max() + 1e-6)))
 
@@ -56,7 +57,7 @@ def _searched(stage: Stage, rng: np.random.Generator) -> Iterator[tuple[int, np.
         yield -1, stage.room(rng), np.zeros((0, 4))
 
 
-def as_tracks(finds: Sequence[FalseFind], rows: Sequence[int], size: int) -> list[Series]:
+def as_tracks(finds: Sequence[FalseFind], rows: Sequence[int], cropping: Cropping) -> list[Series]:
     """A track for each kind of colouring. Every example needs an origin, so those of made-up rooms share `rows`."""
     colours = np.array([colours_of(find.image) for find in finds])
     count = min(KINDS, len(np.unique(colours, axis=0)))
@@ -64,5 +65,6 @@ def as_tracks(finds: Sequence[FalseFind], rows: Sequence[int], size: int) -> lis
     tracks: list[Series] = [[] for _ in range(count)]
     for number, (find, kind) in enumerate(zip(finds, kinds.tolist(), strict=True)):
         origin = find.origin if find.origin >= 0 else rows[number % len(rows)]
-        tracks[kind].append(Made(Picture.of(shrink(find.image, size)), origin, is_copy=True, is_other=True))
+        picture = Picture.of(cropping.small(find.image, find.box))
+        tracks[kind].append(Made(picture, origin, is_copy=True, is_other=True))
     return tracks

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -25,21 +25,23 @@ if TYPE_CHECKING:
 FAINTEST = 0.01  # the objectness of the faintest candidate
 # Whole pictures, large enough to cut things from again. The unlabelled frames come to about 150 MB.
 KEEPING = Keeping(photo_side=768, frame_side=640, test_side=1280, frames_a_clip=36, most_unlabelled=1536)
+DEFAULTS = {
+    "framing": "box",
+    "network": {"layout": "fine", "embedding": 64, "deep": False},
+    # The pasted copies have had these augmentations already.
+    "augment": dict.fromkeys(("geometry", "backdrop", "exposure", "colour", "blur"), False),
+    # They are also easier to name than real things, so no share of them says where a threshold belongs.
+    "gallery": {"per_class": 48, "reject": None},
+}
+CLOSED_FORM_DEFAULTS = {"size": 96, "gallery": {"relative": True}}
 
 
 class Finder(Locator):
     finds = True
     fewest_classes = 1
     # Things in scenes lie further from their photos, and even a plain one's objectness is below 1.
-    calibrator = Calibrator(bias=-7.3, threshold=0.75)
+    calibrator = Calibrator(by_distance=-5.0, by_score=3.0, bias=-4.35, threshold=0.75)
     decoded_side = KEEPING.test_side
-    defaults: ClassVar[Mapping[str, Any]] = {
-        "network": {"layout": "fine", "embedding": 64, "deep": False},
-        # The pasted copies have had these augmentations already.
-        "augment": dict.fromkeys(("geometry", "backdrop", "exposure", "colour", "blur"), False),
-        # They are also easier to name than real things, so no share of them says where a threshold belongs.
-        "gallery": {"per_class": 48, "reject": None},
-    }
 
     def __init__(self, proposer: Proposer) -> None:
         self._proposer = proposer
@@ -58,6 +60,13 @@ class Finder(Locator):
 
     def _least(self, threshold: float) -> float:
         return min(max(threshold * self._proposer.certain, FAINTEST), PRESENT)
+
+    @classmethod
+    def completed(cls, settings: "Config") -> "Config":
+        from tck.config import filled, stated
+
+        config = filled(stated(settings), DEFAULTS)
+        return filled(stated(config), CLOSED_FORM_DEFAULTS) if config.is_closed_form else config
 
     @classmethod
     def keeping(cls, config: Mapping[str, Any]) -> Keeping:

@@ -4,12 +4,12 @@ import logging
 
 import numpy as np
 
-from tck.config import Config
 from tck.data.examples import Examples
 from tck.data.marks import Role
 from tck.embedders.weights import imagenet_weights
 from tck.errors import TckError
 from tck.locate.copies import with_copies
+from tck.locate.cropping import Cropping
 from tck.locate.decoys import decoys
 from tck.locate.false_finds import as_tracks, false_finds
 from tck.locate.locator import Prepared
@@ -33,12 +33,12 @@ def fit(lesson: LocatorLesson) -> Prepared:
     collection = lesson.collection
     config = lesson.config
     progress = lesson.progress
-    size = _size(config)
+    cropping = Cropping.of(config.model_dump())
     rng = np.random.default_rng(config.seed)
     every_row = np.arange(len(collection))
 
     teacher = teacher_for(config)
-    material = material_of(collection, every_row, teacher, progress)
+    material = material_of(collection, every_row, cropping, teacher, progress)
     cut_outs = cut_outs_by_class(material.tracks, collection)
     if not cut_outs:
         raise TckError("No picture is left that a thing can be cut out of. Add a photo of each thing alone.")
@@ -58,11 +58,11 @@ def fit(lesson: LocatorLesson) -> Prepared:
         stage = stage.with_more(scenes_of(proposals, collection))
     else:  # things are still followed through any video, and the embedder spreads labels to them
         proposals = proposals_in(collection, proposer, progress)
-    shown = [*material.tracks, *others_in(collection, every_row, proposer, teacher, progress)]
+    shown = [*material.tracks, *others_in(collection, every_row, proposer, cropping, teacher, progress)]
     tracks = with_copies(shown, collection, stage, config, progress)
-    backdrop = as_tracks(false, [track[0].origin for track in material.tracks], size)
-    made_up = decoys(stage, material.tracks[0][0].origin, size, rng) if is_pretrained(config) else []
-    examples = Examples.made(collection, [*tracks, *tracks_of(proposals, collection, size), *backdrop, *made_up])
+    backdrop = as_tracks(false, [track[0].origin for track in material.tracks], cropping)
+    made_up = decoys(stage, material.tracks[0][0].origin, cropping, rng) if is_pretrained(config) else []
+    examples = Examples.made(collection, [*tracks, *tracks_of(proposals, collection, cropping), *backdrop, *made_up])
     return Prepared(files, examples, examples.key[len(examples) - sum(map(len, made_up)) :].tolist(), steps)
 
 
@@ -70,12 +70,13 @@ def _trained(lesson: LocatorLesson, stage: Stage, labeller: PseudoLabeller | Non
     """At each pause the unlabelled scenes get fresh pseudo-labels, and join those that the finder learns from."""
     config = lesson.config
     side = config.finder.side
+    cropping = Cropping.of(config.model_dump())
     weights = imagenet_weights() if is_pretrained(config) else None
     loop = train.loop_for(lesson, weights, config.finder.rounds if labeller else 0)
 
     def relabel() -> None:
         assert labeller
-        proposer = proposer_of(train.network_of(loop, weights), side, _size(config))
+        proposer = proposer_of(train.network_of(loop, weights), side, cropping)
         loop.state.arrays = vars(labeller.labelled(proposer))
 
     def batch_maker() -> MakeBatch:
@@ -84,9 +85,4 @@ def _trained(lesson: LocatorLesson, stage: Stage, labeller: PseudoLabeller | Non
 
     loop.run(batch_maker, relabel)
     scene = stage.room(np.random.default_rng(config.seed))
-    return finder_files(train.network_of(loop, weights), side, _size(config), scene), loop.state.step
-
-
-def _size(config: Config) -> int:
-    assert config.size is not None
-    return config.size
+    return finder_files(train.network_of(loop, weights), side, cropping, scene), loop.state.step

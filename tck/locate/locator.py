@@ -61,7 +61,6 @@ class Locator(ABC):
     finds: ClassVar[bool] = False  # whether its regions follow things about, in any number, or stay where they are
     fewest_classes: ClassVar[int] = 2  # naming a fixed region takes something to tell its class from
     calibrator: ClassVar[Calibrator] = Calibrator()  # before any trial
-    defaults: ClassVar[Mapping[str, Any]] = {}  # for the settings that the user left open
     decoded_side: int | None = None  # pixels, to which a decoder may scale a frame down first
     least_shape: tuple[int, int] = (1, 1)  # of a picture that it can look at
 
@@ -75,6 +74,11 @@ class Locator(ABC):
     @classmethod
     @abstractmethod
     def open(cls, learned: Learned, device: Device, crop: Crop | str | None) -> "Locator": ...
+
+    @classmethod
+    def completed(cls, settings: "Config") -> "Config":
+        """With this kind's own defaults for the settings that the user left open."""
+        return settings
 
     @classmethod
     def keeping(cls, config: Mapping[str, Any]) -> Keeping:

@@ -16,7 +16,8 @@ from tck.data.marks import Role
 from tck.data.pictures import Picture
 from tck.data.runs import evenly, runs
 from tck.errors import TckError
-from tck.locate.boxes import box_of, mask_of, overlaps, region, with_room, without_room
+from tck.locate.boxes import box_of, mask_of, overlaps, with_room, without_room
+from tck.locate.cropping import Cropping
 from tck.locate.cut import Cut, cut_rows, outcomes_of, outline_in, warn_of
 from tck.locate.paste.backdrops import Scene
 from tck.locate.paste.painting import painted_out
@@ -63,14 +64,16 @@ def cut_outs_by_class(tracks: Iterable[Series], collection: Collection) -> dict[
     return groups
 
 
-def material_of(collection: Collection, rows: np.ndarray, teacher: Teacher | None, progress: Progress) -> Material:
+def material_of(
+    collection: Collection, rows: np.ndarray, cropping: Cropping, teacher: Teacher | None, progress: Progress
+) -> Material:
     """The things in these rows, and their scenes with those of the whole collection."""
 
     def having(role: Role) -> np.ndarray:
         return rows[collection.role[rows] == role]
 
-    cut = _from_cuts(collection, having(Role.THING), teacher, progress)
-    drawn = _from_boxes(collection, having(Role.SCENE), teacher, progress)
+    cut = _from_cuts(collection, having(Role.THING), cropping, teacher, progress)
+    drawn = _from_boxes(collection, having(Role.SCENE), cropping, teacher, progress)
     regions = having(Role.REGION)
     given = [
         [Made(collection.picture[row], row) for row in regions[track].tolist()]
@@ -81,7 +84,9 @@ def material_of(collection: Collection, rows: np.ndarray, teacher: Teacher | Non
     return Material([*cut.tracks, *drawn, *given], [*empty, *cut.scenes, *boxed])
 
 
-def _from_cuts(collection: Collection, rows: np.ndarray, teacher: Teacher | None, progress: Progress) -> Material:
+def _from_cuts(
+    collection: Collection, rows: np.ndarray, cropping: Cropping, teacher: Teacher | None, progress: Progress
+) -> Material:
     """Each picture is a scene twice: as it is, and without its thing."""
     cuts = dict(zip(rows.tolist(), cut_rows(collection, rows, teacher, progress), strict=True))
     _report(collection, rows, list(cuts.values()))
@@ -91,8 +96,11 @@ def _from_cuts(collection: Collection, rows: np.ndarray, teacher: Teacher | None
         if cut.mask is not None:
             picture = collection.picture[row]
             image = picture.image()
-            cut_outs[row] = Made(_cut_out(image, cut.mask), row)
-            scenes.append(Scene(picture, row, box_of(cut.mask)[None] / max(image.shape[:2])))
+            # A crop is taken to be at the scale of the scenes that it came from.
+            side = min(CUT_SIDE, max(image.shape[:2])) if cut.is_crop else CUT_SIDE
+            cut_outs[row] = Made(_cut_out(shrink(image, side), cut.mask, cropping), row)
+            if not cut.is_crop:
+                scenes.append(Scene(picture, row, box_of(cut.mask)[None] / max(image.shape[:2])))
             scenes.append(Scene(cut.bare or Picture.of(painted_out(image, cut.mask)), row))
     tracks = [[cut_outs[row] for row in rows[run] if row in cut_outs] for run in runs(collection.track[rows])]
     return Material([track for track in tracks if track], scenes)
@@ -112,11 +120,10 @@ def _report(collection: Collection, rows: np.ndarray, cuts: Sequence[Cut]) -> No
     warn_of(outcomes)
 
 
-def _cut_out(image: np.ndarray, mask: np.ndarray) -> Picture:
-    image = shrink(image, CUT_SIDE)
+def _cut_out(image: np.ndarray, mask: np.ndarray, cropping: Cropping) -> Picture:
     opaque = (cv2.resize(mask * np.uint8(255), image.shape[1::-1]) > 127) * np.uint8(255)
     box = box_of(opaque)
-    return Picture.of(region(image, box), region(opaque, box))
+    return Picture.of(cropping.region(image, box), cropping.region(opaque, box))
 
 
 def _drawn_boxes(collection: Collection, row: int, shape: tuple[int, ...]) -> np.ndarray:
@@ -136,7 +143,9 @@ def _drawn_scene(collection: Collection, row: int) -> Scene:
     return Scene(picture, row, boxes[is_named] / max(image.shape[:2]))
 
 
-def _from_boxes(collection: Collection, rows: np.ndarray, teacher: Teacher | None, progress: Progress) -> list[Series]:
+def _from_boxes(
+    collection: Collection, rows: np.ndarray, cropping: Cropping, teacher: Teacher | None, progress: Progress
+) -> list[Series]:
     tracks = []
     cut = Counter[str]()
     for row in counted(rows.tolist(), len(rows), "Cutting out", progress):
@@ -150,18 +159,23 @@ def _from_boxes(collection: Collection, rows: np.ndarray, teacher: Teacher | Non
             if cut[mark.label] < (CUT_A_CLASS if crowding[at] < APART else 1):
                 mask = outline_in(image, boxes[at], teacher)
                 cut[mark.label] += 1
-            tracks.append([Made(_boxed(image, boxes[at], mask), row, at)])
+            tracks.append([Made(_boxed(image, boxes[at], mask, cropping), row, at)])
     return tracks
 
 
-def _boxed(image: np.ndarray, box: np.ndarray, mask: np.ndarray | None) -> Picture:
+def _boxed(image: np.ndarray, box: np.ndarray, mask: np.ndarray | None, cropping: Cropping) -> Picture:
     if mask is None or not mask.any():
-        return Picture.of(region(image, box))
-    return Picture.of(region(image, box), region(mask * np.uint8(255), box))
+        return Picture.of(cropping.region(image, box))
+    return Picture.of(cropping.region(image, box), cropping.region(mask * np.uint8(255), box))
 
 
 def others_in(
-    collection: Collection, rows: np.ndarray, proposer: Proposer, teacher: Teacher | None, progress: Progress
+    collection: Collection,
+    rows: np.ndarray,
+    proposer: Proposer,
+    cropping: Cropping,
+    teacher: Teacher | None,
+    progress: Progress,
 ) -> list[Series]:
     """Whatever the finder finds in those of the pictures that show nothing of the user's."""
     others = rows[collection.role[rows] == Role.OTHER].tolist()
@@ -171,5 +185,5 @@ def others_in(
         image = shrink(collection.picture[row].image(), CUT_SIDE)
         for rank, box in enumerate(without_room(proposer.likeliest(image, PLAIN_OTHER).boxes)):
             mask = outline_in(image, with_room(box), teacher) if rank == 0 and row in to_cut else None
-            tracks.append([Made(_boxed(image, box, mask), row, is_other=True)])
+            tracks.append([Made(_boxed(image, box, mask, cropping), row, is_other=True)])
     return tracks

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, Literal
 
+import cv2
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, ImageSequence, UnidentifiedImageError
 
@@ -19,9 +20,10 @@ try:
 except ModuleNotFoundError:  # the small install has the same library without its encoders
     from pi_heif import register_heif_opener  # type: ignore[no-redef]
 
-Framing = Literal["whole", "middle"]
+Framing = Literal["whole", "middle", "box"]
 MAX_PIXELS = 120_000_000
 THUMBNAIL_SIZE = 64
+GREY = 128
 # Naming the formats keeps Pillow from handing a disguised file to an outside program.
 FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "PPM", "GIF", "HEIF", "AVIF")
 
@@ -126,9 +128,21 @@ def framed(image: np.ndarray, framing: Framing) -> np.ndarray:
     """
     if framing == "whole":
         return image
+    if framing == "box":
+        return _half_stretched(image)
     side = max(min(image.shape[:2]), max(image.shape[:2]) * 9 // 16)
     top, left = (max(length - side, 0) // 2 for length in image.shape[:2])
     return image[top : top + side, left : left + side]
+
+
+def _half_stretched(image: np.ndarray) -> np.ndarray:
+    """On a grey square, which any mask calls backdrop. A thin thing gets more pixels so, and still shows as thin."""
+    side = max(image.shape[:2])
+    height, width = (round((side * length) ** 0.5) for length in image.shape[:2])
+    square = np.full((side, side, image.shape[2]), (GREY, GREY, GREY, 0)[: image.shape[2]], np.uint8)
+    top, left = (side - height) // 2, (side - width) // 2
+    square[top : top + height, left : left + width] = cv2.resize(image, (width, height))
+    return square
 
 
 def thumbnail(image: np.ndarray) -> bytes:

@@ -14,7 +14,7 @@ from tck.data.examples import Examples
 from tck.data.marks import Mark, Role
 from tck.data.pictures import Picture, content_key
 from tck.data.runs import runs
-from tck.locate.boxes import region, with_room
+from tck.locate.boxes import square_around, with_room
 from tck.model.contents import OpenPack, read_columns
 from tck.model.folder import COLLECTION_FILE, SCENERY_FILE, Manifest
 
@@ -119,7 +119,7 @@ def _boxes_behind(
     if not places or not photos:
         return {}
     images = ((picture.image(), drawn) for picture, drawn in zip(pictures, boxes, strict=True) if len(drawn))
-    looks = _looks(region(image, box) for image, drawn in images for box in drawn)
+    looks = _looks(square_around(image, box) for image, drawn in images for box in drawn)
     distances, nearest = Index(_looks(rows.images(photos)), "brute").nearest(looks)
     matches = np.sqrt(distances[:, 0].clip(0) / looks.shape[1]) < SAME_REGION
     return {photos[nearest[at, 0]]: places[at] for at in np.flatnonzero(matches)}

@@ -11,7 +11,7 @@ import numpy as np
 
 from tck.base.progress import Progress
 from tck.base.runtime import start_tensorflow
-from tck.config import Config, changed, filled, stated
+from tck.config import Config, changed, stated
 from tck.data.collection import Collection
 from tck.data.gather import gather
 from tck.data.inputs import Inputs
@@ -53,7 +53,7 @@ class Run:
         self.inputs = inputs
         self.progress = progress
         self.locator = locator_class(settings.model_dump())
-        self.config = filled(stated(settings), self.locator.defaults)
+        self.config = self.locator.completed(settings)
         self.keeping = self.locator.keeping(self.config.model_dump())
         prepare(self.config, inputs)
         self.locator.prepare(self.config)
@@ -122,6 +122,8 @@ class Run:
             prior = dataclasses.replace(prior.fitted(fitted.trials.discounted()), reject=0)
         elif len((probed := trials_of(head, gallery)).taught):
             prior = prior.centred_on(probed)
+        if fitted.usual_distance is not None:
+            prior = prior.tightened_to(fitted.usual_distance)
         model = model.with_files({}, prior=dataclasses.asdict(prior), calibration=dataclasses.asdict(prior))
         return model.with_contents(kept, gallery, calibrated(head, gallery, prior))
 

@@ -10,11 +10,11 @@ from tck.data.examples import Examples
 from tck.data.marks import Role
 from tck.data.pictures import Picture
 from tck.data.runs import runs
-from tck.locate.boxes import region, window, without_room
+from tck.locate.boxes import window, without_room
+from tck.locate.cropping import Cropping
+from tck.media.images import GREY
 from tck.model.model import Model
 from tck.model.revise import revised
-
-GREY = 128
 
 
 def without_classes(model: Model, names: set[str]) -> Model:
@@ -23,7 +23,7 @@ def without_classes(model: Model, names: set[str]) -> Model:
     left = held.take(np.flatnonzero(~_footage_of(model, names)))
     painted = _with_boxes_painted_out(left, names).without(names)
     smaller = revised(model, left.without(names))
-    examples = _without_glimpses(smaller.examples, smaller.collection, painted)
+    examples = _without_glimpses(smaller.examples, smaller.collection, painted, Cropping.of(model.config))
     return smaller.with_contents(painted, dataclasses.replace(smaller.gallery, examples=examples), smaller.head)
 
 
@@ -51,7 +51,7 @@ def _with_boxes_painted_out(collection: Collection, names: set[str]) -> Collecti
     return dataclasses.replace(collection, picture=pictures)
 
 
-def _without_glimpses(examples: Examples, unpainted: Collection, painted: Collection) -> Examples:
+def _without_glimpses(examples: Examples, unpainted: Collection, painted: Collection, cropping: Cropping) -> Examples:
     """A finder's pictures of one thing may show any other beside it. Their vectors stay, so no answer changes."""
     pictures = examples.picture.copy()
     for row in np.flatnonzero((examples.mark >= 0) & ~examples.is_copy).tolist():
@@ -60,7 +60,7 @@ def _without_glimpses(examples: Examples, unpainted: Collection, painted: Collec
             scene = painted.picture[origin].image()
             box = without_room(painted.marks[origin][examples.mark[row]].box_in(scene.shape))
             before = pictures[row].with_mask()
-            pictures[row] = Picture.of(cv2.resize(region(scene, box), before.shape[1::-1]), before[..., 3])
+            pictures[row] = Picture.of(cv2.resize(cropping.region(scene, box), before.shape[1::-1]), before[..., 3])
     blank = Picture.of(np.full((8, 8, 3), GREY, np.uint8))
     for track in runs(examples.track):
         as_filmed = track[~examples.is_copy[track]]

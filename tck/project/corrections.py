@@ -10,8 +10,8 @@ from tck.data.collection import Collection, of_pictures
 from tck.data.marks import Role
 from tck.data.pictures import Picture, photo_key
 from tck.errors import TckError
-from tck.locate.boxes import region, window, without_room
-from tck.media.images import shrink
+from tck.locate.boxes import window, without_room
+from tck.locate.cropping import Cropping
 from tck.model.model import Model
 from tck.model.revise import enrolled, extended, revised
 
@@ -149,12 +149,11 @@ def correct(
 
     With None, the picture shows something that is not the user's; or if the box `is_backdrop`, nothing at all.
     """
-    size = old.config["size"]
     if box is None:
         shown = image
         picture = Picture.at_most(image, old.keeping.photo_side)
     else:
-        shown = shrink(region(image, without_room(np.array(box))), size)
+        shown = Cropping.of(old.config).small(image, without_room(np.array(box)))
         picture = Picture.of(shown)
     key = photo_key(shown)
     old = _withdrawn(old, old.collection.track[old.collection.key == key].tolist())

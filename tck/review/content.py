@@ -103,7 +103,7 @@ def test_section(exam: Exam) -> Content:
         "untaught": [] if result.has_boxes else untaught_named(exam),
         "classes": sorted(classes, key=lambda row: row["right"]),
         "confusion_plot": plots.confusion_plot(truth[is_seen], taken_as[is_seen], len(result.classes)),
-        "effects": [_effect(at, *shares, len(confidence)) for at, shares in zip(thresholds, curve, strict=True)],
+        "effects": [_effect(at, each[0], each[1], len(confidence)) for at, each in zip(thresholds, curve, strict=True)],
         "current": current,
         "coverage_plot": plots.coverage_plot(curve, curve[current]),
     }

@@ -11,7 +11,8 @@ from tck.data.collection import Collection
 from tck.data.detections import Detections
 from tck.data.marks import Mark, Role, labels_of, with_labels
 from tck.data.runs import evenly, runs
-from tck.locate.boxes import region, without_room
+from tck.locate.boxes import without_room
+from tck.locate.cropping import Cropping
 from tck.locate.locator import likeliest
 from tck.model.model import Model
 from tck.model.recogniser import Recogniser
@@ -101,7 +102,7 @@ def _shown(
 ) -> np.ndarray:
     image = collection.picture[row].image()
     if mark.box:
-        image = region(image, without_room(mark.box_in(image.shape)))
+        image = Cropping.of(recogniser.embedder.config).region(image, without_room(mark.box_in(image.shape)))
     height, width = image.shape[:2]
     matrix = cv2.getRotationMatrix2D((width / 2, height / 2), rng.uniform(-TILT, TILT), rng.uniform(*ZOOM))
     matrix[:, 2] = matrix[:, 2] + rng.uniform(-SHIFT, SHIFT, 2) * [width, height]

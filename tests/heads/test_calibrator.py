@@ -85,3 +85,13 @@ def test_calibrating_a_finder_on_scenes_is_not_swayed_by_what_it_hardly_finds(tm
     model = shutil.copytree(RELEASED / "format-3/finding", tmp_path / "model")
     tabletop.photograph_together(tmp_path / "scenes", [1, 2, 3], 10, 4)
     assert tck.calibrate(model, tmp_path / "scenes", reject=0.25)["threshold"] > 0.1
+
+
+def test_things_that_lie_near_in_the_place_of_use_make_it_stricter_and_far_ones_no_laxer():
+    prior = Calibrator(-5, 3, -4.35, 0.75)
+    evidence = np.array([[-1.8, 1, 1], [-1.2, 1, 1], [-0.6, 1, 1]])
+    assert prior.accepts(prior.confidence(evidence)).all()
+    for usual in (-1.8, -9):
+        strict = prior.tightened_to(usual)
+        assert strict.accepts(strict.confidence(evidence)).tolist() == [True, True, False]
+    assert prior.tightened_to(0) == prior

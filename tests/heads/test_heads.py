@@ -11,7 +11,7 @@ from tck.deploy.saved_model import TensorBuilder
 from tck.heads import HEADS
 from tck.heads.calibrator import Calibrator
 from tck.heads.gallery import Gallery
-from tck.heads.head import HeadSettings
+from tck.heads.head import STRANGENESS_UNIT, HeadSettings
 from tck.heads.trials import neighbours_in_time
 from tck.heads.vote import Vote
 
@@ -143,3 +143,11 @@ def test_a_lone_weight_strengthens_the_vote_of_a_class_with_one_entry():
         settings = HeadSettings(neighbours=9, lone_weight=weight)
         ((filmed, lone),) = Vote(("filmed", "lone"), points, labels, settings).vote(AXES[2:3]).scores
         assert lone / filmed == pytest.approx(odds, rel=1e-3)
+
+
+def test_a_distance_counts_for_less_in_a_picture_that_is_strange_in_other_ways(head):
+    relative = dataclasses.replace(head, settings=dataclasses.replace(head.settings, relative=True))
+    familiar = unit(AXES[:1] + 0.8 * AXES[5])
+    strange = familiar + STRANGENESS_UNIT * np.log(3) * AXES[-1]
+    distances = [each.vote(np.vstack([familiar, strange])).evidence[:, 0] for each in (head, relative)]
+    assert distances[0] - distances[1] == pytest.approx([0, np.log(3)], abs=1e-4)

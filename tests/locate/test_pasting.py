@@ -9,6 +9,7 @@ from tck.data.pictures import Picture
 from tck.formats.boxes import read_boxes
 from tck.formats.resolve import resolve_inputs
 from tck.locate.boxes import overlaps
+from tck.locate.cropping import Cropping
 from tck.locate.finder import KEEPING
 from tck.locate.material import material_of
 from tck.locate.paste import backdrops, stage
@@ -81,7 +82,7 @@ def test_only_what_has_its_backdrops_colour_is_seen_through():
 def test_drawn_boxes_become_regions_and_scenes_to_learn_on(tmp_path):
     tabletop.photograph_together(tmp_path, [1, 2], scenes=2, each=2)
     collection = gather(resolve_inputs(tmp_path / "boxes.csv", scenes=True), KEEPING, silent)
-    material = material_of(collection, np.arange(2), None, silent)
+    material = material_of(collection, np.arange(2), Cropping(32, True), None, silent)
     assert (collection.classes, len(collection), len(material.tracks)) == (("block-1", "block-2"), 2, 4)
     for scene, drawn in zip(material.scenes, read_boxes(tmp_path, "train"), strict=True):
         assert overlaps(scene.boxes, drawn.boxes / tabletop.WIDTH).diagonal().min() > 0.8

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from tck.base.progress import silent
+from tck.embedders.pretrained.second_opinion import second_opinion
+from tck.heads.head import HeadSettings
 from tck.locate.boxes import with_room
 from tck.locate.locator import Regions
 from tck.locate.pseudo_labels.judge import DISMISSED, SURE, Verdicts, judged
@@ -77,3 +79,19 @@ def test_what_either_suspects_is_not_backdrop(collection_of):
     scene = scenes_of(proposals, collection_of([], [1]))[0]
     assert (8 * scene.boxes).tolist() == boxes[:1]
     assert (8 * scene.unsure).tolist() == boxes[2:4]
+
+
+def test_a_tracks_faint_ends_take_no_label_but_its_faint_middle_does():
+    proposals = proposals_of([[0, 0, 1, 1]] * 6, [0.1, 0.9, 0.1, 0.8, 0.1, 0.1], tracks=[0] * 6)
+    scores = np.array([0.9])
+    labelled = by_track(proposals, np.array([1]), Verdicts(np.array([1]), scores, scores))
+    assert labelled.label.tolist() == [UNSURE, 1, 1, 1, UNSURE, UNSURE]
+
+
+def test_a_guess_is_dropped_if_the_labelled_pictures_alone_contradict_it(examples_of):
+    guesses = [0] * 10 + [1]
+    examples = examples_of([0, 1], [1] * 11).with_reach(np.array([-1, -1, *guesses]))
+    vectors = np.array([[1, 0], [0, 1], *[[0.9, 0.1]] * 11], np.float32)
+    opinion = second_opinion(examples, vectors, HeadSettings())
+    assert opinion.examples.reached[2:].tolist() == [0] * 10 + [-1]
+    assert opinion.usual_distance == pytest.approx(np.log(0.02 + 0.01 * 0.5), abs=1e-3)

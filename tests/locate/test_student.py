@@ -8,13 +8,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from onnx import TensorProto, helper
 
+from tck.base.devices import open_session
 from tck.base.graphs import OPSET, Builder
-from tck.locate.boxes import overlaps, with_room
+from tck.data.detections import Detections
+from tck.locate.boxes import overlaps, with_room, without_room
+from tck.locate.cropping import Cropping
+from tck.locate.doubles import single_nodes, without_doubles
 from tck.locate.student import merging
 from tck.locate.student.graph import finder_graph
 from tck.locate.student.network import loss
 from tck.locate.student.proposer import Proposer
 from tck.locate.student.targets import BOX_WEIGHT, BUMP, DISTANCES, KNOWN, targets
+from tck.media.images import fit, framed
 
 NONE = np.zeros((0, 4))
 seeded = settings(max_examples=25, deadline=None, derandomize=True)
@@ -104,8 +109,6 @@ def plainly_merged(boxes, logits, levels):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_the_levels_boxes_merge_as_plain_loops_merge_them(seed):
-    from tck.base.devices import open_session
-
     rng = np.random.default_rng(seed)
     corners = rng.uniform(0, 60, (40, 2))
     boxes = np.hstack([corners, corners + rng.uniform(10, 70, (40, 2))]).astype(np.float32)
@@ -121,19 +124,55 @@ def test_the_levels_boxes_merge_as_plain_loops_merge_them(seed):
         assert ours == pytest.approx(plain, abs=1e-3)
 
 
-def test_the_graph_puts_a_cells_box_where_it_is_in_the_picture():
+def white_cell_finder(cropping):
     """The network answers a cell that is wholly white with a box of 32 by 16 pixels; only level 0 has one."""
     build = Builder(helper.make_graph([], "network", [], []), "net")
     kernel = np.zeros((5, 3, 8, 8))
     kernel[0] = 20 / (255 * 3 * 64)
     cells = build.Conv("pixels", kernel, [-17.0, 0, math.log(0.5), 0, math.log(0.5)], strides=[8, 8])
     network = graph_of(build, [("pixels", TensorProto.FLOAT, [1, 3, "h", "w"])], {"cells": (cells, [1, 5, "r", "c"])})
+    return Proposer(finder_graph(network, 512, cropping).SerializeToString())
+
+
+def test_the_graph_puts_a_cells_box_where_it_is_in_the_picture():
     image = np.zeros((512, 1024, 3), np.uint8)
     image[160:176, 320:336] = 255
-    proposer = Proposer(finder_graph(network, 512, 16).SerializeToString())
+    proposer = white_cell_finder(Cropping(16, is_tight=False))
     found = proposer(image, 0.5)
     assert found.boxes == pytest.approx(with_room(np.array([[296, 152, 360, 184.0]])), abs=0.01)
     assert found.pictures[0, 8, 8].min() > 200 > found.pictures[0, 2, 2].max()
     assert (found.objectness.tolist(), proposer.certain) == ([1], 1)
     assert len(proposer(0 * image, 0.5).boxes) == 0
     assert len(proposer.likeliest(0 * image, 0.5).boxes) == 1
+
+
+@pytest.mark.parametrize(("is_tight", "framing"), [(True, "box"), (False, "whole")])
+def test_the_graphs_region_is_the_one_that_training_crops(is_tight, framing):
+    cropping = Cropping(48, is_tight)
+    rows, columns = np.indices((512, 1024))
+    image = np.dstack([2 * rows % 200, 2 * columns % 200, 0 * rows]).astype(np.uint8)
+    image[160:176, 320:336] = 255
+    found = white_cell_finder(cropping)(image, 0.5)
+    cropped = fit(framed(cropping.region(image, without_room(found.boxes[0])), framing), 48)
+    assert np.median(np.abs(found.pictures[0] - cropped.astype(int))) <= 1
+    assert np.abs(found.pictures[0] - cropped.astype(int)).mean() < 5
+    assert (found.pictures[0, :5] == 128).all() == is_tight  # its neighbours are hidden
+
+
+def test_of_two_nested_boxes_with_one_name_the_surer_stays():
+    boxes = np.array([[0, 0, 50, 90], [5, 0, 45, 40], [10, 50, 40, 90], [30, 0, 80, 90]], np.float32)
+    best = np.array([0, 0, 1, 0])
+    confidence = np.array([0.6, 0.9, 0.3, 0.5], np.float32)
+    others = (confidence > 0, boxes, confidence, boxes, boxes)
+    found = Detections(("a", "b"), np.eye(2)[best], confidence, *others)
+    assert without_doubles(found).boxes.tolist() == boxes[1:].tolist()
+
+    build = Builder(helper.make_graph([], "doubles", [], []), "doubles")
+    single = build.floats(single_nodes(build, "boxes", "best", "confidence"))
+    inputs = [
+        ("boxes", TensorProto.FLOAT, [4, 4]),
+        ("best", TensorProto.INT64, [4]),
+        ("confidence", TensorProto.FLOAT, [4]),
+    ]
+    session = open_session(graph_of(build, inputs, {"single": (single, [4])}).SerializeToString())
+    assert session.run(None, {"boxes": boxes, "best": best, "confidence": confidence})[0].tolist() == [0, 1, 1, 1]

@@ -1,7 +1,6 @@
 """From a lesson to the finished network: look once, spread, project, train on, and try on held-out pictures."""
 
 import dataclasses
-from functools import partial
 
 import keras
 import numpy as np
@@ -17,7 +16,9 @@ from tck.embedders.pretrained.features import features_for
 from tck.embedders.pretrained.held_out import held_out_trials
 from tck.embedders.pretrained.layouts import LAYOUTS
 from tck.embedders.pretrained.pseudo_labels import pseudo_labelled, spreading_vectors
+from tck.embedders.pretrained.second_opinion import second_opinion
 from tck.embedders.pretrained.solution import Solution
+from tck.embedders.pretrained.strangeness import strangeness_map
 from tck.embedders.pretrained.tuning import tune_convolutions
 from tck.embedders.pretrained.views import embedded, views_of
 from tck.embedders.reference import example_pictures
@@ -62,29 +63,40 @@ def fit(whole: Lesson) -> Fitted:
     sample = pseudo_labelled(views, sample, recipe, by_track) if config.gallery.spread else sample
     looks = every_view.parts[0][every_view.plain]
     sample = without_blind_guesses(sample, looks[: len(sample)], looks[len(padded) - blind :])
-    padded = with_decoys(sample, decoys)
-    solve = partial(discriminant, every_view, padded, recipe, config.network.embedding, layout.balance)
-    space, projection = solve()
+
+    def solved(examples: Examples, hidden: np.ndarray | bool = False) -> Solution:
+        padded = with_decoys(examples, decoys)
+        hidden = np.pad(np.broadcast_to(hidden, len(examples)), (0, len(decoys)))
+        relative = config.gallery.relative
+        width = config.network.embedding - relative
+        space, projection = discriminant(every_view, padded, recipe, width, layout.balance, hidden)
+        strangeness = strangeness_map(every_view, padded, hidden) if relative else None
+        return Solution(features, every_view, space, recipe, projection, strangeness)
+
+    settings = HeadSettings.of(config.gallery.model_dump())
+    usual_distance = None
+    if (lesson.examples.reached >= 0).any():  # the locator's guesses
+        opinion = second_opinion(sample, solved(sample, sample.reached >= 0).vectors(views.plain), settings)
+        sample = opinion.examples
+        usual_distance = opinion.usual_distance if config.gallery.relative else None
+    solution = solved(sample)
     lesson.progress("Labelling the footage", 2, 2, "")
-
     lesson = dataclasses.replace(lesson, examples=sample)
-    solution = Solution(features, every_view, space, recipe, projection)
-    fitted = _tuned(solution, lesson, padded) if config.network.deep else _as_solved(solution, lesson)
-
-    def vectors_without(hidden: np.ndarray) -> np.ndarray:
-        space, projection = solve(np.pad(hidden, (0, len(padded) - len(sample))))
-        return unit(projection(space.joined(recipe.weights, views.plain)))
+    fitted = (
+        _tuned(solution, lesson, with_decoys(sample, decoys)) if config.network.deep else _as_solved(solution, lesson)
+    )
 
     # Tuning moves every distance, so after it these trials would mislead the confidence more than they inform it.
     try_taught = not config.network.deep or bool(config.gallery.reject)
-    settings = HeadSettings.of(config.gallery.model_dump())
-    trials = held_out_trials(sample, vectors_without, settings, try_taught, lesson.progress)
-    return dataclasses.replace(fitted, facts={"dropped_changes": dropped}, trials=trials)
+    trials = held_out_trials(
+        sample, lambda hidden: solved(sample, hidden).vectors(views.plain), settings, try_taught, lesson.progress
+    )
+    return dataclasses.replace(fitted, facts={"dropped_changes": dropped}, trials=trials, usual_distance=usual_distance)
 
 
 def _tuned(solution: Solution, lesson: Lesson, padded: Examples) -> Fitted:
     """With the network's convolutions trained, on the lesson's examples and the decoys that they are `padded` with."""
-    centres = _centres(padded, unit(solution.projected(solution.views.plain)))
+    centres = _centres(padded, solution.vectors(solution.views.plain))
     # Colour alone would name most copies, and leave the convolutions nothing to learn.
     colourless = solution.network(with_colour=False)
     trainer = tune_convolutions(
@@ -96,7 +108,7 @@ def _tuned(solution: Solution, lesson: Lesson, padded: Examples) -> Fitted:
 
 
 def _as_solved(solution: Solution, lesson: Lesson) -> Fitted:
-    vectors = unit(solution.projected(slice(len(lesson.examples))))
+    vectors = solution.vectors(slice(len(lesson.examples)))
     return _enrolled(solution.network(), vectors.astype(np.float32), lesson)
 
 

@@ -67,6 +67,7 @@ def _folds(examples: Examples) -> tuple[np.ndarray, np.ndarray]:
     """Each row's fold or -1, and whether it is a fair test: labelled by the user, as another of its class is.
 
     A class with one such example can only hold out that photo from its footage, or a third of each track.
+    Of that third, only a finder's copies are fair, since they are in other scenes.
     """
     fold = np.full(len(examples), -1)
     separate = np.zeros(len(examples), bool)
@@ -82,5 +83,7 @@ def _folds(examples: Examples) -> tuple[np.ndarray, np.ndarray]:
                 separate[rows] = True
         elif len(own) > 1:
             for rows in tracks:
-                fold[rows] = (number + FOLDS * np.arange(len(rows)) // len(rows)) % FOLDS
+                _, moment = np.unique(examples.origin[rows], return_inverse=True)  # a copy goes with its frame
+                fold[rows] = (number + FOLDS * moment // (moment.max() + 1)) % FOLDS
+                separate[rows] = examples.is_copy[rows] & (moment.max() + 1 >= FOLDS)
     return fold, separate

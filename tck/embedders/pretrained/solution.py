@@ -4,12 +4,17 @@ from dataclasses import dataclass
 
 import keras
 import numpy as np
-from keras import layers
+from keras import layers, ops
 
+from tck.base.neighbours import unit
 from tck.embedders.pretrained.discriminant import Linear, Recipe, Whitened
 from tck.embedders.pretrained.features import Features
 from tck.embedders.pretrained.fixed import linear
 from tck.embedders.pretrained.views import Views
+from tck.heads.head import STRANGENESS_UNIT
+
+LEAST_STRANGE = 1e-3
+POWER = 2 / 3  # of the strangeness, that divides a distance; an untaught thing is itself somewhat strange
 
 
 @dataclass(frozen=True)
@@ -19,10 +24,15 @@ class Solution:
     space: Whitened
     recipe: Recipe
     projection: Linear
+    strangeness: Linear | None  # of the look
 
-    def projected(self, rows: np.ndarray | slice) -> np.ndarray:
-        """The embeddings of these views, before they are made of unit length."""
-        return self.projection(self.space.joined(self.recipe.weights, rows))
+    def vectors(self, rows: np.ndarray | slice) -> np.ndarray:
+        """The embeddings of these views."""
+        directions = unit(self.projection(self.space.joined(self.recipe.weights, rows)))
+        if self.strangeness is None:
+            return directions
+        squared = np.sum(self.strangeness(self.views.parts[0][rows]) ** 2, axis=1)
+        return np.column_stack([directions, POWER * STRANGENESS_UNIT * np.log(squared + LEAST_STRANGE)])
 
     def network(self, with_colour: bool = True) -> keras.Model:
         """All the linear maps after the pooling become one, but for the colours', which are normalised on the way.
@@ -48,4 +58,13 @@ class Solution:
             else:
                 bias = bias + self.space.parts[at].mean(axis=0) @ onward
         embedding = layers.UnitNormalization()(sum(terms, linear(pooled, matrix, bias)))
+        if self.strangeness is not None:
+            embedding = ops.concatenate([embedding, self._log_strangeness(pooled, self.strangeness)], axis=1)
         return keras.Model(self.features.network.input, embedding, name="encoder")
+
+    def _log_strangeness(self, pooled: keras.KerasTensor, strangeness: Linear) -> keras.KerasTensor:
+        matrix = self.views.axes[0] @ strangeness.matrix
+        bias = -self.views.centres[0] @ matrix - strangeness.centre @ strangeness.matrix
+        residuals = linear(ops.take(pooled, self.features.parts[0].columns, axis=1), matrix, bias)
+        squared = ops.sum(residuals * residuals, axis=1, keepdims=True)
+        return POWER * STRANGENESS_UNIT * ops.log(squared + LEAST_STRANGE)

@@ -7,7 +7,7 @@ import numpy as np
 
 from tck.base.neighbours import unit
 from tck.data.pictures import Picture
-from tck.locate.boxes import box_of, region
+from tck.locate.boxes import box_of, square_around
 from tck.locate.cut.views import View
 from tck.media.images import shrink
 from tck.teacher import Teacher
@@ -46,8 +46,8 @@ def _parts(image: np.ndarray, mask: np.ndarray, teacher: Teacher | None) -> np.n
         colours = cv2.calcHist([image], [0, 1, 2], mask.view(np.uint8), [4] * 3, [0, 256] * 3)
         return unit(np.sqrt(colours).reshape(1, -1))
     box = box_of(mask)
-    inside = region(mask.astype(np.float32), box)
-    alone = np.where(inside[..., None] > 0, region(image, box), np.uint8(128))
+    inside = square_around(mask.astype(np.float32), box)
+    alone = np.where(inside[..., None] > 0, square_around(image, box), np.uint8(128))
     patches = teacher.patches(Picture.of(shrink(alone, SIDE)), PATCHES)
     cover = cv2.resize(inside, patches.shape[1::-1], interpolation=cv2.INTER_AREA)
     return unit(patches[cover > cover.max() / 2])

@@ -17,6 +17,9 @@ FAINTEST = 0.3  # the opacity of a part that is seen through
 SHOWING = 0.25  # the opacity from which a pixel counts as the thing's
 SAME_COLOUR = 0.15  # a distance between logs of colours
 SNUG = 0.85  # a slanted rectangle that is this much of the upright one shows which way a thing lies
+SHORT_FALL = 0.04  # of a thing's length; how far its shadow usually falls
+LONG_FALL = 0.35  # and under a low lamp, where the shadow has the thing's shape and must not pass for another
+LONG_SHADOWS = 0.3  # the share of those
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,9 @@ def draw(canvas: np.ndarray, sprite: Sprite, pose: Pose, rng: np.random.Generato
     sides = np.array(pixels.shape[1::-1])
     linear = _turn(pose.degrees) @ _squash(pose.squash, rng)
     reach = np.abs(linear) @ sides / 2
-    part = window(np.concatenate([pose.place - reach, pose.place + reach]), canvas.shape, 0.15 * pose.length)
+    fall = rng.normal(0, pose.length * (LONG_FALL if rng.random() < LONG_SHADOWS else SHORT_FALL), 2)
+    corners = [pose.place - reach + fall.clip(max=0), pose.place + reach + fall.clip(min=0)]
+    part = window(np.concatenate(corners), canvas.shape, 0.08 * pose.length)
     under = canvas[part]
     area = np.count_nonzero(pixels[..., 3] > 255 * SHOWING) * abs(float(np.linalg.det(linear)))
     if not under.size:
@@ -86,7 +91,7 @@ def draw(canvas: np.ndarray, sprite: Sprite, pose: Pose, rng: np.random.Generato
     pixels = cv2.warpAffine(pixels, np.column_stack([linear, shift]), under.shape[1::-1])
     share = cv2.GaussianBlur(pixels[..., 3], (3, 3), rng.uniform(0.2, 0.9)) * np.float32(1 / 255)
     thing = cv2.transform(pixels, np.column_stack([np.diag(light(rng)), np.zeros(3)]))
-    canvas[part] = cv2.blendLinear(thing, _shaded(under, share, pose.length, rng), share, 1 - share)
+    canvas[part] = cv2.blendLinear(thing, _shaded(under, share, fall, pose.length, rng), share, 1 - share)
     return Drawn(part, share > SHOWING, area)
 
 
@@ -113,9 +118,12 @@ def _squash(most: float, rng: np.random.Generator) -> np.ndarray:
     return direction.T @ np.diag([1, 1 - most * rng.random()]) @ direction
 
 
-def _shaded(under: np.ndarray, share: np.ndarray, length: float, rng: np.random.Generator) -> np.ndarray:
+def _shaded(
+    under: np.ndarray, share: np.ndarray, fall: np.ndarray, length: float, rng: np.random.Generator
+) -> np.ndarray:
     softness = 2 * round(length * rng.uniform(0.01, 0.08)) + 1
-    fall = np.column_stack([np.eye(2), rng.normal(0, 0.04 * length, 2)])
-    shadow = cv2.blur(cv2.warpAffine(share, fall, under.shape[1::-1]), (softness, softness))
+    shadow = cv2.blur(
+        cv2.warpAffine(share, np.column_stack([np.eye(2), fall]), under.shape[1::-1]), (softness, softness)
+    )
     shadow = shadow * np.float32(rng.uniform(0, 0.5))
     return cv2.blendLinear(under, np.zeros_like(under), 1 - shadow, shadow)

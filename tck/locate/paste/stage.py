@@ -10,7 +10,8 @@ import numpy as np
 
 from tck.data.pictures import Picture
 from tck.data.runs import evenly
-from tck.locate.boxes import MARGIN, box_of
+from tck.locate.boxes import box_of
+from tck.locate.cropping import Cropping
 from tck.locate.paste.backdrops import Backdrops, Canvas, Scene, bounded
 from tck.locate.paste.crowd import boxes_after, draw_all, mirrored_or_not
 from tck.locate.paste.habits import RELATIVE, Habits, any_length, step_aside
@@ -72,10 +73,10 @@ class Stage:
         boxes, unsure = boxes_after(canvas, poses, *draw_all(canvas.pixels, sprites, poses, rng))
         return mirrored_or_not(Canvas(filmed(canvas.pixels, rng), boxes, unsure), rng)
 
-    def copy_of(self, sprite: Sprite, size: int, rng: np.random.Generator) -> np.ndarray:
-        """The region that the finder would give of this thing among others, `size` pixels wide."""
-        canvas, box = self.among_others(sprite, size, rng)
-        return region_of(canvas, strayed(box, rng), size, rng)
+    def copy_of(self, sprite: Sprite, cropping: Cropping, rng: np.random.Generator) -> np.ndarray:
+        """The region that the finder would give of this thing among others."""
+        canvas, box = self.among_others(sprite, cropping.size, rng)
+        return region_of(canvas, strayed(box, rng), cropping, rng)
 
     def room(self, rng: np.random.Generator) -> np.ndarray:
         """A cluttered picture that has none of the things in it."""
@@ -85,7 +86,7 @@ class Stage:
 
     def among_others(self, sprite: Sprite, size: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """A small picture with this thing in its middle, large enough for a region of `size`, and the thing's box."""
-        length = size / MARGIN
+        length = 0.9 * size
         patch = size * 3 // 2
         middle = np.full(2, patch / 2)
         for neighbours in (*rng.integers(4, size=3), 0):

@@ -13,6 +13,7 @@ from tck.data.pictures import Picture
 from tck.data.runs import evenly, runs
 from tck.locate.boxes import box_of, without_room
 from tck.locate.false_finds import false_finds
+from tck.locate.locator import PRESENT
 from tck.locate.paste.painting import filmed
 from tck.locate.paste.sprite import Sprite
 from tck.locate.paste.stage import Stage
@@ -105,15 +106,20 @@ def _worth_judging(proposals: Proposals) -> np.ndarray:
 
 
 def by_track(proposals: Proposals, asked: np.ndarray, verdicts: Verdicts) -> Proposals:
-    """One sure box labels its whole track, unless another is as surely of a different class."""
-    labels = np.full(proposals.track.max() + 1, UNSURE)
+    """One sure box labels its track, unless another is as surely of a different class.
+
+    The track's faint ends stay unsure, since a tracker that has lost its thing may go on with a patch of backdrop.
+    """
+    labels = np.full(len(proposals.track), UNSURE)
     sureness = np.zeros(len(labels), np.float32)
     for track in np.unique(proposals.track[asked]).tolist():
+        rows = np.flatnonzero(proposals.track == track)
         own = proposals.track[asked] == track
-        sure_of = np.unique(verdicts.best[own & (verdicts.score > SURE)])
-        if len(sure_of) == 1:
-            labels[track] = sure_of[0]
-            sureness[track] = verdicts.score[own].max()
+        sure = own & (verdicts.score > SURE)
+        if len(sure_of := np.unique(verdicts.best[sure])) == 1:
+            plain = np.union1d(asked[sure], rows[proposals.objectness[rows] >= PRESENT])
+            labels[plain[0] : plain[-1] + 1] = sure_of[0]
+            sureness[plain[0] : plain[-1] + 1] = verdicts.score[own].max()
         elif verdicts.any_score[own].max() < DISMISSED:
-            labels[track] = NOTHING
-    return replace(proposals, label=labels[proposals.track], sureness=sureness[proposals.track])
+            labels[rows] = NOTHING
+    return replace(proposals, label=labels, sureness=sureness)

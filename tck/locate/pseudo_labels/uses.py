@@ -6,13 +6,13 @@ from tck.data.collection import Collection
 from tck.data.examples import Made
 from tck.data.pictures import Picture
 from tck.data.runs import evenly, runs
-from tck.locate.boxes import mask_of, nesting, region
+from tck.locate.boxes import mask_of, nesting
+from tck.locate.cropping import Cropping
 from tck.locate.false_finds import FalseFind
 from tck.locate.material import Series
 from tck.locate.paste.backdrops import Scene
 from tck.locate.paste.painting import painted_out
 from tck.locate.pseudo_labels.proposals import NOTHING, UNSURE, Proposals, looked_at
-from tck.media.images import shrink
 
 PLAIN = 0.8  # the objectness from which a box is not backdrop, even if it is none of the classes
 PART = 0.7  # the share of a box that lies in a labelled one, or of that one in it, from which it is a wrong box of that
@@ -34,17 +34,20 @@ def scenes_of(proposals: Proposals, collection: Collection) -> list[Scene]:
     return [*scenes, *map(_bared, evenly([scene for scene in scenes if not scene.is_bare], BARED))]
 
 
-def tracks_of(proposals: Proposals, collection: Collection, size: int) -> list[Series]:
+def tracks_of(proposals: Proposals, collection: Collection, cropping: Cropping) -> list[Series]:
     """The things that took a label; and those that were followed through video, which the user may yet label."""
 
     def made(at: int) -> Made:
         row = int(proposals.row[at])
-        picture = Picture.of(shrink(region(collection.picture[row].image(), proposals.box[at]), size))
+        picture = Picture.of(cropping.small(collection.picture[row].image(), proposals.box[at]))
         return Made(picture, row, reached=max(int(proposals.label[at]), -1), sureness=float(proposals.sureness[at]))
 
     is_plain = (proposals.objectness >= PLAIN) & _apart_from_things(proposals)
-    tracks = runs(proposals.track)
-    chosen = [track for track in tracks if proposals.label[track[0]] >= 0 or is_plain[track].sum() >= FEWEST_FOLLOWED]
+    chosen = []
+    for track in runs(proposals.track):
+        labelled = track[proposals.label[track] >= 0]
+        if len(labelled) or is_plain[track].sum() >= FEWEST_FOLLOWED:
+            chosen.append(labelled if len(labelled) else track)
     return [[*map(made, evenly(track.tolist(), MOST_FOLLOWED))] for track in evenly(chosen, MOST_TRACKS)]
 
 

@@ -13,24 +13,25 @@ from tck.base.devices import open_session
 from tck.base.graphs import OPSET
 from tck.embedders.convert import with_one_opset
 from tck.embedders.reference import disagrees
+from tck.locate.cropping import Cropping
 from tck.locate.student.graph import finder_graph
 from tck.locate.student.proposer import KERAS_FILE, ONNX_FILE, Proposer
 
 TOLERANCE = 0.01  # of a logit, or of the log of a distance
 
 
-def proposer_of(network: keras.Model, side: int, size: int) -> Proposer:
-    return Proposer(finder_graph(_converted(network), side, size).SerializeToString())
+def proposer_of(network: keras.Model, side: int, cropping: Cropping) -> Proposer:
+    return Proposer(finder_graph(_converted(network), side, cropping).SerializeToString())
 
 
-def finder_files(network: keras.Model, side: int, size: int, scene: np.ndarray) -> dict[str, bytes]:
+def finder_files(network: keras.Model, side: int, cropping: Cropping, scene: np.ndarray) -> dict[str, bytes]:
     """`scene` is a picture on which the conversion is checked."""
     converted = _converted(network)
     _check(converted, network, scene)
     with tempfile.TemporaryDirectory() as folder:
         network.save(Path(folder, KERAS_FILE))
         return {
-            ONNX_FILE: finder_graph(converted, side, size).SerializeToString(),
+            ONNX_FILE: finder_graph(converted, side, cropping).SerializeToString(),
             KERAS_FILE: Path(folder, KERAS_FILE).read_bytes(),
         }
 

@@ -6,17 +6,20 @@ from onnx import TensorProto, helper
 
 from tck.base.graphs import OPSET, Builder
 from tck.locate.boxes import MARGIN, ROOM
+from tck.locate.cropping import Cropping
 from tck.locate.locator import MOST_OBJECTS
-from tck.locate.student.merging import OUTWARDS, longer_sides, merged
+from tck.locate.student.merging import OUTWARDS, longer_sides, merged, sides_of
 from tck.locate.student.proposer import CERTAIN_KEY
 from tck.locate.student.scales import COARSEST, HANDED_ON, LEVELS, STRIDE, UNIT
+from tck.media.images import GREY
 
 PEAKS = 3 * MOST_OBJECTS  # the highest ones, over all levels, that are made into boxes
 GIVING_WAY = 0.1  # logits that a box loses for each pixel that it is below HANDED_ON
+MIDDLES = np.tile(np.eye(2), (2, 2)) / 2  # from a box to its middle, for each edge
 X_Y_X_Y = [1, 0, 1, 0]  # from a height and a width to a value for each edge
 
 
-def finder_graph(network: onnx.ModelProto, side: int, size: int) -> onnx.ModelProto:
+def finder_graph(network: onnx.ModelProto, side: int, cropping: Cropping) -> onnx.ModelProto:
     """Takes `image` and `least`. Gives the `candidates`, `objectness` and `regions` of what is at least that likely,
     best first, and always of one. `network` has its channels first, and sees a longer side of `side` at most."""
     inputs = [
@@ -48,8 +51,14 @@ def finder_graph(network: onnx.ModelProto, side: int, size: int) -> onnx.ModelPr
     objectness, best = build.TopK(objectness, build.Max(build.ReduceSum(enough), 1), outputs=2)
     boxes = build.Gather(boxes, best)
     room = build.Mul(longer_sides(build, boxes), OUTWARDS * ROOM)
-    regions = _regions(build, planes, boxes, build.Mul(best, 0), size)
-    build.expose("candidates", build.Min(build.Relu(build.Add(boxes, room)), limits), np.float32, ["objects", 4])
+    candidates = build.Min(build.Relu(build.Add(boxes, room)), limits)
+    size = cropping.size
+    spans = _half_stretching(build, candidates) if cropping.is_tight else _squares(build, boxes)
+    regions = build.RoiAlign(build.floats(planes), spans, build.Mul(best, 0), output_height=size, output_width=size)
+    if cropping.is_tight:
+        regions = _grey_outside(build, regions, candidates, size)
+    regions = build.Transpose(build.Cast(build.Round(regions), to=TensorProto.UINT8), perm=[0, 2, 3, 1])
+    build.expose("candidates", candidates, np.float32, ["objects", 4])
     build.expose("presence", build.Min(objectness, 1.0), np.float32, ["objects"])
     build.expose("regions", regions, np.uint8, ["objects", size, size, 3])
     build.append()
@@ -114,9 +123,21 @@ def _giving_way(build: Builder, logits: str, boxes: str) -> str:
     return build.Sub(logits, build.Mul(shortfall, GIVING_WAY))
 
 
-def _regions(build: Builder, planes: str, boxes: str, zeros: str, size: int) -> str:
-    """`tck.locate.boxes.region`, resized."""
-    middles = build.MatMul(boxes, np.tile(np.eye(2), (2, 2)) / 2)
-    squares = build.Add(middles, build.Mul(longer_sides(build, boxes), OUTWARDS * MARGIN / 2))
-    regions = build.RoiAlign(build.floats(planes), squares, zeros, output_height=size, output_width=size)
-    return build.Transpose(build.Cast(build.Round(regions), to=TensorProto.UINT8), perm=[0, 2, 3, 1])
+def _squares(build: Builder, boxes: str) -> str:
+    """Those of `tck.locate.boxes.square_around`."""
+    return build.Add(build.MatMul(boxes, MIDDLES), build.Mul(longer_sides(build, boxes), OUTWARDS * MARGIN / 2))
+
+
+def _half_stretching(build: Builder, boxes: str) -> str:
+    """The spans that, made square, stretch each box as the "box" of `tck.media.images.framed` does."""
+    spans = build.Sqrt(build.Mul(sides_of(build, boxes), longer_sides(build, boxes)))
+    return build.Add(build.MatMul(boxes, MIDDLES), build.Mul(build.Concat(spans, spans, axis=1), OUTWARDS / 2))
+
+
+def _grey_outside(build: Builder, regions: str, boxes: str, size: int) -> str:
+    shares = build.Sqrt(build.Div(sides_of(build, boxes), build.Add(longer_sides(build, boxes), 1e-6)))
+    from_middle = np.abs(2 * (np.arange(size) + 0.5) / size - 1)
+    inside = build.floats(build.Greater(build.Unsqueeze(shares, [2]), from_middle))
+    across, down = build.Gather(inside, [0], axis=1), build.Gather(inside, [1], axis=1)
+    mask = build.Mul(build.Unsqueeze(across, [2]), build.Unsqueeze(down, [3]))
+    return build.Add(build.Mul(build.Sub(regions, float(GREY)), mask), float(GREY))

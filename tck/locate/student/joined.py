@@ -6,6 +6,7 @@ from onnx import helper, numpy_helper
 
 from tck.base.graphs import Builder, Tensors, part_of, rename
 from tck.data.detections import UNKNOWN
+from tck.locate.doubles import single_nodes
 from tck.locate.student.proposer import CERTAIN_KEY
 
 
@@ -28,10 +29,9 @@ def joined(
     del graph.input[1:], graph.output[:]
     build = Builder(graph, "objects")
     confidences = build.Mul(build.Min(build.Div("presence", certain), 1.0), "confidence")
-    there = build.GreaterOrEqual("presence", "least")
-    labels = build.Where(
-        build.GreaterOrEqual(confidences, float(threshold)), build.ArgMax("scores", axis=1, keepdims=0), UNKNOWN
-    )
+    best = build.ArgMax("scores", axis=1, keepdims=0)
+    there = build.And(build.GreaterOrEqual("presence", "least"), single_nodes(build, "candidates", best, confidences))
+    labels = build.Where(build.GreaterOrEqual(confidences, float(threshold)), best, UNKNOWN)
     build.expose("boxes", build.Compress("candidates", there, axis=0), np.float32, ["found", 4])
     build.expose("labels", build.Compress(labels, there, axis=0), np.int64, ["found"])
     build.expose("confidences", build.Compress(confidences, there, axis=0), np.float32, ["found"])

@@ -28,21 +28,21 @@ def merged(build: Builder, boxes: str, logits: str, levels: str) -> tuple[str, s
     kept = build.Gather(chosen, 2, axis=1)
     same = _same_thing(build, build.Gather(boxes, kept), boxes)
 
-    elsewhere = build.floats(build.Not(build.Equal(_column(build, build.Gather(levels, kept)), levels)))
+    elsewhere = build.floats(build.Not(build.Equal(column(build, build.Gather(levels, kept)), levels)))
     support = build.ReduceMax(build.Mul(build.Mul(same, elsewhere), peaks), [1], keepdims=0)
     fineness = build.Pow(0.5, build.floats(levels))
     votes = build.Mul(same, build.Mul(build.Add(_objectness(build, logits), 1e-9), fineness))
     boxes = build.Div(build.MatMul(votes, boxes), build.ReduceSum(votes, [1]))
     logits = build.Add(build.Gather(logits, kept), build.Mul(support, SECONDED))
 
-    betters = build.Mul(_nested(build, boxes), build.floats(build.Greater(logits, _column(build, logits))))
+    betters = build.Mul(nested(build, boxes, NESTED), build.floats(build.Greater(logits, column(build, logits))))
     rival = build.ReduceMax(build.Mul(betters, _objectness(build, logits)), [1], keepdims=0)
     chances = _objectness(build, build.Sub(logits, build.Mul(rival, OUTDONE)))
     return boxes, build.Div(chances, CERTAIN)
 
 
 def longer_sides(build: Builder, boxes: str) -> str:
-    return build.ReduceMax(_sides(build, boxes), [1])
+    return build.ReduceMax(sides_of(build, boxes), [1])
 
 
 def _objectness(build: Builder, logits: str) -> str:
@@ -53,15 +53,15 @@ def _objectness(build: Builder, logits: str) -> str:
 def _same_thing(build: Builder, first: str, second: str) -> str:
     """[first, second], of 1 or 0."""
     both = _shared(build, first, second)
-    either = build.Sub(build.Add(_column(build, _areas(build, first)), _areas(build, second)), both)
+    either = build.Sub(build.Add(column(build, _areas(build, first)), _areas(build, second)), both)
     return build.floats(build.GreaterOrEqual(both, build.Mul(either, SAME_THING)))
 
 
-def _nested(build: Builder, boxes: str) -> str:
+def nested(build: Builder, boxes: str, share: float) -> str:
     """[boxes, boxes], of 1 or 0."""
     areas = _areas(build, boxes)
-    smaller = build.Min(_column(build, areas), areas)
-    return build.floats(build.Greater(_shared(build, boxes, boxes), build.Mul(smaller, NESTED)))
+    smaller = build.Min(column(build, areas), areas)
+    return build.floats(build.Greater(_shared(build, boxes, boxes), build.Mul(smaller, share)))
 
 
 def _shared(build: Builder, first: str, second: str) -> str:
@@ -74,13 +74,13 @@ def _shared(build: Builder, first: str, second: str) -> str:
     return build.Mul(*spans)
 
 
-def _column(build: Builder, values: str) -> str:
+def column(build: Builder, values: str) -> str:
     return build.Unsqueeze(values, [1])
 
 
-def _sides(build: Builder, boxes: str) -> str:
+def sides_of(build: Builder, boxes: str) -> str:
     return build.MatMul(boxes, np.vstack([-np.eye(2), np.eye(2)]))
 
 
 def _areas(build: Builder, boxes: str) -> str:
-    return build.ReduceProd(_sides(build, boxes), [1], keepdims=0)
+    return build.ReduceProd(sides_of(build, boxes), [1], keepdims=0)

@@ -17,6 +17,7 @@ from tck.locate.student.targets import BOX_WEIGHT, BUMP, DISTANCES, KNOWN
 
 WIDTH = 64  # channels
 FINE_WIDTH = 48  # channels at the output's stride, where they cost four times as much
+RESIDUAL_BLOCKS = 2  # with one, a cell does not see all of a large thing, and boxes parts of it
 
 
 def build(weights: Mapping[str, np.ndarray] | None, for_training: bool = False) -> keras.Model:
@@ -36,7 +37,8 @@ def build(weights: Mapping[str, np.ndarray] | None, for_training: bool = False) 
         fine = block(block(block(x, 24, 4, 4), 24, 3), WIDTH, 3, 2)
         coarse = block(block(fine, WIDTH, 3, 2), WIDTH, 3)
     x = block(coarse, WIDTH * 3 // 2, 1)
-    x = layers.Add()([x, block(block(x, WIDTH, 3), WIDTH * 3 // 2, 3)])
+    for _ in range(RESIDUAL_BLOCKS):
+        x = layers.Add()([x, block(block(x, WIDTH, 3), WIDTH * 3 // 2, 3)])
     x = block(x, FINE_WIDTH, 3)
     x = block(layers.Add()([layers.UpSampling2D()(x), block(fine, FINE_WIDTH, 1)]), FINE_WIDTH, 3)
     mostly_backdrop = keras.initializers.Constant([-3.0, 0, 0, 0, 0])

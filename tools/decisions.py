@@ -41,8 +41,9 @@ def blind_named(model: Path, photos: Path) -> list[int]:
     """At its own threshold and at none, and of how many frames."""
     files = media_under(photos)
     frames = blind_frames([Image.open(file) for file in files[:: len(files) // BLIND_SCENES][:BLIND_SCENES]])
-    answers = (tck.load(model, threshold=threshold)(frames) for threshold in (None, 0))
-    return [*(sum(answer.label is not None for answer in each) for each in answers), len(frames)]
+    recognisers = (tck.load(model, threshold=threshold) for threshold in (None, 0))
+    named = (sum(bool(each.detect(frame, "").accepted.any()) for frame in frames) for each in recognisers)
+    return [*named, len(frames)]
 
 
 @main.command()

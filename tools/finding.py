@@ -3,8 +3,10 @@
 import json
 import shutil
 import timeit
+from collections import Counter
 from collections.abc import Collection
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +16,13 @@ import onnxruntime
 
 import tck
 from tck.formats.boxes import read_boxes
-from tck.locate.boxes import overlaps
+from tck.formats.resolve import resolve_tests
+from tck.locate import reading
+from tck.locate.boxes import nesting, overlaps
 from tck.media.video import frames_at
+from tck.model.model import load_model
+from tck.review.evaluation import Evaluation
+from tck.review.exam import examine
 from tools import datasets
 from tools.belt import lay_out_belt, lay_out_stills, score_belt
 from tools.protocols import COIL_DEV, FIFTHS
@@ -33,7 +40,7 @@ TAUGHT = {
     "test": ("white-king", "white-rook", "black-pawn", "black-bishop"),
     "dev": ("white-queen", "white-pawn", "black-king", "black-knight"),
 }
-FIGURES = ("right", "wrong", "unknown", "precision", "scenes_right", "map50")
+FIGURES = ("f1", "best_f1", "right", "wrong", "unknown", "scenes_right", "map50")
 EGG_LINE = "239,0,239,1000"
 
 split_option = click.option("--split", default="test", type=click.Choice(["dev", "test"]))
@@ -56,34 +63,63 @@ def parted(labelled: Path, chosen: Collection[str], folder: Path) -> tuple[Path,
     return folder / "chosen", folder / "rest"
 
 
-def measure(name: str, variant: str, split: str, work: Path) -> dict[str, Any]:
+def scored(model: Path, boxes: Path) -> dict[str, Any]:
+    loaded = load_model(model)
+    result = examine(loaded, resolve_tests(boxes, **reading(loaded.config)), boxes).evaluation
+    return {
+        **result.summary(),
+        "f1": result.f1_at(loaded.head.calibrator.threshold),
+        "best_f1": max(map(result.f1_at, np.arange(0.01, 1, 0.01).tolist())),
+        "errors": errors_of(result),
+    }
+
+
+def errors_of(result: Evaluation) -> Counter[str]:
+    errors = Counter(
+        {
+            "no box": int((result.answer < 0).sum()),
+            "unsure": int((result.unknown & (result.answer >= 0)).sum()),
+            "wrong name": int(result.wrong.sum()),
+        }
+    )
+    for row in np.flatnonzero(result.false_finds):
+        things = result.boxes[result.picture == result.found_in[row]]
+        is_on_one = nesting(result.found.boxes[[row]], things).max(initial=0) > 0.5
+        errors["loose or second box" if is_on_one else "clutter"] += 1
+    return errors
+
+
+def measure(name: str, variant: str, seed: int, split: str, work: Path) -> dict[str, Any]:
     root = datasets.data_folder("scenes") / name
-    model = work / "models" / f"{name}.{variant}"
+    model = work / "models" / f"{name}.{variant}.{seed}"
     if variant == "added":
         later, first = parted(root / "labelled", LEFT_OUT, work / "data" / name)
-        cost = train(model, first)
+        cost = train(model, first, "--seed", seed)
         run_tck("add", model, later)
     else:
         unlabelled = ("--unlabelled", root / "unlabelled") if variant == "unlabelled" else ()
-        cost = train(model, root / ("dev/boxes.csv" if variant == "drawn" else "labelled"), *unlabelled)
-    return {**tck.evaluate(model, root / split / "boxes.csv"), **cost}
+        cost = train(model, root / ("dev/boxes.csv" if variant == "drawn" else "labelled"), *unlabelled, "--seed", seed)
+    return {**scored(model, root / split / "boxes.csv"), **cost}
 
 
 @main.command()
-@click.argument("names", nargs=-1, type=click.Choice(["drinks", "boards", "cards", "chess"]))
+@click.argument("names", nargs=-1, type=click.Choice(["drinks", "boards", "cards", "chess", "table"]))
 @click.option("--variant", "variants", multiple=True, default=["default"], type=click.Choice(VARIANTS))
+@click.option("--seed", "seeds", multiple=True, default=[0])
 @split_option
 @work_option
-def scenes(names: tuple[str, ...], variants: tuple[str, ...], split: str, work: Path) -> None:
-    """From photos of each thing alone; with drinks' `unlabelled` scenes; from dev/'s `drawn` boxes; or with two chess
+def scenes(names: tuple[str, ...], variants: tuple[str, ...], seeds: tuple[int, ...], split: str, work: Path) -> None:
+    """From photos of each thing alone; with `unlabelled` scenes; from dev/'s `drawn` boxes; or with two chess
     pieces `added` afterwards."""
     rows = []
-    for name in names:
-        for variant in variants:
-            result = remembered(work, f"{name}.{variant}.{split}", partial(measure, name, variant, split, work))
-            figures = [100 * (result[key] or 0) for key in FIGURES]
-            rows.append([f"{name}, {variant}", *figures, result["training, s"], result["MB"]])
-    print_table(["", *FIGURES, "training, s", "MB"], rows)
+    for name, variant, seed in product(names, variants, seeds):
+        result = remembered(
+            work, f"{name}.{variant}.{seed}.{split}", partial(measure, name, variant, seed, split, work)
+        )
+        figures = [100 * (result[key] or 0) for key in FIGURES]
+        errors = ", ".join(f"{count} {kind}" for kind, count in result["errors"].items())
+        rows.append([f"{name}, {variant}, seed {seed}", *figures, errors, result["training, s"], result["MB"]])
+    print_table(["", *FIGURES, "errors", "training, s", "MB"], rows)
 
 
 def untaught_named(model: Path, boxes: Path) -> list[float]:
@@ -154,7 +190,7 @@ def measure_belt(name: str, footage: str, work: Path) -> dict[str, Any]:
     flag_and_folder = FOOTAGE[footage]
     cost = train(model, root / "labelled", *flag_and_folder[:1], *(root / each for each in flag_and_folder[1:]))
     records = [*map(json.loads, run_tck("find", model, root / "test.mp4", "--json").output.splitlines())]
-    stills = tck.evaluate(model, root / "stills/boxes.csv")
+    stills = scored(model, root / "stills/boxes.csv")
     return {**{key: 100 * stills[key] for key in FIGURES}, **score_belt(root, records), **cost}
 
 

@@ -148,20 +148,14 @@ class Config(Section):
     descriptors: DescriptorConfig = DescriptorConfig()
     cascade: CascadeConfig = CascadeConfig()
 
-    @property
-    def is_closed_form(self) -> bool:
-        return self.embedder == "pretrained" and not self.network.deep and not self.scale
-
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:
         if self.backbone and self.features:
             raise ValueError("backbone and features are two kinds of embedder; choose one")
         if self.find and (self.features or self.multi_label):
             raise ValueError("find gives each thing one name, by a network; drop features and multi_label")
-        if self.framing == "box" and not self.find:
-            raise ValueError("framing = 'box' shows a network the box that a finder drew, so it needs find")
-        if self.gallery.relative and not (self.find and self.is_closed_form):
-            raise ValueError("gallery.relative needs find and the default network, with neither network.deep nor scale")
+        if (self.framing == "box" or self.gallery.relative) and not self.find:
+            raise ValueError("framing = 'box' and gallery.relative are for a model that finds; add find")
         if self.training.alternate and self.loss.kind != "margin":
             raise ValueError("training.alternate updates on pairs of each kind, so it needs loss.kind = 'margin'")
         if self.gallery.classifier == "softmax" and (self.scale or self.features or self.multi_label):

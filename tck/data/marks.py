@@ -17,7 +17,7 @@ class Role(IntEnum):
     UNLABELLED = 3
     OTHER = 4  # shows something that is none of the user's
     TEST = 5  # is never learned from; its marks hold its labels
-    REGION = 6  # the square around one thing as a finder gave it, perhaps with a mask; with no label, as OTHER
+    REGION = 6  # one thing as a finder cropped it, perhaps with a mask; with no label, as OTHER
 
 
 @dataclass(frozen=True)

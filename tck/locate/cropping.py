@@ -21,7 +21,10 @@ class Cropping:
 
     def region(self, image: np.ndarray, box: np.ndarray) -> np.ndarray:
         """At the picture's own scale."""
-        return image[window(with_room(box), image.shape, 0.5)] if self.is_tight else square_around(image, box)
+        if not self.is_tight:
+            return square_around(image, box)
+        inside = with_room(box).clip(1, np.tile(image.shape[1::-1], 2) - 1)
+        return image[window(inside, image.shape, 0.51)]  # which leaves any box a pixel
 
     def small(self, image: np.ndarray, box: np.ndarray) -> np.ndarray:
         return shrink(self.region(image, box), self.size)

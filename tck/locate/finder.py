@@ -39,8 +39,8 @@ CLOSED_FORM_DEFAULTS = {"size": 96, "gallery": {"relative": True}}
 class Finder(Locator):
     finds = True
     fewest_classes = 1
-    # Things in scenes lie further from their photos, and even a plain one's objectness is below 1.
-    calibrator = Calibrator(by_distance=-5.0, by_score=3.0, bias=-4.35, threshold=0.75)
+    # Fitted to the development scenes of seven sets. Even a plain thing's objectness may be below 1.
+    calibrator = Calibrator(by_distance=-5.0, by_score=3.0, bias=-4.35, threshold=0.7)
     decoded_side = KEEPING.test_side
 
     def __init__(self, proposer: Proposer) -> None:
@@ -66,7 +66,11 @@ class Finder(Locator):
         from tck.config import filled, stated
 
         config = filled(stated(settings), DEFAULTS)
-        return filled(stated(config), CLOSED_FORM_DEFAULTS) if config.is_closed_form else config
+        if config.embedder == "pretrained" and not config.network.deep and not config.scale:
+            return filled(stated(config), CLOSED_FORM_DEFAULTS)
+        if config.gallery.relative:
+            raise TckError("gallery.relative needs the default network, with no network.deep or scale. Delete it.")
+        return config
 
     @classmethod
     def keeping(cls, config: Mapping[str, Any]) -> Keeping:

@@ -19,6 +19,7 @@ HINDSIGHT = 10.0  # seconds that a recording's frame waits for the rest of its t
 SWAP_SECONDS = 1.0  # for which a thing that stays put must look like another before it is taken to be one
 BORDER = 0.005  # of the picture: a box that reaches this near its edge is taken to be partly outside
 PARTIAL_WEIGHT = 0.05  # of the vote of such a box, which says little
+LUCK = 48  # views; one name among more than these may be chance
 DOUBTFUL = 0.6  # of a track's mean confidence; a view that falls no lower may only be a poor one
 
 ByClass = defaultdict[int, float]
@@ -66,8 +67,7 @@ class Ballot:
     def confidence(self) -> float:
         if not self.weight:
             return 0.0
-        names = sum(self.named.values())
-        agreeing = self.named[self.best] / names if names else 1.0
+        agreeing = self.named[self.best] / max(sum(self.named.values()), self.weight / LUCK)
         return max(self.clearest[self.best] * agreeing, self.support[self.best] / self.weight)
 
     @property

@@ -122,7 +122,7 @@ class Run:
             prior = dataclasses.replace(prior.fitted(fitted.trials.discounted()), reject=0)
         elif len((probed := trials_of(head, gallery)).taught):
             prior = prior.centred_on(probed)
-        if fitted.usual_distance is not None:
+        if fitted.usual_distance is not None and self.config.gallery.reject is None:
             prior = prior.tightened_to(fitted.usual_distance)
         model = model.with_files({}, prior=dataclasses.asdict(prior), calibration=dataclasses.asdict(prior))
         return model.with_contents(kept, gallery, calibrated(head, gallery, prior))

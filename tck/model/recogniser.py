@@ -16,7 +16,7 @@ from tck.data.detections import UNKNOWN, Detections
 from tck.embedders.embedder import Embedder
 from tck.errors import Remedy, TckError
 from tck.heads.head import Head
-from tck.locate.doubles import without_doubles
+from tck.locate.doubles import is_single
 from tck.locate.locator import MOST_OBJECTS, PRESENT, Crop, Locator, Regions, likeliest, staged
 from tck.locate.tracking import STRONG
 from tck.media.given import Given, as_rgb, is_many, name_of
@@ -95,7 +95,8 @@ class Recogniser:
         regions = self.locator.locate(image, name, min(self.threshold, down_to))
         if len(regions.boxes) == MOST_OBJECTS and regions.objectness[-1] > PRESENT:
             log.warning("%s: may show more than the %d things that can be found at once.", name, MOST_OBJECTS)
-        return without_doubles(self.named(regions, int(np.sum(regions.objectness >= named_from))))
+        found = self.named(regions, int(np.sum(regions.objectness >= named_from)))
+        return found[is_single(found)]
 
     def named(self, regions: Regions, count: int) -> Detections:
         """Only the first `count` are voted on."""

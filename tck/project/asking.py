@@ -15,6 +15,9 @@ from tck.data.inputs import shape_of
 from tck.data.marks import Role
 from tck.data.runs import bounded_sample, evenly
 from tck.labels.questions import most_telling
+from tck.locate.boxes import without_room
+from tck.locate.cropping import Cropping
+from tck.locate.locator import Regions
 from tck.model.answers import as_box
 from tck.model.model import Model
 from tck.model.recogniser import FAINT, Recogniser
@@ -43,12 +46,11 @@ def questions(
     things = []
     for row in counted(rows.tolist(), len(rows), "Choosing questions", progress):
         image = given.picture[row].image()
-        regions = recogniser.locator.locate(image, given.source[row], min(recogniser.threshold, FAINT))
-        found = recogniser.named(regions, len(regions.boxes))
+        found = recogniser.detect(image, given.source[row], FAINT)
         doubt = found.objectness - found.confidence
         before: Sequence[str | None] = [None] * len(found)
         if second and len(found):
-            other = second.named(regions, len(found))
+            other = _as_seen_by(second, image, found)
             before = other.labels
             doubt = _doubt_beside(found, other)
         seen[row] = (found, before, image.shape)
@@ -78,6 +80,15 @@ def questions(
             record["guess"] = found.guesses[numbers[thing]] if len(found) else None
         asked.append(record)
     return asked
+
+
+def _as_seen_by(rival: Recogniser, image: np.ndarray, found: Detections) -> Detections:
+    """The same things, each cropped as the rival was trained to see it."""
+    if not rival.locator.finds:
+        return rival.detect(image, "")
+    cropping = Cropping.of(rival.embedder.config)
+    pictures = [cropping.small(image, box) for box in without_room(found.boxes)]
+    return rival.named(Regions(found.boxes, found.objectness, pictures), len(found))
 
 
 def place_of(given: Collection, row: int) -> dict[str, Any]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from tck.base.files import PathLike, check_writable
 from tck.base.progress import Progress, silent
-from tck.config import Config
+from tck.config import Config, changed
 from tck.data.cache import trimming
 from tck.data.collection import Collection
 from tck.data.inputs import Inputs
@@ -108,6 +108,9 @@ def _relearning(old: Model, inputs: Inputs, config: Config, resume: bool, progre
             log.warning("%s: %s.", old.folder, old.lacks)
         if old.manifest["embedder"] == "finetuned":
             log.warning("%s: its network, finetuned, is no longer trained, so the default takes its place.", old.folder)
+        if old.collection.has_role(Role.REGION).any() and old.config.get("framing") != "box":
+            # Its corrections are squares with no box, which cannot be cropped again.
+            config = changed(config, {"framing": old.config.get("framing", "whole"), "size": old.config["size"]})
         yield Run(old.folder, config, inputs, resume, progress, before=old.collection)
 
 

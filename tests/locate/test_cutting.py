@@ -13,6 +13,7 @@ from tck.data.inputs import Item
 from tck.data.pictures import Picture
 from tck.locate.boxes import box_of, overlaps
 from tck.locate.cut import View, cut_out, outline_in
+from tck.locate.cut.crops import cut_crops
 from tck.locate.cut.recurring import FOLDS, OTHER_THINGS, RIDGE, Consensus
 from tck.locate.cut.views import ABSENT, SKIPPED, UNCLEAR, UNLIKE
 from tck.rendered import tabletop
@@ -205,3 +206,8 @@ def test_photos_that_are_cropped_to_their_thing_are_cut_out_whole(teacher):
     cuts = cut_out(photos(crops, [1, 1, 1]), [], teacher, silent)
     assert all(cut.is_crop for cut in cuts)
     assert min(overlap(cut.mask, mask) for cut, (_, mask) in zip(cuts, crops, strict=True)) > 0.85
+
+
+def test_photos_of_many_shapes_with_room_round_their_thing_are_no_crops(teacher):
+    shown = [[each[: 300 - 20 * at] for each in along_the_table(1, at)] for at in range(3)]
+    assert not cut_crops(photos(shown, [1, 1, 1]), [], teacher, silent)

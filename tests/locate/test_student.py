@@ -13,7 +13,7 @@ from tck.base.graphs import OPSET, Builder
 from tck.data.detections import Detections
 from tck.locate.boxes import overlaps, with_room, without_room
 from tck.locate.cropping import Cropping
-from tck.locate.doubles import single_nodes, without_doubles
+from tck.locate.doubles import is_single, single_nodes
 from tck.locate.student import merging
 from tck.locate.student.graph import finder_graph
 from tck.locate.student.network import loss
@@ -160,12 +160,12 @@ def test_the_graphs_region_is_the_one_that_training_crops(is_tight, framing):
 
 
 def test_of_two_nested_boxes_with_one_name_the_surer_stays():
-    boxes = np.array([[0, 0, 50, 90], [5, 0, 45, 40], [10, 50, 40, 90], [30, 0, 80, 90]], np.float32)
+    boxes = np.array([[0, 0, 50, 90], [5, 0, 45, 40], [10, 50, 40, 90], [0, 45, 50, 99]], np.float32)
     best = np.array([0, 0, 1, 0])
     confidence = np.array([0.6, 0.9, 0.3, 0.5], np.float32)
     others = (confidence > 0, boxes, confidence, boxes, boxes)
     found = Detections(("a", "b"), np.eye(2)[best], confidence, *others)
-    assert without_doubles(found).boxes.tolist() == boxes[1:].tolist()
+    assert is_single(found).tolist() == [False, True, True, True]
 
     build = Builder(helper.make_graph([], "doubles", [], []), "doubles")
     single = build.floats(single_nodes(build, "boxes", "best", "confidence"))

@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 import tck
+from tck.heads.head import STRANGENESS_UNIT
 from tck.locate.boxes import overlaps
 from tck.model.model import load_model
 from tck.rendered import tabletop
@@ -99,3 +100,11 @@ def test_it_learns_from_drawn_boxes_and_carries_on_after_a_stop(tmp_path):
     scene, boxes = tabletop.scene([(1, 100, 30, 40), (2, 200, 220, 150)])
     found = sorted(tck.load(tmp_path / "model", threshold=0).find(scene)[:2], key=lambda thing: thing.label)
     assert overlaps(np.array([thing.box for thing in found]), np.array(boxes)).diagonal().min() > 0.5
+
+
+def test_the_network_finds_a_picture_as_strange_as_the_fit_did(pretrained):
+    model = load_model(pretrained / "model")
+    rows = model.gallery.entries[:20]
+    strangeness = model.embedder("cpu").embed(model.examples.images(rows))[:, -1] / STRANGENESS_UNIT
+    assert strangeness == pytest.approx(model.gallery.vectors[rows, -1] / STRANGENESS_UNIT, abs=0.03)
+    assert strangeness.std() > 0.05

@@ -40,3 +40,7 @@ def test_a_thing_that_lies_still_near_the_threshold_does_not_flicker():
 
 def test_but_one_that_is_swapped_for_a_stranger_loses_its_name():
     assert names_along([(0, 0.95)] * 15 + [(0, 0.1)] * 15, speed=0)[-1] is None
+
+
+def test_one_lucky_view_does_not_name_a_thing_for_good():
+    assert names_along([(0, 0.05)] * 5 + [(0, 0.8)] + [(0, 0.05)] * 100)[-1] is None

@@ -26,7 +26,7 @@ def second_opinion(examples: Examples, vectors: np.ndarray, settings: HeadSettin
     gallery = Gallery.enrol(examples.take(rest), vectors[rest], settings.per_class)
     votes = Vote(settings=settings, **gallery.voters).vote(vectors[guessed])
     distance, _, chance = votes.evidence.T
-    agrees = np.equal(votes.guesses, np.array(examples.classes)[examples.reached[guessed]]) & (chance >= OURS)
+    agrees = (votes.best == examples.reached[guessed]) & (chance >= OURS)
     reached = examples.reached.copy()
     reached[guessed[~agrees]] = -1
     has_enough = len(np.unique(examples.track[guessed[agrees]])) >= FEWEST_TRACKS

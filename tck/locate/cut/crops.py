@@ -1,5 +1,6 @@
 """Photos that someone has cropped to their thing. They have no backdrop to compare, and their frame is its box."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -12,36 +13,45 @@ from tck.locate.cut.outline import Slices, placed
 from tck.locate.cut.views import Cut, View
 from tck.teacher import Prompt, Teacher
 
-FEWEST_SHAPES = 3  # two cameras may have taken a class's photos
+CAMERAS = 2  # that may have taken most of a class's photos
 SURROUNDS = 0.2  # of its longer side, that is made up round a crop, since outlining needs some
-FILLS = 0.4  # of the photo; an outline with a smaller box shows that it is no crop
 FADING = 0.04  # of the side, over which they do
+BACKED = 0.45  # with less in most of a class's photos, they have shapes of their own for another reason
 
 
 def cut_crops(views: Sequence[View], known: Sequence[View], teacher: Teacher, progress: Progress) -> dict[int, Cut]:
     """Of those views that are crops, by their number."""
     cropped = _cropped_classes([*views, *known], {view.label for view in views})
     suspects = [at for at, view in enumerate(views) if view.label in cropped and not view.is_marked]
-    cuts = {}
-    for at in counted(suspects, len(suspects), "Cutting out", progress):
-        mask = _outline(views[at].picture.image(), teacher)
-        if mask is not None and not (cut := Cut.of(mask)).fault:
-            cuts[at] = replace(cut, is_crop=True)
-    return cuts
+    outlines = {
+        at: _outline(views[at].picture.image(), teacher)
+        for at in counted(suspects, len(suspects), "Cutting out", progress)
+    }
+    cuts: dict[int, Cut] = {}
+    for label in cropped:
+        own = {at: outline for at, outline in outlines.items() if views[at].label == label}
+        if own and np.median([backing for _, backing in own.values()]) >= BACKED:
+            cuts |= {at: replace(Cut.of(mask), is_crop=True) for at, (mask, _) in own.items()}
+    return {at: cut for at, cut in cuts.items() if not cut.fault}
 
 
 def _cropped_classes(views: Sequence[View], labels: Collection[str]) -> set[str]:
     """A camera gives all its pictures one shape, and cropping gives each its own."""
-    shapes: dict[str, list[float]] = {label: [] for label in labels}
-    for view in views:
-        if view.label in shapes:
-            sides = view.picture.image().shape[:2]
-            shapes[view.label].append(round(max(sides) / min(sides), 2))
-    return {label for label, own in shapes.items() if len(set(own)) >= max(FEWEST_SHAPES, len(own) / 2)}
+    shapes = {label: Counter[tuple[int, ...]]() for label in labels}
+    for view in {(view.label, view.clip): view for view in views if view.label in shapes}.values():
+        shapes[view.label][tuple(sorted(view.picture.image().shape[:2]))] += 1
+    return {
+        label
+        for label, own in shapes.items()
+        if len(own) > CAMERAS and sum(count for _, count in own.most_common(CAMERAS)) <= max(CAMERAS, own.total() / 2)
+    }
 
 
-def _outline(image: np.ndarray, teacher: Teacher) -> np.ndarray | None:
-    """None if nothing fills it after all. Of SAM's offers, the thing is one that spans the photo, but not its rim."""
+def _outline(image: np.ndarray, teacher: Teacher) -> tuple[np.ndarray, float]:
+    """Of SAM's offers, the one that spans the photo, but not its rim; and from 0 to 1, how far that is backed.
+
+    SAM fills any box that it is given, so only what it offers for a bare point can back an outline.
+    """
     padded, part = _with_surrounds(image)
     rows, columns = part
     box = np.array([columns.start, rows.start, columns.stop, rows.stop]) / len(padded)
@@ -49,14 +59,15 @@ def _outline(image: np.ndarray, teacher: Teacher) -> np.ndarray | None:
     middle = ((0.5, 0.5),)
     logits, quality = teacher.outlines(padded, [Prompt(box=inner), Prompt(middle, inner), Prompt(middle)])
     everything = (slice(0, len(padded)), slice(0, len(padded)))
-    offers = [placed(each, everything, padded.shape) for each in logits]
-    masks = np.array([offer[part] for offer in offers])
+    offers = np.array([placed(each, everything, padded.shape) for each in logits])
+    masks = offers[:, rows, columns]
     spans = areas(np.array([*map(box_of, masks)])) / masks[0].size
     on_rim = _rim(masks.transpose(1, 2, 0)).mean(axis=0)
-    within = masks.sum(axis=(1, 2)) / (np.sum(offers, axis=(1, 2)) + 1)
+    within = masks.sum(axis=(1, 2)) / (offers.sum(axis=(1, 2)) + 1)
     merit = quality * np.sqrt(spans * masks.mean(axis=(1, 2))) * (1 - on_rim) ** 2 * within
     best = merit.argmax()
-    return masks[best] if spans[best] >= FILLS else None
+    agreement = (offers & offers[best]).sum(axis=(1, 2)) / ((offers | offers[best]).sum(axis=(1, 2)) + 1)
+    return masks[best], float(np.split(agreement * quality, 3)[-1].max())
 
 
 def _with_surrounds(image: np.ndarray) -> tuple[np.ndarray, Slices]:

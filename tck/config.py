@@ -14,7 +14,6 @@ from tck.base.addresses import shown
 from tck.base.files import PathLike
 from tck.base.neighbours import Search
 from tck.errors import TckError, first_line
-from tck.media.images import Framing
 
 Count = Annotated[int, Field(ge=1, strict=True)]
 Positive = Annotated[float, Field(gt=0)]
@@ -24,6 +23,7 @@ NonNegative = Annotated[float, Field(ge=0)]
 Rejected = Annotated[float, Field(ge=0, lt=1)]
 Size = Annotated[int, Field(ge=16, le=1024)]
 Width = Annotated[int, Field(ge=2, le=4096)]
+Framing = Literal["whole", "middle", "box"]
 PAPER_SIZE = 72  # pixels
 
 

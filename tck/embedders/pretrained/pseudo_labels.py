@@ -16,6 +16,7 @@ COLOUR_AT_HOME = 2.0  # times its weight in service: photos and footage tend to 
 # frames, which a track's mean has lost.
 MATCH = 0.7
 ANSWER = 10.0  # likewise, for a photo that is one of the track's own frames, which settles it
+FILMED_POWER = 0.5  # of a track's sureness: where the guesses disagree, a track's is right more often than a photo's
 
 
 def spreading_vectors(views: Views, space: Whitened, recipe: Recipe) -> np.ndarray:
@@ -60,7 +61,8 @@ def pseudo_labelled(views: Views, examples: Examples, recipe: Recipe, space: Whi
     chances = np.zeros_like(ends)
     chances[is_ours] = agreed_chances(points[is_ours | ~is_open], graph.given, prior, counts)
     reached, sureness = np.where(is_placed, (chances.argmax(axis=1), chances.max(axis=1)), borne_out(of_take, chances))
-    return examples.with_reach(reached[group_of_row], sureness[group_of_row])
+    power = np.where(examples.is_frame, FILMED_POWER, 1)
+    return examples.with_reach(reached[group_of_row], sureness[group_of_row] ** power)
 
 
 def _averaging(group_of_view: np.ndarray, used: np.ndarray) -> sparse.csr_array:

@@ -103,6 +103,7 @@ def test_it_retrains_on_what_it_holds_and_a_finder_says_what_that_is(kind, run, 
     result = run("retrain", model, "--steps", 3)
     assert ("learns from the cut-outs" in result.stderr) == (kind == "finding")
     assert load_model(model).collection.holds_the_same(before)
+    assert load_model(model).config["framing"] != "box"  # the finder's regions are squares, with no box to crop to
     tck.undo(model)
     assert_answers(ASK[kind], model, recorded(kind)[0]["answers"])
 

@@ -20,7 +20,6 @@ from tck.heads.gallery import Gallery
 from tck.locate.boxes import overlaps
 from tck.locate.fixed import WholeFrame
 from tck.locate.locator import staged
-from tck.media.blind import blind_frames
 from tck.model.model import Model
 from tck.model.recogniser import Recogniser
 
@@ -73,7 +72,7 @@ def _with_rounded_embedder(recogniser: Recogniser, gallery: Gallery, progress: P
 
     head = dataclasses.replace(recogniser.head, points=moved(gallery.entries), others=moved(gallery.others))
     if len(head.blind):
-        blind = dataclasses.replace(gallery, blind=rounded.embed(blind_frames(embedder.size))).voters["blind"]
+        blind = dataclasses.replace(gallery, blind=rounded.embed_blind()).voters["blind"]
         head = dataclasses.replace(head, blind=blind)
     return dataclasses.replace(recogniser, embedder=rounded, head=head)
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from tck.base.devices import Device, open_session
 from tck.errors import TckError
+from tck.media.blind import blind_boxes, blind_frames
 from tck.media.images import Framing, fit, framed
 
 if TYPE_CHECKING:
@@ -54,6 +55,11 @@ class Embedder:
         nothing = np.zeros((0, self.session.get_outputs()[0].shape[1]), np.float32)
         parts = (self.session.run(["embedding"], {self.input_name: batch})[0] for batch in self.inputs(images))
         return np.concatenate([nothing, *parts])
+
+    def embed_blind(self) -> np.ndarray:
+        """Of what it may be shown when the camera cannot see."""
+        boxes = blind_boxes(self.size) if self.framing == "box" else []
+        return self.embed([*blind_frames(self.size), *boxes])
 
     def inputs(self, images: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
         """Batches for the graph."""

@@ -12,9 +12,9 @@ from tck.data.runs import positions
 from tck.heads.blind import unlike_labelled, without_blind_guesses
 
 MOST_OTHERS = 512  # entries for all that is not the user's: as many as 16 classes have
-# A correction is of a picture that lies among another class's. Until training has parted them, it reaches only half as
-# far as other entries do, or it would take that class's pictures with it.
-NARROWING = 4.0
+# A correction is of a picture that lies among another class's. Until training has parted them, it reaches only two
+# fifths as far as other entries do, or it would take that class's pictures with it.
+NARROWING = 6.0
 
 
 @dataclass(frozen=True)

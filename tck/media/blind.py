@@ -23,6 +23,14 @@ def blind_frames(side: int, count: int = 120, seed: int = 0) -> np.ndarray:
     return frames
 
 
+def blind_boxes(side: int, count: int = 360) -> list[np.ndarray]:
+    """Parts of such frames, of the sizes and shapes that a finder may take for a thing there."""
+    rng = np.random.default_rng(0)
+    longer = side * np.exp(rng.uniform(np.log(0.1), 0, count))
+    shapes = rng.permuted(np.column_stack([longer, longer * rng.uniform(0.25, 1, count)]), axis=1).astype(int) + 1
+    return [frame[:height, :width] for frame, (height, width) in zip(blind_frames(side, count, 2), shapes, strict=True)]
+
+
 def _blotches(side: int, across: int, channels: int, rng: np.random.Generator) -> np.ndarray:
     coarse = rng.normal(size=(across, across, channels))
     return cv2.resize(coarse, (side, side), interpolation=cv2.INTER_CUBIC).reshape(side, side, channels)

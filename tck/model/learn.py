@@ -23,7 +23,6 @@ from tck.heads.calibrator import Trials
 from tck.heads.gallery import Gallery
 from tck.heads.trials import calibrated, trials_of
 from tck.locate import locator_class
-from tck.media.blind import blind_frames
 from tck.model import history
 from tck.model.folder import FORMAT_VERSION, is_model
 from tck.model.model import Model, load_model
@@ -112,7 +111,7 @@ class Run:
         }
         files = {**prepared.files, **fitted.files(lesson.size, self.config.framing)}
         model = Model(self.target, manifest).with_files(files)
-        gallery = dataclasses.replace(fitted.gallery, blind=model.embedder("cpu").embed(blind_frames(lesson.size)))
+        gallery = dataclasses.replace(fitted.gallery, blind=model.embedder("cpu").embed_blind())
         kept, gallery = _sampled(collection, gallery.without(prepared.decoys, self.config.gallery.per_class))
         kind = HEADS[head_kind(self.config.gallery.classifier, self.config.multi_label)]
         head = kind(settings=model.head_settings, weights=kind.keep(fitted.classifier), **gallery.voters)

@@ -108,3 +108,10 @@ def test_the_network_finds_a_picture_as_strange_as_the_fit_did(pretrained):
     strangeness = model.embedder("cpu").embed(model.examples.images(rows))[:, -1] / STRANGENESS_UNIT
     assert strangeness == pytest.approx(model.gallery.vectors[rows, -1] / STRANGENESS_UNIT, abs=0.03)
     assert strangeness.std() > 0.05
+
+
+def test_no_threshold_finds_a_thing_in_a_blank_frame(pretrained):
+    finder = tck.load(pretrained / "model", threshold=0)
+    for grey in (0, 10, 180, 255):
+        frame = np.random.default_rng(0).normal(grey, 3, (240, 320, 3)).clip(0, 255).astype(np.uint8)
+        assert not any(thing.label for thing in finder.find(frame))

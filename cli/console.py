@@ -7,7 +7,7 @@ import os
 import re
 import sys
 from contextlib import suppress
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
 
@@ -109,3 +109,9 @@ class Skipped:
     def exit_if_any(self) -> None:
         if self.count:
             sys.exit(1)
+
+
+def zone_options(command: Any) -> Any:
+    crop = click.option("--crop", metavar="X,Y,W,H", help="The one zone of a fixed camera's frames, in pixels.")
+    zones = click.option("--zones", metavar="FILE", help="Its zones, from a settings file for tck watch.")
+    return crop(zones(command))

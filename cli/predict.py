@@ -44,15 +44,17 @@ def predict(model: str, paths: tuple[str, ...], as_json: bool, as_csv: bool, **o
         else:
             times = [f"{record[key]:.2f}" for key in ("time", "start", "end") if key in record]
             ranked = [f"{name} {score:.3f}" for name, score in record.get("ranking", ())]
-            say(record["path"], *times, record["label"] or "(unknown)", f"{record['confidence']:.3f}", *ranked)
+            zone = [record["zone"]] if "zone" in record else []
+            say(record["path"], *times, *zone, record["label"] or "(unknown)", f"{record['confidence']:.3f}", *ranked)
     skipped.exit_if_any()
 
 
 def _write_csv(records: Iterable[dict[str, Any]], times: list[str]) -> None:
     for number, record in enumerate(records):
         ranking = record.get("ranking", ())
+        zone = ["zone"] if "zone" in record else []
         if not number:
             places = [f"{column}_{at}" for at in range(1, len(ranking) + 1) for column in ("class", "score")]
-            say_csv("path", *times, "label", "confidence", *places)
+            say_csv("path", *times, *zone, "label", "confidence", *places)
         ranked = [cell for name, score in ranking for cell in (name, f"{score:.4f}")]
-        say_csv(record["path"], *map(record.get, times), record["label"], f"{record['confidence']:.4f}", *ranked)
+        say_csv(record["path"], *map(record.get, times + zone), record["label"], f"{record['confidence']:.4f}", *ranked)

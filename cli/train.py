@@ -4,7 +4,7 @@ import click
 
 import tck
 
-from .console import other_option, progress, say
+from .console import other_option, progress, say, zone_options
 from .info import say_prospects, summary_line
 
 
@@ -46,6 +46,7 @@ def run_options(command: Any) -> Any:
 @click.option("-o", "--output", required=True, metavar="MODEL", help="The model folder to write.")
 @run_options
 @click.option("--find", is_flag=True, default=None, help="Learn to find several things in a picture.")
+@zone_options
 @click.option("--size", type=int, metavar="PIXELS", help="Side of the network's input.  [default: 128]")
 @click.option("--preset", default="default", metavar="NAME", help="default, paper or scale-paper.")
 @click.option("--scale", is_flag=True, default=None, help="Fit a SCaLE cascade after the network.")
@@ -60,6 +61,8 @@ def train(
     empty: tuple[str, ...],
     unlabelled: tuple[str, ...],
     other: tuple[str, ...],
+    crop: str | None,
+    zones: str | None,
     output: str,
     preset: str,
     features: str | None,
@@ -71,6 +74,7 @@ def train(
     """Train a model from labelled photos, unlabelled video, or both.
 
     LABELLED is a folder with a subfolder a class, or a table of path,label.
+    With several zones, it is one of path,zone,label.
     """
     if features is not None:
         flags["features"] = [name.strip().lower() for name in features.split(",")]
@@ -83,6 +87,8 @@ def train(
         empty=empty,
         unlabelled=unlabelled,
         other=other,
+        crop=crop,
+        zones=zones,
         output=output,
         config=config,
         force=force,

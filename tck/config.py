@@ -25,6 +25,7 @@ Size = Annotated[int, Field(ge=16, le=1024)]
 Width = Annotated[int, Field(ge=2, le=4096)]
 Framing = Literal["whole", "middle", "box"]
 PAPER_SIZE = 72  # pixels
+MOST_ZONES = 500
 
 
 class Section(BaseModel):
@@ -90,6 +91,16 @@ class FinderConfig(Section):
     rounds: Annotated[int, Field(ge=0, le=10)] = 2
 
 
+class ZoneConfig(Section):
+    name: str
+    points: Annotated[tuple[tuple[float, float], ...], Field(min_length=3)]
+
+
+class ZonesConfig(Section):
+    size: tuple[Count, Count]  # the width and height that the points refer to
+    zone: Annotated[tuple[ZoneConfig, ...], Field(min_length=1, max_length=MOST_ZONES)]
+
+
 class DescriptorConfig(Section):
     saliency: bool = True
     codebook: Width = 1024
@@ -138,6 +149,7 @@ class Config(Section):
     scale: bool = False
     multi_label: bool = False
     find: bool = False
+    zones: ZonesConfig | None = None
     network: NetworkConfig = NetworkConfig()
     loss: LossConfig = LossConfig()
     training: TrainingConfig = TrainingConfig()
@@ -154,6 +166,8 @@ class Config(Section):
             raise ValueError("backbone and features are two kinds of embedder; choose one")
         if self.find and (self.features or self.multi_label):
             raise ValueError("find gives each thing one name, by a network; drop features and multi_label")
+        if self.zones and (self.find or self.features or self.multi_label):
+            raise ValueError("a zone has one state, named by a network; drop find, features and multi_label")
         if (self.framing == "box" or self.gallery.relative) and not self.find:
             raise ValueError("framing = 'box' and gallery.relative are for a model that finds; add find")
         if self.training.alternate and self.loss.kind != "margin":
@@ -180,6 +194,24 @@ class Config(Section):
             return _kind_of(values).model_validate(values)
         except ValidationError as error:
             raise TckError(f"{file or 'Settings'}: {explain(error)}.") from error
+
+
+class StatesNetwork(Section):
+    kind: Literal["pretrained"] = "pretrained"
+
+
+class StatesGallery(GalleryConfig):
+    per_class: Count | None = 128
+
+
+class StatesConfig(Config):
+    """The default network's, for zones."""
+
+    embedder = "states"
+    size: Size = 64
+    framing: Framing = "whole"
+    network: StatesNetwork = StatesNetwork()  # type: ignore[assignment]
+    gallery: StatesGallery = StatesGallery()
 
 
 class ScratchNetwork(Section):
@@ -262,7 +294,7 @@ def _kind_of(values: Mapping[str, Any]) -> type[Config]:
     kind = str(network.get("kind", Config.embedder)) if isinstance(network, Mapping) else Config.embedder
     if kind not in NETWORKS:
         raise TckError(f"network.kind is {kind!r}, which is no network. Choose from {', '.join(NETWORKS)}.")
-    return NETWORKS[kind]
+    return StatesConfig if values.get("zones") and NETWORKS[kind] is Config else NETWORKS[kind]
 
 
 def explain(error: ValidationError) -> str:

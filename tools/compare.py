@@ -18,7 +18,7 @@ from tools.protocols import lay_out
 from tools.runs import print_table, work_option
 
 
-def latency(file: Path, shape: tuple[int, int], seconds: float = 2) -> float:
+def latency(file: Path, shape: tuple[int, ...], seconds: float = 2) -> float:
     """Median milliseconds for one image, on a session with onnxruntime's default settings."""
     session = onnxruntime.InferenceSession(file, providers=["CPUExecutionProvider"])
     feed = {"image": np.random.default_rng(0).integers(0, 256, (1, *shape, 3), np.uint8)}

@@ -1,11 +1,7 @@
-"""Decisions that a score hides: blind frames, a fixed camera's unlabelled frames, look-alikes and corrections."""
+"""Decisions that a score hides: blind frames, look-alikes and corrections."""
 
-import csv
-import tomllib
 from collections.abc import Iterator
-from functools import cache, partial
 from pathlib import Path
-from typing import Any
 
 import click
 import numpy as np
@@ -21,13 +17,11 @@ from tck.model.model import Model, load_model
 from tck.project.corrections import correct
 from tck.review.evaluation import Evaluation
 from tck.review.exam import examine
-from tools import datasets
 from tools.benchmark import measure, model_folder
 from tools.blind import blind_frames
 from tools.protocols import lay_out
-from tools.runs import print_table, remembered, work_option
+from tools.runs import print_table, work_option
 
-ZONE_SIDE = 112  # pixels
 BLIND_SCENES = 7  # each gives a frame of every kind
 split_option = click.option("--split", default="test", type=click.Choice(["dev", "test"]))
 
@@ -52,54 +46,6 @@ def blind_named(model: Path, photos: Path) -> list[int]:
 def blind(model: Path, photos: Path) -> None:
     """How many blind frames, of the sizes of PHOTOS, get a name."""
     print_table(["named", "at a threshold of 0", "of"], [blind_named(model, photos)])
-
-
-def cut_to_zones(name: str, folder: Path) -> Path:
-    """A fixed camera's set, as folders of straightened crops."""
-    root = datasets.data_folder("states") / name
-    zones = {
-        zone["name"]: zone["points"] for zone in tomllib.loads((root / "watch.toml").read_text())["camera"][0]["zone"]
-    }
-    frame = cache(lambda path: Image.open(path).convert("RGB"))
-
-    def save(path: Path, zone: str, target: Path) -> None:
-        target.mkdir(parents=True, exist_ok=True)
-        corners = np.array(zones[zone], float)[[0, 3, 2, 1]].ravel().tolist()
-        crop = frame(path).transform((ZONE_SIDE, ZONE_SIDE), Image.Transform.QUAD, corners, Image.Resampling.BILINEAR)
-        crop.save(target / f"{path.stem}-{zone}.png", compress_level=1)
-
-    if not folder.exists():
-        for split in ("labelled", "dev", "test"):
-            for row in csv.DictReader((root / f"{split}.csv").read_text().splitlines()):
-                save(root / row["path"], row["zone"], folder / split / row["label"])
-        for path in media_under(root / "unlabelled"):
-            for zone in zones:
-                save(path, zone, folder / "unlabelled")
-    return folder
-
-
-@main.command()
-@click.argument("names", nargs=-1, required=True, type=click.Choice(["space", "lot"]))
-@split_option
-@work_option
-def states(names: tuple[str, ...], split: str, work: Path) -> None:
-    """Right, wrong and unknown in %, from the labelled crops alone, and with the unlabelled ones."""
-
-    def run(name: str, variant: str) -> dict[str, Any]:
-        root = cut_to_zones(name, work / "data" / name)
-        model = model_folder(name, variant, 0, work)
-        model.parent.mkdir(parents=True, exist_ok=True)
-        unlabelled = [root / "unlabelled"] if variant == "unlabelled" else []
-        tck.train(root / "labelled", unlabelled=unlabelled, output=model, force=True)
-        return {**tck.evaluate(model, root / split), "blind": blind_named(model, root / split)}
-
-    rows = []
-    for name in names:
-        for variant in ("default", "unlabelled"):
-            result = remembered(work, f"{name}.{variant}.{split}", partial(run, name, variant))
-            shares = (100 * result[key] for key in ("right", "wrong", "unknown", "accuracy"))
-            rows.append([name, variant, *shares, "{} and {} of {}".format(*result["blind"])])
-    print_table(["", "", "right", "wrong", "unknown", "accuracy", "blind frames named, and at a threshold of 0"], rows)
 
 
 def evaluation_on(model: Model, tests: list[File]) -> Evaluation:

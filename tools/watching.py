@@ -17,7 +17,7 @@ from tools.runs import print_table, run_tck
 
 RATE = 10  # frames a second of the cameras whose cost is measured
 SMALL_CAMERA = f"fps={RATE},scale=640:360"
-MIDDLE = [[320, 0], [320, 360]]
+LINE = "[[camera.line]]\npoints = [[320, 0], [320, 360]]\n"  # down the middle
 LEAD_IN = 4  # seconds for which a camera shows its first frame, so that watch has connected before anything moves
 WARM_UP = 3.0  # seconds
 SENSOR_NOISE = "noise=alls=5:allf=t"  # a deviation of about 3 levels, as on the belt
@@ -40,11 +40,10 @@ def scratch_server() -> Iterator[tuple[Path, rig.RtspServer]]:
         yield Path(folder), server
 
 
-def watching(model: Path, folder: Path, addresses: Sequence[str], *flags: object) -> rig.Watching:
-    """With a line down the middle of each camera."""
+def watching(model: Path, folder: Path, addresses: Sequence[str], *flags: object, rules: str = LINE) -> rig.Watching:
+    """Each camera has these `rules`."""
     cameras = (
-        f'[[camera]]\nname = "{number}"\nsource = "{address}"\n[[camera.line]]\npoints = {MIDDLE}\n'
-        for number, address in enumerate(addresses)
+        f'[[camera]]\nname = "{number}"\nsource = "{address}"\n{rules}' for number, address in enumerate(addresses)
     )
     (folder / "watch.toml").write_text("".join(cameras))
     return rig.Watching(model, "--config", folder / "watch.toml", "--state", folder / "state", *flags)
@@ -112,11 +111,11 @@ def when_sent(event: dict[str, Any], sent: np.ndarray) -> float:
     return float(candidates[candidates <= rig.time_of(event)][-1])
 
 
-def cost_of(model: Path, clip: Path, cameras: int, seconds: float) -> list[float]:
+def cost_of(model: Path, clip: Path, cameras: int, seconds: float, rules: str = LINE) -> list[float]:
     """Frames answered a second for each camera, the share of one core in %, and the most memory in MB."""
     with scratch_server() as (folder, server), ExitStack() as stack:
         names = [f"camera{number}" for number in range(cameras)]
-        watch = stack.enter_context(watching(model, folder, [*map(server.address, names)]))
+        watch = stack.enter_context(watching(model, folder, [*map(server.address, names)], rules=rules))
         for name in names:
             stack.enter_context(server.camera(clip, name))
         rig.wait_for(lambda: watch.metric("tck_camera_online") == cameras)

@@ -10,13 +10,13 @@ from tck.base.devices import Device
 from tck.base.files import PathLike, as_paths
 from tck.base.progress import Progress, silent
 from tck.data.cache import trimming
+from tck.data.zones import Crop
 from tck.errors import TckError
 from tck.formats.names import class_name
 from tck.formats.resolve import resolve_inputs, resolve_tests
 from tck.formats.sample import is_sample, read_sample
 from tck.live.secrets import take_secrets_out_of
 from tck.locate import reading
-from tck.locate.locator import Crop
 from tck.model import history
 from tck.model.leftovers import NOTES, studio_of
 from tck.model.model import load_model

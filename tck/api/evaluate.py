@@ -6,10 +6,10 @@ from tck.base.devices import Device
 from tck.base.files import PathLike
 from tck.base.progress import Progress, silent
 from tck.data.cache import trimming
+from tck.data.zones import Crop
 from tck.errors import OnError
 from tck.formats.resolve import resolve_tests
 from tck.locate import reading
-from tck.locate.locator import Crop
 from tck.model.exported import load_runnable
 from tck.review.exam import examine
 

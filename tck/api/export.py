@@ -8,11 +8,11 @@ from typing import Any, Literal
 from tck.base.arrays import arrays_to_bytes
 from tck.base.files import PathLike, check_writable, replacing
 from tck.base.progress import Progress, silent
+from tck.data.zones import Crop
 from tck.deploy.fixed_size import fix_input_size, parse_size
 from tck.deploy.formats import FORMATS, Format
 from tck.deploy.parity import reference_of
 from tck.errors import TckError
-from tck.locate.locator import Crop
 from tck.model.exported import seal
 from tck.model.folder import MANIFEST, STORE
 from tck.model.model import Model, load_model

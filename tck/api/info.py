@@ -6,6 +6,7 @@ from tck.base.files import PathLike
 from tck.data.cache import Cache
 from tck.data.marks import Role
 from tck.data.others import shows_other
+from tck.locate import zones_of
 from tck.model.history import check_files
 from tck.model.model import Model, load_model
 from tck.project.checking import estimate_of
@@ -30,6 +31,7 @@ def describe(model: Model, path: PathLike) -> dict[str, Any]:
         "classes": list(model.classes),
         "embedder": embedder.name or manifest["embedder"],
         "finds": model.locator_kind.finds,
+        "zones": list(zones_of(model.config)),
         "size": embedder.size,
         "embedding": model.head.points.shape[1],
         "steps": manifest["steps"],

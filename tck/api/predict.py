@@ -11,10 +11,13 @@ import numpy as np
 from tck.base.devices import Device
 from tck.base.files import PathLike, check_writable, replacing
 from tck.base.progress import Progress, silent
+from tck.data.inputs import shape_of
+from tck.data.zones import Crop
 from tck.errors import OnError, TckError, skipping
 from tck.heads.head import Head
-from tck.locate.locator import Crop, likeliest
-from tck.media.annotate import Caption, annotating
+from tck.locate.locator import Locator, subjects
+from tck.locate.zones.locator import Zones
+from tck.media.annotate import Caption, annotating, caption_of
 from tck.media.inputs import Input, PathOrArray, expand
 from tck.model.exported import load_runnable
 from tck.model.recogniser import Recogniser
@@ -95,11 +98,13 @@ def stream_predictions(
     for group in _groups(inputs):
         if (clip := group[0].clip) is None:
             read, vectors = _embedded(recogniser, counting(group), on_error)
-            yield from records(zip(read, moments_of(recogniser.head, vectors), strict=True) if read else ())
+            yield from records(zip(read, moments_of(recogniser, vectors), strict=True) if read else ())
             continue
         with skipping(None if group[0].is_endless else on_error):
             frames = records((group[0], moment) for moment in follow(recogniser, clip, fps, smooth, progress))
-            frames = _captioned(frames, clip.path, Path(annotate)) if annotate and clip.path else frames
+            frames = (
+                _captioned(frames, recogniser.locator, clip.path, Path(annotate)) if annotate and clip.path else frames
+            )
             yield from _segments(group[0], frames, fps) if segments else frames
     if embeddings:
         with replacing(Path(embeddings)) as draft, draft.open("wb") as file:
@@ -109,12 +114,13 @@ def stream_predictions(
 def record_for(recogniser: Recogniser, image: np.ndarray, top: int | None = None) -> Record:
     """What `predict` gives for one array, from a model that is open already."""
     _, vectors = _embedded(recogniser, expand(image), None)
-    (moment,) = moments_of(recogniser.head, vectors)
+    (moment,) = moments_of(recogniser, vectors)
     return {"path": None, **as_record(recogniser.head, moment, top)}
 
 
 def as_record(head: Head, moment: Moment, top: int | None = None) -> Record:
     record: Record = {
+        **({"zone": moment.zone} if moment.zone else {}),
         "label": head.classes[moment.scores.argmax()] if head.calibrator.accepts(moment.confidence) else None,
         "confidence": moment.confidence,
     }
@@ -135,14 +141,15 @@ def embed(
     check_numbers(fps)
     recogniser = Recogniser.of(load_runnable(model), device, crop)
 
-    def subjects() -> Iterator[np.ndarray]:
+    def pictures() -> Iterator[np.ndarray]:
         for entry in expand(paths):
             if entry.clip is None:
-                yield likeliest(recogniser.locator, entry.image(), entry.name or "The array")
+                yield from subjects(recogniser.locator, entry.image(), entry.name or "The array")
             else:
-                yield from (recogniser.subject_of(frame, entry.name) for frame in entry.clip.frames(fps))
+                for frame in entry.clip.frames(fps):
+                    yield from recogniser.subjects_of(frame, entry.name)
 
-    return recogniser.embedder.embed(subjects())
+    return recogniser.embedder.embed(pictures())
 
 
 def features(model: PathLike, paths: PathOrArray | Iterable[PathOrArray]) -> np.ndarray:
@@ -169,23 +176,29 @@ def _groups(inputs: list[Input]) -> Iterator[list[Input]]:
 def _embedded(recogniser: Recogniser, inputs: Iterable[Input], on_error: OnError) -> tuple[list[Input], np.ndarray]:
     read: list[Input] = []
 
-    def subjects() -> Iterator[np.ndarray]:
+    def pictures() -> Iterator[np.ndarray]:
         for entry in inputs:
             with skipping(on_error):
-                subject = likeliest(recogniser.locator, entry.image(), entry.name or "The array")
-                read.append(entry)
-                yield subject
+                for subject in subjects(recogniser.locator, entry.image(), entry.name or "The array"):
+                    read.append(entry)
+                    yield subject
 
-    return read, recogniser.embedder.embed(subjects())
+    return read, recogniser.embedder.embed(pictures())
 
 
-def _captioned(frames: Iterable[Record], source: Path, target: Path) -> Iterator[Record]:
+def _captioned(frames: Iterable[Record], locator: Locator, source: Path, target: Path) -> Iterator[Record]:
+    boxes = locator.map.boxes_in(shape_of(source)) if isinstance(locator, Zones) else None
     with annotating(source, target) as show:
-        for frame in frames:
-            show(frame["time"], [Caption(f"{frame['label'] or 'unknown'}  {frame['confidence']:.2f}")])
-            yield frame
+        for time, group in groupby(frames, key=lambda frame: frame["time"]):
+            records = list(group)
+            if boxes is None:
+                show(time, [Caption(f"{each['label'] or 'unknown'}  {each['confidence']:.2f}") for each in records])
+            else:
+                show(time, [caption_of(each["label"], box) for each, box in zip(records, boxes, strict=True)])
+            yield from records
 
 
 def _segments(video: Input, frames: Iterable[Record], fps: float) -> Iterator[Record]:
-    for segment in merge_segments(((frame["time"], frame["label"], frame["confidence"]) for frame in frames), 1 / fps):
-        yield {"path": video.name, **vars(segment), "end": round(segment.end, 3)}
+    for segment in merge_segments(frames, 1 / fps):
+        record = {"path": video.name, **vars(segment), "end": round(segment.end, 3)}
+        yield {key: value for key, value in record.items() if key != "zone" or value}

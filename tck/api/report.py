@@ -8,10 +8,10 @@ from tck.base.devices import Device
 from tck.base.files import PathLike, as_paths, check_writable
 from tck.base.progress import Progress, silent
 from tck.data.cache import trimming
+from tck.data.zones import Crop
 from tck.errors import OnError, TckError
 from tck.formats.resolve import resolve_inputs, resolve_tests
 from tck.locate import reading
-from tck.locate.locator import Crop
 from tck.model.model import load_model
 from tck.model.revise import gallery_of_footage
 from tck.review.exam import examine

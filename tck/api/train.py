@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from tck.api.info import info
+from tck.api.zones import GivenZones
 from tck.base.files import PathLike, as_paths
 from tck.base.progress import Progress, silent
 from tck.config import Config, changed, filled
+from tck.data.zones import Crop
 from tck.errors import Remedy, TckError
 from tck.formats.resolve import resolve_inputs, resolve_tests
 from tck.locate import reading
@@ -25,6 +27,8 @@ def train(
     output: PathLike,
     config: Config | None = None,
     find: bool = False,
+    crop: Crop | str | None = None,
+    zones: PathLike | None = None,
     empty: Paths = (),
     unlabelled: Paths = (),
     other: Paths = (),
@@ -36,11 +40,19 @@ def train(
 
     `video` is a path, a `tf.data.Dataset` of uint8 [frames, height, width, 3] clips, or a list of either.
     With `find`, it learns to find several things in a picture; `empty` shows it the scene with none.
-    `unlabelled` takes photos and clips from the place of use; the photos are not taken to be in order.
+    With a `crop`, or the `zones` of a settings file for `watch`, it learns their states from whole frames.
+    `unlabelled` takes photos and clips from the place of use.
     `other` takes photos and clips of things that are not the user's, which are to come out unknown.
     """
     config = changed(config or Config(), {"find": True} if find else {})
-    inputs = resolve_inputs(labelled, video, empty, unlabelled, other, **reading(config.model_dump()))
+    how = reading(config.model_dump())
+    if given := GivenZones.of(crop, zones):
+        how["zones"] = given.names
+    inputs = resolve_inputs(labelled, video, empty, unlabelled, other, **how)
+    if how["zones"] and not inputs.classes:
+        raise TckError("Zones need a labelled frame of each state. Give a folder or a table of those.")
+    if given:
+        config = changed(config, {"zones": given.placed(inputs.files[0].path).stored()})
     return info(output) if training.train(inputs, Path(output), config, labelled, force, resume, progress) else None
 
 

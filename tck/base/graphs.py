@@ -71,6 +71,16 @@ def put_before(graph: onnx.GraphProto, prefix: str, nodes: Callable[[Builder, st
     build.prepend()
 
 
+def graph_of_image(nodes: Callable[[Builder, str], str]) -> onnx.ModelProto:
+    """`nodes` as a graph of their own, from pictures to pictures."""
+    pictures = (np.uint8, [None, None, None, 3])
+    graph = helper.make_graph([], "pictures", _described({"image": pictures}), [])
+    build = Builder(graph, "nodes")
+    graph.output.extend(_described({nodes(build, "image"): pictures}))
+    build.append()
+    return helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", OPSET)])
+
+
 def has_tensor(graph: onnx.GraphProto, name: str) -> bool:
     return any(name in node.output for node in graph.node)
 

@@ -21,6 +21,12 @@ def squared_distances(queries: np.ndarray, points: np.ndarray, norms: np.ndarray
     return np.maximum(distances, 0, out=distances)
 
 
+def whitener(scatter: np.ndarray, shrinkage: float) -> np.ndarray:
+    """A matrix after which that scatter, with `shrinkage` times its mean variance added, is alike in all directions."""
+    least = shrinkage * scatter.diagonal().mean() + 1e-12
+    return np.linalg.inv(np.linalg.cholesky(scatter + least * np.eye(len(scatter)))).T.astype(np.float32)
+
+
 def blocks(rows: int, columns: int) -> list[slice]:
     """Runs of rows small enough that a [rows, columns] block is cheap to hold."""
     step = max(1, BLOCK_VALUES // max(columns, 1))

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from tck.data.marks import Marks, Role, labels_of, with_labels
+from tck.data.marks import Marks, Role, labels_of, updated, with_labels
 from tck.data.pictures import Picture
 from tck.data.rows import Columns, Names, Rows, track_ids
 from tck.data.runs import runs
@@ -54,7 +54,7 @@ class Collection(Rows):
     @cached_property
     def identities(self) -> list[Hashable]:
         """For each row, all but its labels. While that stays the same, what was made from the row still holds."""
-        places = [tuple((mark.box, mark.point) for mark in marks) if marks else () for marks in self.marks]
+        places = [tuple((mark.box, mark.point, mark.zone) for mark in marks) if marks else () for marks in self.marks]
         lengths = [picture.length for picture in self.picture]
         return list(zip(self.track.tolist(), self.key.tolist(), self.role.tolist(), lengths, places, strict=True))
 
@@ -140,11 +140,11 @@ class Collection(Rows):
                 is_new[track] = False
                 for row in twin:
                     names[row] = tuple(dict.fromkeys(names[row] + labels))
-                    marks[row] = marks_by_key.get(int(self.key[row])) or marks[row]
+                    marks[row] = updated(marks[row], marks_by_key.get(int(self.key[row]), ()))
                 if len(twin) == len(track) == 1 and other.picture[first].length > pictures[twin[0]].length:
                     pictures[twin[0]] = other.picture[first]  # the original of a thumbnail
-        updated = self._rebuilt(names, self.classes, {**self.columns(), "picture": pictures, "marks": marks})
-        return updated.followed_by(other.take(np.flatnonzero(is_new)))
+        restated = self._rebuilt(names, self.classes, {**self.columns(), "picture": pictures, "marks": marks})
+        return restated.followed_by(other.take(np.flatnonzero(is_new)))
 
     def holds_the_same(self, other: "Collection") -> bool:
         """The same pictures under the same labels and marks."""

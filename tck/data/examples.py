@@ -29,6 +29,7 @@ class Made:
     is_other: bool = False  # shows none of the user's things, such as backdrop, whatever its origin is labelled
     reached: int = -1  # the class that it is taken for, if its origin has no label
     sureness: float = 0.0
+    zone: int = -1  # which of a fixed camera's it shows
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Examples(Rows):
         **Rows.COLUMNS,
         "origin": (np.int64, 0),
         "mark": (np.int32, -1),
+        "zone": (np.int32, -1),
         "is_copy": (bool, False),
         "is_other": (bool, False),
         "reached": (np.int32, -1),
@@ -46,6 +48,7 @@ class Examples(Rows):
 
     origin: np.ndarray  # as in Made
     mark: np.ndarray
+    zone: np.ndarray
     is_copy: np.ndarray
     is_other: np.ndarray  # such a row has no label and takes none, and what lies nearest to it is unknown
     reached: np.ndarray  # the class that has spread to a row without a label of its own, or -1
@@ -79,6 +82,7 @@ class Examples(Rows):
         columns["seam"] = np.where(np.diff(columns["track"], prepend=-1) != 0, OWN_TRACK_SEAM, 0)
         mark = np.array([each.mark for each in every], np.int32)
         columns["is_other"] = np.array([each.is_other for each in every], bool) | shows_other(collection)[origin]
+        columns["zone"] = [each.zone for each in every]
         columns["reached"] = [each.reached for each in every]
         columns["sureness"] = [each.sureness for each in every]
         names = _names_from(collection, origin, mark, columns["is_other"])
@@ -159,7 +163,8 @@ def _names_from(collection: Collection, origins: np.ndarray, marks: np.ndarray, 
     names = []
     for origin, mark, is_other in zip(origins.tolist(), marks.tolist(), others.tolist(), strict=True):
         labels = collection.names[origin] if mark < 0 else [collection.marks[origin][mark].label]
-        names.append(() if is_other else tuple(filter(None, labels)))
+        is_unmarked = mark < 0 and collection.role[origin] == Role.SCENE
+        names.append(() if is_other or is_unmarked else tuple(filter(None, labels)))
     return names
 
 

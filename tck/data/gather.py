@@ -14,6 +14,7 @@ import numpy as np
 from tck.base.progress import Progress, counted
 from tck.data.cache import Cache
 from tck.data.collection import Collection, of_pictures
+from tck.data.hours import in_order_of_time
 from tck.data.ingest import Clip
 from tck.data.inputs import File, Inputs, pictures_in
 from tck.data.keeping import Keeping
@@ -31,7 +32,8 @@ FRAMES_A_TEST_CLIP = 20
 def gather(inputs: Inputs, keeping: Keeping, progress: Progress) -> Collection:
     """Photos come first, then each clip's frames, which stay in the cache until they are asked for; then tests."""
     files = _to_learn_from(inputs, keeping)
-    whole = [file for file in files if file.is_clip and file.role != Role.UNLABELLED and keeping.frames_a_clip]
+    most = _frames_a_clip(files, keeping)
+    whole = [file for file in files if file.is_clip and most[file.role]]
     marked = [
         file
         for file in files
@@ -42,8 +44,16 @@ def gather(inputs: Inputs, keeping: Keeping, progress: Progress) -> Collection:
     clips = [(found[file.path], file) for file in footage if file.path in found]
     clips += [(clip, File(clip.name, Role.UNLABELLED)) for clip in _dataset_clips(inputs.datasets, keeping)]
     parts = [
-        _photos([file for file in files if not file.is_clip and file not in marked], keeping.photo_side, progress),
-        *(_spaced_frames(clip, marked, keeping) for clip in counted(whole, len(whole), "Reading video", progress)),
+        _photos(
+            [file for file in files if not file.is_clip and file not in marked],
+            keeping.photo_side,
+            progress,
+            keeping.over_hours,
+        ),
+        *(
+            _spaced_frames(clip, marked, keeping.photo_side, most[clip.role])
+            for clip in counted(whole, len(whole), "Reading video", progress)
+        ),
         frames_of(clips),
         _photos(inputs.having(Role.TEST), keeping.test_side, progress),
     ]
@@ -55,11 +65,18 @@ def gather(inputs: Inputs, keeping: Keeping, progress: Progress) -> Collection:
     return keeping.bounded(collection)
 
 
+def _frames_a_clip(files: Sequence[File], keeping: Keeping) -> dict[Role, int]:
+    """By its role: how many frames of a clip are kept, evenly spaced; or 0, for those that differ, shot by shot."""
+    footage = sum(file.is_clip and file.role == Role.UNLABELLED for file in files)
+    unlabelled = max(keeping.most_unlabelled // max(footage, 1), 2) if keeping.over_hours else 0
+    return dict.fromkeys(Role, keeping.frames_a_clip) | {Role.UNLABELLED: unlabelled}
+
+
 def _to_learn_from(inputs: Inputs, keeping: Keeping) -> list[File]:
     """In order of their roles. A file that is given both with and without a label counts as labelled."""
     labelled = inputs.having(Role.THING, Role.SCENE)
     unlabelled = inputs.having(Role.UNLABELLED)
-    if not keeping.frames_a_clip:  # a video that is labelled at single moments is footage too
+    if keeping.over_hours or not keeping.frames_a_clip:  # a video that is labelled at single moments is footage too
         unlabelled += [File(file.source, Role.UNLABELLED, is_clip=True) for file in labelled if file.time is not None]
     taken = {file.path.resolve() for file in labelled if file.time is None} if unlabelled else set()
     distinct: dict[Path, File] = {}
@@ -71,7 +88,7 @@ def _to_learn_from(inputs: Inputs, keeping: Keeping) -> list[File]:
     return [*labelled, *inputs.having(Role.EMPTY), *photos, *clips, *inputs.having(Role.OTHER)]
 
 
-def _photos(files: Sequence[File], side: int, progress: Progress) -> Collection:
+def _photos(files: Sequence[File], side: int, progress: Progress, over_hours: bool = False) -> Collection:
     read = []
     pictures = []
     keys = []
@@ -85,9 +102,14 @@ def _photos(files: Sequence[File], side: int, progress: Progress) -> Collection:
         pictures.append(Picture.at_most(image, side))
         keys.append(photo_key(image))
     _pass_over(failures, len(loose))
+    order = np.arange(len(read))
+    if over_hours:
+        stills = np.flatnonzero([file.role == Role.UNLABELLED for file in read])
+        order[stills] = stills[in_order_of_time([read[at].path for at in stills], [pictures[at] for at in stills])]
+    read = [read[at] for at in order]
     return of_pictures(
-        pictures,
-        keys,
+        [pictures[at] for at in order],
+        [keys[at] for at in order],
         [file.labels for file in read],
         source=[file.name for file in read],
         role=[file.role for file in read],
@@ -95,14 +117,14 @@ def _photos(files: Sequence[File], side: int, progress: Progress) -> Collection:
     )
 
 
-def _spaced_frames(clip: File, marked: Sequence[File], keeping: Keeping) -> Collection:
+def _spaced_frames(clip: File, marked: Sequence[File], side: int, most: int) -> Collection:
     """One track, evenly through a clip of unknown length. A moment's marks go to the nearest frame that is kept."""
     kept: list[tuple[Picture, float]] = []
     step = 1
     for number, frame in enumerate(sampled_frames(clip.path)):
         if number % step == 0:
-            kept.append((Picture.at_most(frame.pixels(keeping.photo_side), keeping.photo_side), frame.time))
-        if len(kept) > keeping.frames_a_clip:
+            kept.append((Picture.at_most(frame.pixels(side), side), frame.time))
+        if len(kept) > most:
             kept = kept[::2]
             step *= 2
     pictures = [picture for picture, _ in kept]
@@ -114,6 +136,7 @@ def _spaced_frames(clip: File, marked: Sequence[File], keeping: Keeping) -> Coll
         [clip.labels] * len(kept),
         source=clip.source,
         role=clip.role,
+        marks=[clip.marks if clip.role == Role.SCENE else ()] * len(kept),
         clip=0,
         shot=0,
         track=np.zeros(len(kept), np.int64),

@@ -23,6 +23,7 @@ class Keeping:
     every_frame: bool = False
     frames_a_clip: int = 0  # if set, a clip of one thing keeps so many frames at most, each as large as a photo
     most_unlabelled: int = 0  # if set, so many frames are kept at most, and as many photos
+    over_hours: bool = False  # whether it is a fixed camera's: then stills are in order, and clips are thinned evenly
 
     def bounded(self, collection: Collection) -> Collection:
         """Unlabelled photos are thinned evenly, and long footage by whole runs of frames."""

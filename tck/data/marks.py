@@ -12,7 +12,7 @@ class Role(IntEnum):
     """The numbers are saved in models."""
 
     THING = 0  # shows one thing; a mark, if it has one, says where
-    SCENE = 1  # has a mark for every thing in it
+    SCENE = 1  # has a mark for every thing in it, or for some of its zones
     EMPTY = 2  # the place of use, with nothing in it
     UNLABELLED = 3
     OTHER = 4  # shows something that is none of the user's
@@ -22,7 +22,7 @@ class Role(IntEnum):
 
 @dataclass(frozen=True)
 class Mark:
-    """A box or a point, in shares of the picture's width and height. With neither, it is the whole picture.
+    """A box or a point, in shares of the picture's width and height, or a zone. With none, it is the whole picture.
 
     A scene's mark that has no label is a crowd, or was of a class that is gone. It is neither a thing nor backdrop.
     """
@@ -30,6 +30,7 @@ class Mark:
     label: str | None = None
     box: tuple[float, ...] | None = None  # left, top, right, bottom
     point: tuple[float, ...] | None = None  # x, y
+    zone: str | None = None  # of a fixed camera, whose state the label is
     crowd_of: str | None = field(default=None, repr=False, compare=False)  # what a file says lies there; not saved
 
     @classmethod
@@ -62,6 +63,12 @@ Marks = tuple[Mark, ...]
 
 def labels_of(marks: Marks) -> tuple[str, ...]:
     return tuple(dict.fromkeys(mark.label for mark in marks if mark.label is not None))
+
+
+def updated(old: Marks, new: Marks) -> Marks:
+    """New marks replace the old, but for those of zones that they say nothing of."""
+    restated = {mark.zone for mark in new}
+    return (*(mark for mark in old if mark.zone and mark.zone not in restated), *new) if new else old
 
 
 def with_labels(marks: Marks, new_label: Callable[[str], str | None]) -> Marks:

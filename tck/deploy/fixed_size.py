@@ -12,7 +12,7 @@ from tck.base.devices import open_session, session_runner
 from tck.base.graphs import Builder
 from tck.embedders.reference import RESIZED, Reference, compare
 from tck.errors import TckError
-from tck.locate.locator import likeliest, staged
+from tck.locate.locator import likeliest
 from tck.media.images import fitted_shape, framed
 from tck.model.recogniser import Recogniser
 
@@ -35,11 +35,12 @@ def fix_input_size(path: Path, size: tuple[int, int], recogniser: Recogniser, re
     if recogniser.embedder.input_name != "image":
         raise TckError("This model's graph takes features, not pixels, so it has no input size. Drop --input-size.")
     model = onnx.load(path)
-    frame = np.asarray(Image.fromarray(staged(recogniser.locator, reference.inputs[0])).resize(size))[None]
-    likeliest(recogniser.locator, frame[0], "The input")  # which refuses a crop that does not fit
+    frame = np.asarray(Image.fromarray(recogniser.locator.staged(reference.inputs[0])).resize(size))[None]
+    recogniser.locator.locate(frame[0], "The input", None)  # which refuses a crop that does not fit
     before = session_runner(open_session(path, "cpu"))(frame)
     model.graph.input[0].CopyFrom(helper.make_tensor_value_info("image", TensorProto.UINT8, frame.shape))
-    if "embedding" in before:  # a finder's graph needs operators that OpenCV lacks, whatever its size
+    # Finding and straightening need operators that OpenCV lacks, whatever the size.
+    if "embedding" in before and not recogniser.zones:
         _resize_by_matrices(model.graph, size, recogniser)
         model = _static(model)
     onnx.save(model, path)

@@ -19,7 +19,6 @@ from tck.errors import Remedy, TckError
 from tck.heads.gallery import Gallery
 from tck.locate.boxes import overlaps
 from tck.locate.fixed import WholeFrame
-from tck.locate.locator import staged
 from tck.model.model import Model
 from tck.model.recogniser import Recogniser
 
@@ -106,7 +105,7 @@ def _scenes(recogniser: Recogniser, model: Model, progress: Progress) -> Iterabl
     """Single things, which even the oldest models have, and the user's whole pictures."""
     collection = model.collection
     yield from (
-        staged(recogniser.locator, thing) for thing in example_pictures(model.examples, recogniser.embedder.size)
+        recogniser.locator.staged(thing) for thing in example_pictures(model.examples, recogniser.embedder.size)
     )
     rows = np.flatnonzero(~collection.has_role(Role.REGION))
     rows = rows[_spaced(len(rows), CHECKED_SCENES)]

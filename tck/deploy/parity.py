@@ -8,7 +8,7 @@ from tck.data.examples import Examples
 from tck.embedders.embedder import Embedder
 from tck.embedders.reference import EXACT, Reference, as_batch, compare, disagrees, example_pictures
 from tck.heads.head import Head
-from tck.locate.locator import likeliest, staged
+from tck.locate.locator import subjects
 from tck.model.recogniser import Found, Recogniser
 
 VOTE = 5e-3
@@ -39,13 +39,13 @@ def check_head(outputs: Outputs, head: Head) -> None:
 def check_locator(locating: Run, plain: Run, reference: Reference, recogniser: Recogniser) -> None:
     """The whole graph must find what the recogniser finds, or see what the plain graph sees of the frame's subject."""
     locator = recogniser.locator
-    for frame in (staged(locator, thing) for thing in reference.inputs):
+    for frame in (locator.staged(thing) for thing in reference.inputs):
         outputs = locating(frame[None])
         if "boxes" in outputs:
             _check_objects(outputs, recogniser.find(frame), recogniser)
         else:
-            subject = np.ascontiguousarray(likeliest(locator, frame, "The frame"))
-            compare(outputs["embedding"], plain(subject[None])["embedding"], EXACT, "crop")
+            pictures = np.stack(subjects(locator, frame, "The frame"))
+            compare(outputs["embedding"], plain(pictures)["embedding"], EXACT, "crop")
 
 
 def _check_objects(outputs: Outputs, expected: list[Found], recogniser: Recogniser) -> None:

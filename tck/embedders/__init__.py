@@ -17,6 +17,7 @@ KINDS = {
     "descriptors": "descriptors.fit",
     "backbone": "backbone",
     "pretrained": "pretrained.fit",
+    "states": "states.fit",
     "convnet": "convnet",
     "paper": "paper",
 }
@@ -30,7 +31,7 @@ def prepare(config: "Config", inputs: Inputs) -> None:
     repository = (config.backbone or "").removeprefix("hf://")
     if config.features and inputs.has_video:
         raise TckError("Hand-made features learn nothing from unlabelled video.", Remedy.DROP_FOOTAGE)
-    if config.embedder == "pretrained":
+    if config.embedder in ("pretrained", "states"):
         imagenet_weights()
     elif HUB_NAME.fullmatch(repository) and not Path(repository).is_dir():
         require_hub_for(repository, f"The backbone {config.backbone!r}")  # keras-hub would wait for minutes

@@ -10,7 +10,7 @@ import numpy as np
 
 from tck.base.devices import Device, open_session
 from tck.errors import TckError
-from tck.media.blind import blind_boxes, blind_frames
+from tck.media.blind import blind_boxes, blind_frames, lifted
 from tck.media.images import Framing, fit, framed
 
 if TYPE_CHECKING:
@@ -58,6 +58,8 @@ class Embedder:
 
     def embed_blind(self) -> np.ndarray:
         """Of what it may be shown when the camera cannot see."""
+        if self.config.get("zones"):
+            return self.embed(map(lifted, blind_frames(self.size)))
         boxes = blind_boxes(self.size) if self.framing == "box" else []
         return self.embed([*blind_frames(self.size), *boxes])
 

@@ -52,6 +52,7 @@ class Row:
     time: float | None = None
     line: int = 0
     point: tuple[float, float] | None = None  # on the thing, in pixels of the picture as displayed
+    zone: str = ""  # of a fixed camera's frame, if the label is only of that
 
 
 class Remarks:

@@ -15,6 +15,7 @@ from tck.formats.layouts import opened
 from tck.formats.names import class_name, warn_of_case_twins
 from tck.formats.splits import Part
 from tck.formats.tables import read_table
+from tck.formats.zone_rows import require_no_zones
 from tck.media.paths import entries_in, files_under, has_media_suffix, kinds_beside, natural_key, pass_over
 
 TABLE_NAME = "labels.csv"
@@ -91,6 +92,7 @@ def read_labelled(path: Path, multi_label: bool = False, part: Part = "train", f
 
 def items_of(rows: Sequence[Row], path: Path, multi_label: bool, for_finding: bool) -> list[Item]:
     """Refuses rows that contradict each other. `path` is where they came from."""
+    require_no_zones(rows, path)
     first: dict[tuple[Path, float | None], Row] = {}
     for row in sorted(rows, key=lambda row: row.time is not None):
         # A row without a time labels the whole file, and so each moment of it too.

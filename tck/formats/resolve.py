@@ -1,7 +1,7 @@
 """From the paths that the user typed to `Inputs`. Nothing past this point looks at a label file or a layout."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,8 +11,9 @@ from tck.data.inputs import Boxed, File, Inputs, Item, shape_of
 from tck.data.marks import Mark, Role
 from tck.errors import Remedy, TckError
 from tck.formats.boxes import read_boxes, read_scenes
-from tck.formats.labelled import items_of, read_labelled
+from tck.formats.labelled import items_of, read_labelled, read_rows
 from tck.formats.splits import Part
+from tck.formats.zone_rows import frames_of, in_zones
 from tck.media.paths import clips_under, existing, is_video, media_under
 
 
@@ -25,12 +26,16 @@ def resolve_inputs(
     *,
     multi_label: bool = False,
     scenes: bool = False,
+    zones: Sequence[str] = (),
 ) -> Inputs:
-    """`video` is a path, a `tf.data.Dataset` of clips, or a list of either. With `scenes`, labels may have boxes."""
+    """`video` is a path, a `tf.data.Dataset` of clips, or a list of either.
+
+    With `scenes`, labels may have boxes. With `zones`, they are of those.
+    """
     given = [video] if isinstance(video, str | os.PathLike) or hasattr(video, "element_spec") else list(video)
     footage = [clip for path in given if isinstance(path, str | os.PathLike) for clip in clips_under(Path(path))]
     datasets = [source for source in given if not isinstance(source, str | os.PathLike)]
-    files = [] if labelled is None else _labelled(Path(labelled), multi_label, scenes)
+    files = [] if labelled is None else _labelled(Path(labelled), multi_label, scenes, zones)
     files += [File(str(clip), Role.UNLABELLED, is_clip=True) for clip in footage]
     for role, paths in ((Role.UNLABELLED, unlabelled), (Role.EMPTY, empty), (Role.OTHER, other)):
         media = [
@@ -42,12 +47,23 @@ def resolve_inputs(
     return Inputs(files, datasets, multi_label)
 
 
-def resolve_tests(labelled: PathLike, part: Part = "test", *, multi_label: bool, scenes: bool) -> list[File]:
+def resolve_tests(
+    labelled: PathLike, part: Part = "test", *, multi_label: bool, scenes: bool, zones: Sequence[str] = ()
+) -> list[File]:
+    if zones:
+        return [*map(as_test, _in_zones(Path(labelled), zones, part))]
     boxed = read_boxes(Path(labelled), part) if scenes else []
     return [as_test(file_of(each)) for each in boxed or read_labelled(Path(labelled), multi_label, part)]
 
 
-def _labelled(path: Path, multi_label: bool, scenes: bool) -> list[File]:
+def _in_zones(path: Path, zones: Sequence[str], part: Part) -> list[File]:
+    rows = in_zones(read_rows(path, part), zones, path)
+    return frames_of(rows, path) if len(zones) > 1 else [*map(file_of, items_of(rows, path, False, False))]
+
+
+def _labelled(path: Path, multi_label: bool, scenes: bool, zones: Sequence[str]) -> list[File]:
+    if zones:
+        return _in_zones(path, zones, "train")
     if scenes and (found := read_scenes(path, "train")):
         return [*map(file_of, items_of(found.unboxed, path, multi_label, scenes)), *map(file_of, found.boxed)]
     return [*map(file_of, read_labelled(path, multi_label, for_finding=scenes))]

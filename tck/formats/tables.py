@@ -24,7 +24,20 @@ OTHER_PATHS = (
 )
 PATHS = SURE_PATHS + OTHER_PATHS
 LABELS = ("label", "class")
-OTHER_LABELS = ("labels", "classname", "labelname", "category", "choice", "species", "breed", "target", "tag", "type")
+OTHER_LABELS = (
+    "labels",
+    "classname",
+    "labelname",
+    "category",
+    "choice",
+    "species",
+    "breed",
+    "target",
+    "tag",
+    "type",
+    "state",
+)
+ZONES = ("zone", "zonename")
 TIMES = ("time", "times", "seconds")
 YES = {"1", "1.0", "true"}
 NO = {"0", "0.0", "false", ""}
@@ -42,7 +55,10 @@ def read_table(table: Path, with_points: bool = False) -> list[Row]:
     path_at = _path_column(header, body) if is_header else 0
     time_at = header.column(TIMES) if is_header else None
     point_at = point_columns(header, body) if with_points else None
-    labels_at = _label_columns(header, {path_at, time_at, *(point_at or ())}, body) if is_header else [1]
+    taken = {path_at, time_at, *(point_at or ())}
+    others = [at for at, cell in enumerate(header.cells) if cell and at not in taken]
+    zone_at = header.column(ZONES) if is_header and len(others) > 1 else None  # alone, that column is the label
+    labels_at = _label_columns(header, {*taken, zone_at}, body) if is_header else [1]
     files = Referenced(table)
     rows = []
     unlabelled = 0
@@ -61,7 +77,8 @@ def read_table(table: Path, with_points: bool = False) -> list[Row]:
         path = files.file(cells[path_at], where)
         time = time_in(cells, time_at, path, where)
         point = point_in(cells, point_at, path, time, where)
-        rows += [Row(path, label, time, line, point) for label in labels]
+        zone = "" if zone_at is None else class_name(cells[zone_at])
+        rows += [Row(path, label, time, line, point, zone) for label in labels]
     if unlabelled:
         log.warning("%s: skipped %d %s with no label.", table, unlabelled, "row" if unlabelled == 1 else "rows")
     return rows

@@ -42,6 +42,9 @@ class Gallery:
         blind = before.blind if before else vectors[:0]
         examples = without_blind_guesses(examples, vectors, blind)
 
+        # A zone's few labels are often of its rarest looks, which its many frames would crowd out.
+        always_votes = examples.pinned | ((examples.zone >= 0) & (examples.given[:, 0] >= 0) & ~examples.is_frame)
+
         def chosen(rows: np.ndarray, limit: int | None) -> np.ndarray:
             keys = examples.key[rows]
             known = settled.get(keys.tobytes())
@@ -49,7 +52,7 @@ class Gallery:
                 typical = _representatives(vectors, rows, examples.is_frame, limit)
             else:
                 typical = rows[positions(known, keys)]
-            return np.union1d(typical, rows[examples.pinned[rows]])
+            return np.union1d(typical, rows[always_votes[rows]])
 
         by_class = [chosen(rows, per_class) for rows in _members(examples)]
         entries = np.unique(np.concatenate([np.zeros(0, np.int64), *by_class]))

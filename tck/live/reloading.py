@@ -13,7 +13,6 @@ from tck.live.events import Happening
 from tck.live.renaming import Taught
 from tck.live.seeing import FindingViewer, NamingViewer, Viewer
 from tck.live.settings import CameraSettings, Settings
-from tck.locate.locator import staged
 from tck.model.exported import load_runnable
 from tck.model.recogniser import Recogniser
 
@@ -73,7 +72,7 @@ class WatchedModel:
         with sharing_cores(len(self._settings.camera)):
             recogniser = Recogniser.of(model, self._device, threshold=self._settings.threshold)
             # One answer reads and checks every file that answering needs, so none is needed again.
-            recogniser.detect(staged(recogniser.locator, np.zeros((32, 32, 3), np.uint8)), self._path)
+            recogniser.detect(recogniser.locator.staged(np.zeros((32, 32, 3), np.uint8)), self._path)
         return Loaded(recogniser, model.learned, model.taught if finds else {})
 
     def _listing(self) -> set[tuple[str, int, int]]:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeVar
 
 import cv2
 import numpy as np
@@ -72,6 +72,7 @@ Name = Annotated[str, AfterValidator(_name)]
 Place = Annotated[Path, AfterValidator(_from_file)]
 Pixels = Annotated[float, Field(ge=-FARTHEST, le=FARTHEST)]
 Outline = tuple[tuple[Pixels, Pixels], ...]
+Checked = TypeVar("Checked", bound=Section)
 Topic = Annotated[str, Field(pattern=r"^[\w-]+(/[\w-]+)*$")]
 
 
@@ -99,18 +100,25 @@ class ZoneSettings(Section):
         return self
 
 
-class CameraSettings(Section):
-    name: Name = "camera"
-    source: Annotated[Address | str | int, PlainValidator(_source)]
-    fps: Positive = 12
+class CameraZones(Section):
     size: tuple[Count, Count] | None = None  # the width and height that the points refer to
-    line: tuple[LineSettings, ...] = ()
     zone: tuple[ZoneSettings, ...] = ()
 
     @model_validator(mode="after")
-    def _names_differ(self) -> Self:
-        _check_distinct("lines", self.line)
+    def _zones_differ(self) -> Self:
         _check_distinct("zones", self.zone)
+        return self
+
+
+class CameraSettings(CameraZones):
+    name: Name = "camera"
+    source: Annotated[Address | str | int, PlainValidator(_source)]
+    fps: Positive = 12
+    line: tuple[LineSettings, ...] = ()
+
+    @model_validator(mode="after")
+    def _lines_differ(self) -> Self:
+        _check_distinct("lines", self.line)
         return self
 
 
@@ -181,8 +189,12 @@ def _check_distinct(kind: str, sections: Sequence[LineSettings | ZoneSettings | 
 
 
 def checked_settings(values: Mapping[str, Any], file: Path | None = None) -> Settings:
+    return checked(Settings, values, file)
+
+
+def checked(kind: type[Checked], values: Mapping[str, Any], file: Path | None) -> Checked:
     try:
-        return Settings.model_validate(values, context={"folder": file.parent if file else ""})
+        return kind.model_validate(values, context={"folder": file.parent if file else ""})
     except ValidationError as error:
         fault = _explain(error)  # the error itself quotes what it was given, passwords too
     raise TckError(f"{file}: {fault}." if file else f"{fault}.")

@@ -11,7 +11,7 @@ from urllib.parse import quote
 from tck.base.addresses import shown
 from tck.errors import TckError, first_line
 from tck.live.secrets import saved_secrets
-from tck.live.settings import Settings, checked_settings
+from tck.live.settings import CameraZones, Settings, checked, checked_settings
 
 VARIABLE = re.compile(r"\$\{(\w+)\}")
 LIVE_ONLY = ("mqtt", "webhook", "state")  # the file's are left out when SOURCE is a recording
@@ -28,6 +28,20 @@ def load_settings(file: Path | None, flags: Mapping[str, Any]) -> Settings:
         if key in flags and isinstance(values.get(key), dict):
             flags[key] = values[key] | {inner: flags[key]}
     return checked_settings(values | flags, file)
+
+
+def zones_in(file: Path) -> CameraZones:
+    """Of the file's one camera that has any. Its address is not looked at, so it needs no password."""
+    cameras = _parsed(file).get("camera")
+    zoned = (
+        [each for each in cameras if isinstance(each, dict) and each.get("zone")] if isinstance(cameras, list) else []
+    )
+    if len(zoned) != 1:
+        raise TckError(
+            f"{file}: has {len(zoned) or 'no'} cameras with a [[camera.zone]]. "
+            "A model is for one camera, so give a file with just that one's zones."
+        )
+    return checked(CameraZones, {key: zoned[0][key] for key in ("size", "zone") if key in zoned[0]}, file)
 
 
 def _apply_to_cameras(values: dict[str, Any], flags: dict[str, Any]) -> None:
@@ -48,12 +62,14 @@ def _apply_to_cameras(values: dict[str, Any], flags: dict[str, Any]) -> None:
         cameras[0]["line"] = [*named, {"points": [line[:2], line[2:]]}]
 
 
-def _read(file: Path) -> dict[str, Any]:
+def _parsed(file: Path) -> dict[str, Any]:
     try:
-        values = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+        return tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
         raise TckError(f"{shown(file)}: cannot be read as UTF-8 TOML ({first_line(error)}).") from None
 
+
+def _read(file: Path) -> dict[str, Any]:
     def expanded(value: Any, key: str) -> Any:
         if isinstance(value, dict):
             return {name: expanded(inner, f"{key}.{name}".lstrip(".")) for name, inner in value.items()}
@@ -63,7 +79,7 @@ def _read(file: Path) -> dict[str, Any]:
             return VARIABLE.sub(lambda match: _variable(match, f"{file}: {key}"), value)
         return value
 
-    return dict(expanded(values, ""))
+    return dict(expanded(_parsed(file), ""))
 
 
 def _variable(match: re.Match[str], where: str) -> str:

@@ -11,9 +11,10 @@ from tck.base.progress import Progress
 from tck.data.collection import Collection
 from tck.data.examples import Examples
 from tck.data.keeping import Keeping
+from tck.data.zones import Crop
 from tck.errors import TckError
 from tck.heads.calibrator import Calibrator
-from tck.locate.locator import PRESENT, Crop, Learned, Locator, Prepared, Regions
+from tck.locate.locator import PRESENT, Learned, Locator, Prepared, Regions
 from tck.locate.student.proposer import ONNX_FILE, Proposer
 
 if TYPE_CHECKING:

@@ -1,14 +1,14 @@
 """The two locators that need no training: the whole picture, and one crop of it."""
 
 import json
-import re
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tck.base.devices import Device
+from tck.data.zones import Crop, parse_crop
 from tck.errors import TckError
-from tck.locate.locator import Crop, Learned, Locator, Regions
+from tck.locate.locator import Learned, Locator, Regions
 
 if TYPE_CHECKING:
     import onnx
@@ -27,11 +27,7 @@ class WholeFrame(Locator):
     def open(cls, learned: Learned, device: Device, crop: Crop | str | None) -> Locator:
         if crop is None:
             return WholeFrame(DECODED_SIDES * learned.config["size"])
-        text = crop if isinstance(crop, str) else ",".join(map(str, crop))
-        match = re.fullmatch(r"(\d{1,6}),(\d{1,6}),([1-9]\d{0,5}),([1-9]\d{0,5})", text.replace(" ", ""))
-        if not match:
-            raise TckError(f"The crop {text!r} is not X,Y,W,H in whole pixels. Write, say, 100,50,320,240.")
-        return FixedCrop(*map(int, match.groups()))
+        return FixedCrop(*parse_crop(crop))
 
     def locate(self, image: np.ndarray, name: object, threshold: float | None) -> Regions:
         return Regions(np.array([[0, 0, *image.shape[1::-1]]]), np.ones(1), [image])

@@ -12,6 +12,7 @@ from tck.base.progress import Progress
 from tck.data.collection import Collection
 from tck.data.examples import Examples
 from tck.data.keeping import Keeping
+from tck.data.zones import Crop
 from tck.errors import TckError
 from tck.heads.calibrator import Calibrator
 
@@ -22,8 +23,6 @@ if TYPE_CHECKING:
     from tck.config import Config
     from tck.training.lesson import LocatorLesson
 
-Crop = tuple[int, int, int, int]
-"""X, Y, width and height, in pixels of the image as displayed."""
 PRESENT = 0.5  # the objectness of something that is there, known or not
 MOST_OBJECTS = 100  # in one picture
 PHOTO_SIDE = 256  # pixels; a photo is kept at twice the network's size, up to this
@@ -63,10 +62,11 @@ class Locator(ABC):
     calibrator: ClassVar[Calibrator] = Calibrator()  # before any trial
     decoded_side: int | None = None  # pixels, to which a decoder may scale a frame down first
     least_shape: tuple[int, int] = (1, 1)  # of a picture that it can look at
+    zones: tuple[str, ...] = ()  # the name of each region, if they have names
 
     @abstractmethod
     def locate(self, image: np.ndarray, name: object, threshold: float | None) -> Regions:
-        """All that could be named at this threshold, or is surely there; with None, just the likeliest region.
+        """All that could be named at this threshold, or is surely there; with None, the likeliest region or each zone.
 
         `name` is what an error calls the image.
         """
@@ -103,6 +103,12 @@ class Locator(ABC):
         examples = Examples.whole(collection)
         return examples.take(np.flatnonzero(np.isin(examples.origin, rows)))
 
+    def staged(self, thing: np.ndarray) -> np.ndarray:
+        """A picture to try it on, which shows this thing with room around it."""
+        scene = np.pad(thing, [(side, side) for side in thing.shape[:2]] + [(0, 0)], mode="median")
+        rows, columns = (np.arange(side) for side in np.maximum(scene.shape[:2], self.least_shape))
+        return scene[rows % scene.shape[0]][:, columns % scene.shape[1]]
+
     def nodes(self, build: "Builder", image: str) -> str:
         """From the picture to the likeliest region, as a graph."""
         raise TckError("This kind of model has no SavedModel. Export it with --onnx or --web.")
@@ -117,13 +123,13 @@ class Locator(ABC):
         """The opposite of `joined`: the embedder's graph, and the files that `open` reads."""
 
 
+def subjects(locator: Locator, image: np.ndarray, name: object) -> Sequence[np.ndarray]:
+    """The parts of the image to give an answer for: one, or each zone."""
+    return list(locator.locate(image, name, None).pictures[: len(locator.zones) or 1])
+
+
 def likeliest(locator: Locator, image: np.ndarray, name: object) -> np.ndarray:
     """The part of the image to give one answer for."""
-    return locator.locate(image, name, None).pictures[0]
-
-
-def staged(locator: Locator, thing: np.ndarray) -> np.ndarray:
-    """A picture to try a locator on, which shows this thing with room around it."""
-    scene = np.pad(thing, [(side, side) for side in thing.shape[:2]] + [(0, 0)], mode="median")
-    rows, columns = (np.arange(side) for side in np.maximum(scene.shape[:2], locator.least_shape))
-    return scene[rows % scene.shape[0]][:, columns % scene.shape[1]]
+    if len(locator.zones) > 1:
+        raise TckError(f"This model has an answer for each of its {len(locator.zones)} zones. Call its states method.")
+    return subjects(locator, image, name)[0]

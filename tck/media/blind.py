@@ -5,6 +5,7 @@ import numpy as np
 
 LIGHTNESS = (0, 12, 60, 128, 190, 240, 255)  # grey levels
 FLESH = np.array([1.0, 0.4, 0.3])  # light that has passed through a finger
+DARK = 64.0  # grey levels; only by night is a zone shown to the network any darker than this
 
 
 def blind_frames(side: int, count: int = 120, seed: int = 0) -> np.ndarray:
@@ -29,6 +30,11 @@ def blind_boxes(side: int, count: int = 360) -> list[np.ndarray]:
     longer = side * np.exp(rng.uniform(np.log(0.1), 0, count))
     shapes = rng.permuted(np.column_stack([longer, longer * rng.uniform(0.25, 1, count)]), axis=1).astype(int) + 1
     return [frame[:height, :width] for frame, (height, width) in zip(blind_frames(side, count, 2), shapes, strict=True)]
+
+
+def lifted(picture: np.ndarray) -> np.ndarray:
+    """As a zone of a blind frame is shown."""
+    return np.asarray(picture + max(DARK - picture.mean(), 0)).round().clip(0, 255).astype(np.uint8)
 
 
 def _blotches(side: int, across: int, channels: int, rng: np.random.Generator) -> np.ndarray:

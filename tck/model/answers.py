@@ -16,6 +16,7 @@ class Answer:
     confidence: float  # the chance that the first of the ranking is right
     ranking: tuple[tuple[str, float], ...]  # each class with its score, best first
     time: float | None = None  # seconds into a stream
+    zone: str | None = None  # from a model that has zones
 
 
 @dataclass(frozen=True, slots=True)

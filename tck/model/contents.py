@@ -116,19 +116,22 @@ def read_contents(
     columns["marks"] = _marks_from(str(columns["marks"]), len(columns["key"]))
     columns.setdefault("answered", np.zeros(len(columns["key"]), bool))
     collection = Collection(classes, multi_label, **columns)
-    examples = Examples(classes, multi_label, **read_columns(read(EXAMPLES_FILE), open_pack))
+    columns = read_columns(read(EXAMPLES_FILE), open_pack)
+    columns.setdefault("zone", np.full(len(columns["key"]), -1, np.int32))
+    examples = Examples(classes, multi_label, **columns)
     if examples.origin.max(initial=-1) >= len(collection):
         raise ValueError("an example comes from no picture")
     return collection, examples
 
 
 def _marks_to_text(marks: Iterable[Marks]) -> str:
-    return json.dumps([[row, mark.label, mark.box, mark.point] for row, own in enumerate(marks) for mark in own])
+    every = ((row, mark) for row, own in enumerate(marks) for mark in own)
+    return json.dumps([[row, mark.label, mark.box, mark.point, *filter(None, [mark.zone])] for row, mark in every])
 
 
 def _marks_from(text: str, rows: int) -> np.ndarray:
     marks = np.empty(rows, object)
     marks.fill(())
-    for row, label, box, point in json.loads(text):
-        marks[row] = (*marks[row], Mark(label, box and tuple(box), point and tuple(point)))
+    for row, label, box, point, *zone in json.loads(text):
+        marks[row] = (*marks[row], Mark(label, box and tuple(box), point and tuple(point), *zone))
     return marks

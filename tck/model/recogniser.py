@@ -5,6 +5,7 @@ import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import cycle
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
@@ -13,11 +14,12 @@ from tck.base.devices import Device, open_session
 from tck.base.files import PathLike
 from tck.base.progress import Progress, silent
 from tck.data.detections import UNKNOWN, Detections
+from tck.data.zones import Crop
 from tck.embedders.embedder import Embedder
 from tck.errors import Remedy, TckError
 from tck.heads.head import Head
 from tck.locate.doubles import is_single
-from tck.locate.locator import MOST_OBJECTS, PRESENT, Crop, Locator, Regions, likeliest, staged
+from tck.locate.locator import MOST_OBJECTS, PRESENT, Locator, Regions, likeliest, subjects
 from tck.locate.tracking import STRONG
 from tck.media.given import Given, as_rgb, is_many, name_of
 from tck.media.inputs import source_of
@@ -66,6 +68,10 @@ class Recogniser:
     def threshold(self) -> float:
         return self.head.calibrator.threshold
 
+    @property
+    def zones(self) -> tuple[str, ...]:
+        return self.locator.zones
+
     def __repr__(self) -> str:
         return f"<tck.Recogniser of {len(self.classes)} classes>"
 
@@ -81,6 +87,13 @@ class Recogniser:
             return self._answers(likeliest(self.locator, as_rgb(image, bgr), name_of(image)) for image in images)
         return self._answers([likeliest(self.locator, as_rgb(images, bgr), name_of(images))])[0]
 
+    def states(self, image: Given, *, bgr: bool = False) -> dict[str, Answer]:
+        """The answer for each zone of one whole frame, by the zone's name."""
+        if not self.zones:
+            raise TckError("This model has no zones.", Remedy.GIVE_ZONES)
+        answers = self._answers(subjects(self.locator, as_rgb(image, bgr), name_of(image)))
+        return dict(zip(self.zones, answers, strict=True))
+
     def find(self, image: Given, *, bgr: bool = False) -> list[Found]:
         """Each thing in one picture, the plainest first. The model must have been trained to find."""
         self.require_finder()
@@ -93,6 +106,8 @@ class Recogniser:
     def detect(self, image: np.ndarray, name: object, down_to: float = 1.0, named_from: float = 0.0) -> Detections:
         """All that a threshold of `down_to` would find. What has less objectness than `named_from` gets no vote."""
         regions = self.locator.locate(image, name, min(self.threshold, down_to))
+        if self.zones:
+            return self.named(regions, len(self.zones))
         if len(regions.boxes) == MOST_OBJECTS and regions.objectness[-1] > PRESENT:
             log.warning("%s: may show more than the %d things that can be found at once.", name, MOST_OBJECTS)
         found = self.named(regions, int(np.sum(regions.objectness >= named_from)))
@@ -111,10 +126,13 @@ class Recogniser:
         return self.detect(image, name, FAINT, named_from=min(self.threshold, STRONG))
 
     def stream(self, source: PathLike | int, *, fps: float | None = None) -> Iterator[Answer]:
-        """An answer for each frame, or for `fps` frames a second, of a video, an address or camera number `source`."""
+        """An answer for each frame, or for `fps` frames a second, of a video, an address or camera number `source`.
+
+        A model with zones gives one for each zone in turn.
+        """
         opened = source_of(source)
         for frame in opened.frames(fps):
-            yield self._answers([self.subject_of(frame, opened.name)], frame.time)[0]
+            yield from self._answers(self.subjects_of(frame, opened.name), frame.time)
 
     def track(self, source: PathLike | int, *, fps: float | None = None) -> Iterator[Tracked]:
         """Each frame's things with their track numbers, named by the frames so far. `source` is as for `stream`."""
@@ -133,9 +151,9 @@ class Recogniser:
         """The whole frame, no larger than the model has use for."""
         return frame.pixels(self.locator.decoded_side)
 
-    def subject_of(self, frame: Frame, name: object) -> np.ndarray:
-        """The part of a frame to answer for. A crop is copied, so that it does not hold on to the rest."""
-        return np.ascontiguousarray(likeliest(self.locator, self.pixels_of(frame), name))
+    def subjects_of(self, frame: Frame, name: object) -> np.ndarray:
+        """The parts of a frame to answer for. A crop is copied, so that it does not hold on to the rest."""
+        return np.stack(subjects(self.locator, self.pixels_of(frame), name))
 
     def graph(self, with_head: bool = True) -> "onnx.ModelProto":
         """All three parts as one ONNX graph."""
@@ -161,13 +179,15 @@ class Recogniser:
         """For one picture the vote costs NumPy more than the whole graph costs onnxruntime."""
         return open_session(self._naming_graph().SerializeToString(), self.embedder.device, spin=True)
 
-    def _answers(self, subjects: Iterable[np.ndarray], time: float | None = None) -> list[Answer]:
+    def _answers(self, pictures: Iterable[np.ndarray], time: float | None = None) -> list[Answer]:
         answers = []
-        for batch in self.embedder.inputs(subjects):
+        zones = cycle(self.zones or [None])
+        for batch in self.embedder.inputs(pictures):
             embeddings, scores, confidence, labels = self._session.run(OUTPUTS, {self.embedder.input_name: batch})
             for at, label in enumerate(labels.tolist()):
                 name = None if label == UNKNOWN else self.classes[label]
-                answers.append(Answer(name, float(confidence[at]), self.head.ranking(embeddings[at], scores[at]), time))
+                ranking = self.head.ranking(embeddings[at], scores[at])
+                answers.append(Answer(name, float(confidence[at]), ranking, time, next(zones)))
         return answers
 
 
@@ -179,5 +199,5 @@ def load(
     loaded.require_classes()
     recogniser = Recogniser.of(loaded, device, crop, threshold)
     # Reads every file now, and makes the first call quick.
-    recogniser(staged(recogniser.locator, np.zeros((32, 32, 3), np.uint8)))
+    (recogniser.states if recogniser.zones else recogniser)(recogniser.locator.staged(np.zeros((32, 32, 3), np.uint8)))
     return recogniser

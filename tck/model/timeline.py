@@ -2,14 +2,15 @@
 
 import dataclasses
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, cycle, islice, tee
+from operator import itemgetter
+from typing import Any
 
 import numpy as np
 
 from tck.base.progress import Progress, silent
-from tck.heads.head import Head
 from tck.media.source import Source
 from tck.model.recogniser import Recogniser
 
@@ -25,6 +26,7 @@ class Moment:
     confidence: float
     time: float = 0.0
     shot: int = 0
+    zone: str | None = None
 
 
 @dataclass(frozen=True)
@@ -33,26 +35,47 @@ class Segment:
     end: float
     label: str | None
     confidence: float
+    zone: str | None = None
 
 
-def moments_of(head: Head, embeddings: np.ndarray) -> list[Moment]:
-    found = head.vote(embeddings)
-    return [*map(Moment, embeddings, found.scores, found.confidence.tolist())]
+@dataclass
+class Run:
+    """A segment that has not ended."""
+
+    start: float
+    label: str | None
+    total: float = 0.0  # of its frames' confidences
+    count: int = 0
+
+    def until(self, end: float, zone: str | None) -> Segment:
+        return Segment(self.start, end, self.label, self.total / self.count, zone)
+
+
+def moments_of(recogniser: Recogniser, embeddings: np.ndarray) -> list[Moment]:
+    """Of one frame after another, and within a frame of each zone."""
+    found = recogniser.head.vote(embeddings)
+    votes = zip(embeddings, found.scores, found.confidence.tolist(), cycle(recogniser.zones or [None]))
+    return [Moment(embedding, scores, confidence, zone=zone) for embedding, scores, confidence, zone in votes]
 
 
 def follow(
     recogniser: Recogniser, source: Source, fps: float, seconds: float, progress: Progress = silent
 ) -> Iterator[Moment]:
     """Smoothed over `seconds` around each frame, within its shot, as far as the source can wait for what follows."""
-    samples = source.samples(fps, lambda frame: recogniser.subject_of(frame, source.name), progress)
+    count = len(recogniser.zones) or 1
+    # A sample is one picture, so a frame's zones stand one above the other in it.
+    samples = source.samples(fps, lambda frame: np.vstack([*recogniser.subjects_of(frame, source.name)]), progress)
 
-    def moments() -> Iterator[Moment]:
+    def frames() -> Iterator[list[Moment]]:
         while batch := list(islice(samples, BATCH if source.lookahead else 1)):
-            embeddings = recogniser.embedder.embed(sample.picture for sample in batch)
-            for moment, sample in zip(moments_of(recogniser.head, embeddings), batch, strict=True):
-                yield dataclasses.replace(moment, time=sample.time, shot=sample.shot)
+            embeddings = recogniser.embedder.embed(part for each in batch for part in np.split(each.picture, count))
+            moments = iter(moments_of(recogniser, embeddings))
+            for sample in batch:
+                yield [dataclasses.replace(each, time=sample.time, shot=sample.shot) for each in islice(moments, count)]
 
-    return smoothed(moments(), seconds / 2, min(seconds / 2, source.lookahead))
+    by_zone = (map(itemgetter(zone), copy) for zone, copy in enumerate(tee(frames(), count)))
+    settled = [smoothed(moments, seconds / 2, min(seconds / 2, source.lookahead)) for moments in by_zone]
+    return chain.from_iterable(zip(*settled, strict=True))
 
 
 def smoothed(moments: Iterable[Moment], behind: float, ahead: float) -> Iterator[Moment]:
@@ -76,23 +99,19 @@ def smoothed(moments: Iterable[Moment], behind: float, ahead: float) -> Iterator
     yield from map(settle, waiting)
 
 
-def merge_segments(frames: Iterable[tuple[float, str | None, float]], interval: float) -> Iterator[Segment]:
-    """Runs of one label among (time, label, confidence). Each ends where the next starts, the last a frame later."""
+def merge_segments(frames: Iterable[Mapping[str, Any]], interval: float) -> Iterator[Segment]:
+    """Runs of one label among `predict`'s records. Each ends where its zone's next starts, the last a frame later."""
     times = deque[float](maxlen=26)  # enough to tell how long the last frame lasts
-    current = None
-    start = total = 0.0
-    count = 0
-    for time, label, confidence in frames:
-        if count and label != current:
-            yield Segment(start, time, current, total / count)
-            count = 0
-        if not count:
-            current = label
-            start = time
-            total = 0.0
-        total += confidence
-        count += 1
-        times.append(time)
-    if count:
-        last_length = float(np.median(np.diff(times))) if len(times) > 1 else interval
-        yield Segment(start, times[-1] + last_length, current, total / count)
+    runs: dict[str | None, Run] = {}
+    for frame in frames:
+        zone = frame.get("zone")
+        if zone in runs and runs[zone].label != frame["label"]:
+            yield runs.pop(zone).until(frame["time"], zone)
+        run = runs.setdefault(zone, Run(frame["time"], frame["label"]))
+        run.total += frame["confidence"]
+        run.count += 1
+        if not times or times[-1] != frame["time"]:
+            times.append(frame["time"])
+    last_length = float(np.median(np.diff(times))) if len(times) > 1 else interval
+    for zone, run in runs.items():
+        yield run.until(times[-1] + last_length, zone)

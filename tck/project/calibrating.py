@@ -11,11 +11,12 @@ import numpy as np
 from tck.base.devices import Device
 from tck.base.progress import Progress, silent
 from tck.data.inputs import File
+from tck.data.zones import Crop
 from tck.errors import Remedy, TckError
 from tck.formats.sample import MarkedSample
 from tck.heads.calibrator import Calibrator, Trials
 from tck.heads.trials import as_if_untaught
-from tck.locate.locator import PRESENT, Crop
+from tck.locate.locator import PRESENT
 from tck.model.model import Model
 from tck.project.checking import check_of, evaluation_of, marks_of, vote_id, with_marks
 from tck.review.comparison import Comparison

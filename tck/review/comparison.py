@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import cv2
 import numpy as np
 
 from tck.base.devices import Device
@@ -66,7 +67,7 @@ class Comparison:
         """Neither model was given the labels of these `pictures`."""
         passed_over = {*old.classes} ^ {*new.classes}
         before, after = (on_tests(Recogniser.of(each, device), pictures, passed_over, progress) for each in (old, new))
-        return cls(old, new, before, after, np.arange(len(pictures)), name)
+        return cls(old, new, before, after, np.arange(before.pictures), name)
 
     @property
     def is_fair(self) -> bool:
@@ -77,8 +78,7 @@ class Comparison:
     def blind_named(self) -> tuple[int, int]:
         """Before and after. The frames are not those that training makes up."""
         frames = blind_frames(BLIND_SIDE, BLIND_FRAMES, seed=1)
-        recognisers = (Recogniser.of(model, "cpu") for model in (self.old, self.new))
-        before, after = (sum(bool(each.detect(frame, "").accepted.any()) for frame in frames) for each in recognisers)
+        before, after = (_named(Recogniser.of(model, "cpu"), frames) for model in (self.old, self.new))
         return before, after
 
     def with_threshold_carried(self) -> "Comparison":
@@ -151,6 +151,14 @@ class Comparison:
             "fell": sorted(fell, key=lambda entry: entry["after"] - entry["before"]),
             "worse": self.worse,
         }
+
+
+def _named(recogniser: Recogniser, frames: np.ndarray) -> int:
+    """How many get a name. Zones need a frame of their own shape."""
+    if recogniser.zones:
+        size = recogniser.locator.staged(frames[0]).shape[1::-1]
+        frames = np.stack([cv2.resize(frame, size) for frame in frames])
+    return sum(bool(recogniser.detect(frame, "").accepted.any()) for frame in frames)
 
 
 def table_of(summary: Mapping[str, Any]) -> list[tuple[str, str, str]]:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from tck.data.detections import Detections
+from tck.data.marks import Mark, Marks
 from tck.heads.calibrator import Calibrator
 from tck.review.matching import NO_MATCH, in_crowd, matches
 from tck.review.measures import COCO_LEVELS, VOC_LEVELS, auroc, average_precision, interval, mean
@@ -157,6 +158,14 @@ class Evaluation:
                 entry["average_precision"] = average_precision(scores, own, count, VOC_LEVELS)
             figures[self.classes[number]] = entry
         return figures
+
+
+def by_zone(marks: Marks, zones: Sequence[str]) -> list[tuple[int, Marks]]:
+    """Each zone that has a label counts as a picture of its own: its number, and its marks."""
+    labelled = (mark for mark in marks if mark.label)
+    return [
+        (at, (Mark(mark.label),)) for mark in labelled for at, zone in enumerate(zones) if mark.zone in (zone, None)
+    ]
 
 
 def evaluate(predicted: Sequence[Detections], true: Sequence[Detections]) -> Evaluation:

@@ -12,12 +12,13 @@ from tck.data.detections import Detections
 from tck.data.inputs import File, pictures_in
 from tck.data.pictures import photo_key
 from tck.data.sources import source_keys_of
+from tck.data.zones import Crop
 from tck.errors import OnError, TckError, skipping
-from tck.locate.locator import Crop, likeliest
+from tck.locate.locator import subjects
 from tck.media.images import thumbnail
 from tck.model.model import Model
 from tck.model.recogniser import Recogniser
-from tck.review.evaluation import Evaluation, evaluate
+from tck.review.evaluation import Evaluation, by_zone, evaluate
 
 log = logging.getLogger(__name__)
 NAMED = 3  # classes in a message
@@ -26,7 +27,7 @@ NAMED = 3  # classes in a message
 @dataclass(frozen=True)
 class Exam:
     model: Model
-    files: Sequence[File]  # one for each picture
+    files: Sequence[File]  # one for each picture, or for each zone of it that has a label
     thumbnails: Sequence[bytes]  # likewise, if they were asked for
     own: int  # of the pictures, that the model was given
     evaluation: Evaluation
@@ -61,16 +62,17 @@ def examine(
         log.warning("%s: has no picture of any of the model's classes. It has %s; the model %s.", name, theirs, ours)
     for file, image in counted(pictures_in(tests, on_error), len(tests), "Recognising", progress):
         with skipping(on_error):
-            predicted.append(recogniser.detect(image, file.path, down_to=0))
-            files.append(file)
-            true.append(Detections.true(file.marks, image.shape))
-            own += not own_keys.isdisjoint(
-                [photo_key(image), *([] if file.time is None else source_keys_of(file.path))]
-            )
-            if with_thumbnails:
-                thumbnails.append(
-                    thumbnail(image if file.has_boxes else likeliest(recogniser.locator, image, file.path))
-                )
+            found = recogniser.detect(image, file.path, down_to=0)
+            keys = [photo_key(image), *([] if file.time is None else source_keys_of(file.path))]
+            parts = by_zone(file.marks, recogniser.zones) if recogniser.zones else [(0, file.marks)]
+            is_shown_whole = file.has_boxes or not with_thumbnails
+            pictures = [image] if is_shown_whole else subjects(recogniser.locator, image, file.path)
+            for at, marks in parts:
+                predicted.append(found[[at]] if recogniser.zones else found)
+                files.append(file)
+                true.append(Detections.true(marks, image.shape))
+                own += not own_keys.isdisjoint(keys)
+                thumbnails += [thumbnail(pictures[at])] if with_thumbnails else []
     if not files:
         raise TckError(f"{name}: has no picture that could be used.")
     if own:

@@ -92,7 +92,7 @@ def _gaps(exam: Exam) -> Iterator[Gap]:
     if exam.model.locator_kind.finds and not exam.evaluation.has_boxes:
         remedy = "Only scenes with boxes show whether it finds things in the right place, and among others."
         yield Gap("its pictures have no boxes", remedy)
-    if exam.summary["count"] < FEWEST_THINGS or len(exam.files) < FEWEST_PICTURES:
+    if exam.summary["count"] < FEWEST_THINGS or len(set(exam.files)) < FEWEST_PICTURES:
         yield Gap("it is so small", f"Give {FEWEST_THINGS} things or more, in at least {FEWEST_PICTURES} pictures.")
     if untested := [name for name in exam.model.classes if name not in exam.summary["per_class"]]:
         yield Gap(f"it lacks {len(untested):,} of the classes", "Add pictures of these.", untested)

@@ -13,10 +13,11 @@ from tck.data.marks import Mark, Role, labels_of, with_labels
 from tck.data.runs import evenly, runs
 from tck.locate.boxes import without_room
 from tck.locate.cropping import Cropping
-from tck.locate.locator import likeliest
+from tck.locate.locator import likeliest, subjects
+from tck.locate.zones.relighting import relit
 from tck.model.model import Model
 from tck.model.recogniser import Recogniser
-from tck.review.evaluation import Evaluation, evaluate
+from tck.review.evaluation import Evaluation, by_zone, evaluate
 
 MOST_HELD_OUT = 160  # pictures: enough to show a fall of a few points, in a second or two
 MOST_COPIES = 6  # of one labelled picture, where there are few
@@ -53,13 +54,14 @@ def on_tests(recogniser: Recogniser, pictures: Collection, passed_over: Names[st
     true = []
     for row in counted(range(len(pictures)), len(pictures), "Comparing", progress):
         image = pictures.picture[row].image()
-        predicted.append(recogniser.detect(image, pictures.source[row], down_to=0))
+        found = recogniser.detect(image, pictures.source[row], down_to=0)
         marks = pictures.marks[row]
         if pictures.role[row] in (Role.THING, Role.OTHER):
             marks = tuple(map(Mark, pictures.names[row] or UNTAUGHT.classes))
-        true.append(
-            Detections.true(with_labels(marks, lambda name: None if name in passed_over else name), image.shape)
-        )
+        for at, own in by_zone(marks, recogniser.zones) if recogniser.zones else [(0, marks)]:
+            predicted.append(found[[at]] if recogniser.zones else found)
+            kept = with_labels(own, lambda name: None if name in passed_over else name)
+            true.append(Detections.true(kept, image.shape))
     return evaluate(predicted, true)
 
 
@@ -101,6 +103,9 @@ def _shown(
     recogniser: Recogniser, collection: Collection, row: int, mark: Mark, rng: np.random.Generator
 ) -> np.ndarray:
     image = collection.picture[row].image()
+    if recogniser.zones:  # they stay where they are, so only the light changes
+        zone = recogniser.zones.index(mark.zone) if mark.zone else 0
+        return relit(subjects(recogniser.locator, image, collection.source[row])[zone], rng)
     if mark.box:
         image = Cropping.of(recogniser.embedder.config).region(image, without_room(mark.box_in(image.shape)))
     height, width = image.shape[:2]

@@ -96,7 +96,7 @@ def fit(whole: Lesson) -> Fitted:
 
 def _tuned(solution: Solution, lesson: Lesson, padded: Examples) -> Fitted:
     """With the network's convolutions trained, on the lesson's examples and the decoys that they are `padded` with."""
-    centres = _centres(padded, solution.vectors(solution.views.plain))
+    centres = centres_of(padded, solution.vectors(solution.views.plain))
     # Colour alone would name most copies, and leave the convolutions nothing to learn.
     colourless = solution.network(with_colour=False)
     trainer = tune_convolutions(
@@ -118,11 +118,11 @@ def _enrolled(network: keras.Model, vectors: np.ndarray, lesson: Lesson) -> Fitt
     # A cascade makes another space, of which the trials say nothing; changed copies must serve there.
     probes = probes_of(network, lesson, np.arange(len(examples))) if config.scale else ()
     gallery = Gallery.enrol(examples, vectors, config.gallery.per_class, *probes)
-    classifier = np.pad(SHARPNESS * _centres(examples, vectors), ((0, 1), (0, 0)))
+    classifier = np.pad(SHARPNESS * centres_of(examples, vectors), ((0, 1), (0, 0)))
     return Fitted(network, gallery, example_pictures(examples, lesson.size), classifier)
 
 
-def _centres(examples: Examples, vectors: np.ndarray) -> np.ndarray:
+def centres_of(examples: Examples, vectors: np.ndarray) -> np.ndarray:
     """[embedding, classes], of unit length."""
     is_of_class = (examples.labels[:, :, None] == np.arange(len(examples.classes))).any(axis=1)
     return unit(is_of_class.T @ vectors).T.astype(np.float32)

@@ -1,0 +1,1 @@
+"""The default embedder of a model with zones."""

@@ -1,0 +1,141 @@
+"""Guessing the states of a fixed camera's unlabelled frames, a whole spell at a time.
+
+A spell is a run of one zone's frames with no sudden change, so it has one state however its light drifts. What varies
+within spells, and between a picture and its relit copies, is divided out. Each spell then takes the state whose centre
+is clearly nearest, and the centres move to the spells that they won (seeded k-means; Basu et al., 2002).
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+from scipy.special import softmax
+
+from tck.base.neighbours import Index, squared_distances, whitener
+from tck.data.examples import Examples
+
+SUDDEN = 0.5  # of the squared step that relighting makes, or that parts the nearest two states, whichever is less
+SHRINKAGES = (10.0, 20.0, 40.0)  # in mean variances; a guess is only as sure as the three agree
+ROUNDS = 6
+SHARPNESS = 8.0  # the log odds of a picture that lies on one state's centre, against the next state
+SURE = 0.9
+DECISIVE = 0.999  # frames that are this sure of different states are of different spells, however slow the change
+REAL_LIGHT = 2.0  # the weight of what varies within spells, beside what relighting varies
+ANCHOR = 0.4  # of a centre, that stays with the labelled pictures, so that a rare state is not drawn to a common one
+
+
+@dataclass(frozen=True)
+class Footage:
+    """A row for each real picture that may have a state: zone after zone, each in order of time."""
+
+    rows: np.ndarray  # of the examples
+    points: np.ndarray
+    means: np.ndarray  # of each picture and its copies
+    given: np.ndarray
+    follows: np.ndarray  # whether the row before is of the same zone and clip
+    relighting: np.ndarray  # from pictures to their copies
+
+    @classmethod
+    def of(cls, examples: Examples, vectors: np.ndarray) -> "Footage":
+        original = originals_of(examples)
+        rows = np.flatnonzero(~examples.is_copy & ~examples.is_other)
+        rows = rows[np.lexsort((rows, examples.zone[rows], examples.is_open[rows]))]
+        follows = (np.diff(examples.zone[rows], prepend=-2) == 0) & (np.diff(examples.clip[rows], prepend=-2) == 0)
+        follows &= examples.is_open[rows] & np.roll(examples.is_open[rows], 1)
+        copies = np.flatnonzero(examples.is_copy & ~examples.is_other)
+        family = np.concatenate([rows, copies])
+        means = _means(vectors[family], original[family], len(examples))[rows]
+        return cls(
+            rows, vectors[rows], means, examples.given[rows, 0], follows, vectors[copies] - vectors[original[copies]]
+        )
+
+    @cached_property
+    def seeds(self) -> np.ndarray:
+        """[states, features]"""
+        return _means(self.means[self.given >= 0], self.given[self.given >= 0], self.given.max() + 1)
+
+    @cached_property
+    def sudden(self) -> float:
+        """The squared step from which two pictures may be of different states."""
+        plain = _means(self.points[self.given >= 0], self.given[self.given >= 0], len(self.seeds))
+        return SUDDEN * min(float(np.median(np.sum(self.relighting**2, axis=1))), float(_gaps(plain).min()))
+
+
+def originals_of(examples: Examples) -> np.ndarray:
+    """For each row, that of the real picture which it is or which it follows."""
+    return np.maximum.accumulate(np.where(examples.is_copy, 0, np.arange(len(examples))))
+
+
+def with_guessed_states(examples: Examples, vectors: np.ndarray) -> Examples:
+    """A copy takes the guess for its picture."""
+    footage = Footage.of(examples, vectors)
+    steps = np.sum(np.diff(footage.points, axis=0, prepend=0) ** 2, axis=1)
+    starts = ~footage.follows | (steps > footage.sudden)
+    alone = _chances(footage, np.arange(len(starts)), SHRINKAGES[1])
+    spells = np.cumsum(starts | _slow_changes(alone)) - 1
+    chances = np.mean([_chances(footage, spells, shrinkage) for shrinkage in SHRINKAGES], axis=0)
+    reached = np.full(len(examples), -1)
+    sureness = np.zeros(len(examples))
+    sureness[footage.rows] = chances.max(axis=1)
+    reached[footage.rows] = np.where(chances.max(axis=1) > SURE, chances.argmax(axis=1), -1)
+    original = originals_of(examples)
+    return examples.with_reach(reached[original], sureness[original])
+
+
+def _slow_changes(chances: np.ndarray) -> np.ndarray:
+    """Cuts on both sides of the frames between two decisive ones that differ, as when a door is filmed opening."""
+    decisive = np.flatnonzero(chances.max(axis=1) > DECISIVE)
+    differs = np.diff(chances[decisive].argmax(axis=1)) != 0
+    cuts = np.zeros(len(chances), bool)
+    cuts[decisive[:-1][differs] + 1] = cuts[decisive[1:][differs]] = True
+    return cuts
+
+
+def _chances(footage: Footage, spells: np.ndarray, shrinkage: float) -> np.ndarray:
+    """[pictures, states]"""
+    count = spells.max() + 1
+    middles = _means(footage.points, spells, count)
+    drift = footage.points - middles[spells]
+    light = _scatter(footage.relighting) / 2 + REAL_LIGHT * drift.T @ drift / max(len(drift) - count, 1)
+    answers = _answers(footage, spells)
+    centres = footage.seeds
+    scatter = light
+    for _ in range(ROUNDS):
+        matrix = whitener(scatter, shrinkage)
+        distances = squared_distances(middles @ matrix, centres @ matrix)
+        # In units of the gap between the nearest two centres, so that two like states can be told apart too.
+        first, second = np.argsort(distances, axis=1)[:, :2].T
+        chances = softmax(-SHARPNESS * distances / _gaps(centres @ matrix)[first, second, None], axis=1)
+        chances = np.where(answers.any(axis=1, keepdims=True), answers, chances)[spells]
+        is_sure = chances.max(axis=1) > SURE
+        states = chances.argmax(axis=1)[is_sure]
+        centres = ANCHOR * footage.seeds + (1 - ANCHOR) * _means(footage.means[is_sure], states, len(centres))
+        scatter = light + _scatter(footage.means[is_sure] - centres[states])
+    return np.asarray(chances)
+
+
+def _answers(footage: Footage, spells: np.ndarray) -> np.ndarray:
+    """[spells, states]: whether a picture of that state, and none of another, could be one of the spell's own."""
+    answers = np.zeros((spells.max() + 1, len(footage.seeds)), bool)
+    labelled = np.flatnonzero(footage.given >= 0)
+    gaps, nearest = (found[:, 0] for found in Index(footage.points[labelled], "brute").nearest(footage.points))
+    is_near = gaps < footage.sudden / 2
+    answers[spells[is_near], footage.given[labelled[nearest[is_near]]]] = True
+    answers &= answers.sum(axis=1, keepdims=True) == 1
+    answers[spells[labelled]] = footage.given[labelled, None] == np.arange(answers.shape[1])
+    return answers
+
+
+def _means(values: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
+    shares = (1 / np.bincount(groups)[groups]).astype(np.float32)
+    return np.asarray(sparse.csr_array((shares, (groups, np.arange(len(groups)))), (count, len(groups))) @ values)
+
+
+def _scatter(departures: np.ndarray) -> np.ndarray:
+    return np.asarray(departures.T @ departures / len(departures))
+
+
+def _gaps(centres: np.ndarray) -> np.ndarray:
+    """The squared distance between each two, and none from itself."""
+    return np.maximum(squared_distances(centres, centres), 1e-9) + np.diag(np.full(len(centres), np.inf))

@@ -1,0 +1,1 @@
+"""The Locator of a fixed camera's zones, and the examples that it makes for the embedder."""

@@ -11,7 +11,7 @@ ANSWERS = (
     "To answer, list them in a table of path,label,time; an answer labels its whole track. Then run: tck retrain "
     "{model} ANSWERS, which first tests this change on them. Give those that show none of your things with --other."
 )
-BOXES = "To get them as pictures, with boxes to correct, run tck suggest on the same footage."
+AS_PICTURES = "To get them as pictures, with a table to fill in, run tck suggest on the same footage."
 
 
 @click.command()
@@ -52,7 +52,7 @@ def _say_questions(questions: list[dict[str, Any]], model: str) -> None:
     say("Most worth an answer, with those first on which the two models disagree")
     for question in questions:
         moment = "" if question["time"] is None else f" at {question['time']:g} s"
-        say(
-            f"  {question['path']}{moment}: was {question['before'] or 'unknown'}, now {question['guess'] or 'unknown'}"
-        )
-    say(BOXES if "objects" in questions[0] else ANSWERS.format(model=model))
+        zone = f", {question['zone']}" if "zone" in question else ""
+        before, now = (question[key] or "unknown" for key in ("before", "guess"))
+        say(f"  {question['path']}{moment}{zone}: was {before}, now {now}")
+    say(AS_PICTURES if {"objects", "zone"} & questions[0].keys() else ANSWERS.format(model=model))

@@ -23,6 +23,8 @@ def summary_line(facts: dict[str, Any]) -> str:
         return "no classes yet; tck suggest picks frames to label, and tck add enrols them."
     others = f", and {facts['other_pictures']} pictures of other things" if facts["other_pictures"] else ""
     footage = f"; labels reach {facts['labelled_frames']} of {facts['frames']} frames" if facts["frames"] else ""
+    if zones := facts["zones"]:
+        return f"{len(facts['classes'])} states, in {len(zones)} zone{'s' * (len(zones) > 1)}{others}{footage}."
     return f"{len(facts['classes'])} classes{' to find' * facts['finds']}{others}{footage}."
 
 
@@ -56,6 +58,8 @@ def info(model: str, as_json: bool) -> None:
     for name, reason in facts["dropped_changes"].items():
         if facts["config"]["augment"][name]:  # else it was switched off
             say(f"            It was not taught to overlook {OVERLOOKED[name]}, since {reason}.")
+    if facts["zones"]:
+        say(f"Zones:      {', '.join(facts['zones'])}")
     say(f"Threshold:  {facts['threshold']:.3f}")
     if facts["test_pictures"]:
         say(f"Tests:      {facts['test_pictures']} pictures, on which each change is compared")

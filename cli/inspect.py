@@ -5,7 +5,7 @@ import click
 
 import tck
 
-from .console import Skipped, json_option, progress, say, say_json
+from .console import Skipped, json_option, progress, say, say_json, zone_options
 
 REASONS = {"rate": "above 12 a second", "idle": "unchanged", "fade": "in a fade", "blank": "blank"}
 
@@ -15,6 +15,7 @@ REASONS = {"rate": "above 12 a second", "idle": "unchanged", "fade": "in a fade"
 @click.option("--video", multiple=True, metavar="PATH", help="Read this as footage, as train --video does. Repeatable.")
 @click.option("--find", is_flag=True, help="Read boxes, or cut each labelled thing out, as train --find does.")
 @click.option("--empty", multiple=True, metavar="PATH", help="For --find: the scene with nothing in it.")
+@zone_options
 @click.option("--sheet", metavar="FILE", help="Write a contact sheet, a row a shot or class, as .png or .jpg.")
 @click.option("--size", type=int, metavar="PIXELS", help="The training size.  [default: 128]")
 @click.option("--config", metavar="FILE", help="The settings that training will get, as TOML.")

@@ -27,7 +27,7 @@ def suggest(model: str, n: int | None, as_json: bool, **options: Any) -> None:
         for record in records:
             say_json(record)
         return
-    say(f"Wrote {len(records)} frames to {options['output']}.")
+    say(f"Wrote {len({record['image'] for record in records})} frames to {options['output']}.")
     if options["random"]:
         say(f"In {Path(options['output'], 'check.csv')}, from the top down, write yes or no under 'right'.")
         say(f"Then run: tck calibrate {model} {options['output']}")
@@ -36,5 +36,10 @@ def suggest(model: str, n: int | None, as_json: bool, **options: Any) -> None:
         say(f"In {Path(options['output'], 'boxes.csv')}, label right boxes, delete wrong ones and add missed ones.")
         say("Where it found nothing, replace each ? with a box's edge, or clear them if nothing is there.")
         say("Then give that table to tck retrain; or to tck add, which corrects only names, at once.")
+    elif records and "zone" in records[0]:
+        if (marked := Path(options["output"], "marked")).exists():
+            say(f"The zones to label are drawn in {marked}.")
+        table = Path(options["output"], "labels.csv")
+        say(f"Fill in the labels of {table}, and leave a hidden zone's blank. Then run: tck retrain {model} {table}")
     elif records:
         say(f"Fill in {Path(options['output'], 'labels.csv')} or drag them into class folders; then run tck add.")

@@ -201,7 +201,7 @@ class StatesNetwork(Section):
 
 
 class StatesGallery(GalleryConfig):
-    per_class: Count | None = 128
+    per_class: Count | None = 192
 
 
 class StatesConfig(Config):

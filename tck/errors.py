@@ -15,7 +15,7 @@ class Remedy(Enum):
     CLEAR_CACHE = "Or run tck cache --clear."
     DROP_FOOTAGE = "Drop --video or --features."
     EXPORT_EXACTLY = "Drop --int8."
-    GIVE_ZONES = "Train with --zones, and the settings file that has their corners."
+    GIVE_ZONES = "Give --zones, with the settings file that has their corners."
     LIST_CLASSES = "tck info lists the model's classes."
     LOWER_RATE = "Lower training.learning_rate."
     MERGE_CLASSES = "If they are one, tck rename merges them."

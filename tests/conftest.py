@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tomli_w
 from click.testing import CliRunner
 from filelock import FileLock
 from PIL import Image
@@ -24,9 +25,11 @@ from tck.data.examples import Examples
 from tck.data.pictures import Picture
 from tck.embedders import KINDS
 from tck.embedders.weights import imagenet_weights
+from tck.formats.cells import write_table
 from tck.media.encode import writing_video
 from tck.rendered import tabletop
 from tck.rendered.turntable import Block, film, photograph
+from tools.door import CROP, write_door
 
 if os.environ.get("PYTEST_XDIST_WORKER"):  # a core each; threads that wait for each other would waste both
     os.environ |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "TF_NUM_INTRAOP_THREADS"), "1")
@@ -182,6 +185,29 @@ def train_finder(root, run):
     run("train", *sources, "--find", "--config", root / "small.toml", "-o", root / "model")
 
 
+@pytest.fixture(scope="session")
+def door(run, once, weights):
+    """A folder with frames of a rendered door, and a model of its two halves, each a zone, trained on them."""
+    return once("door", lambda root: train_door(root, run))
+
+
+def train_door(root, run):
+    write_door(root, unlabelled_days=1)
+    left, top, width, height = CROP
+    halves = {"left": left, "右": left + width // 2}
+    zones = [
+        {"name": name, "points": [[x, top], [x + width // 2, top], [x + width // 2, top + height], [x, top + height]]}
+        for name, x in halves.items()
+    ]
+    (root / "watch.toml").write_text(tomli_w.dumps({"camera": [{"source": "${UNSET}", "zone": zones}]}), "utf-8")
+    for part in ("labelled", "test"):
+        frames = sorted((root / part).rglob("*.jpg"))
+        rows = [[file.relative_to(root).as_posix(), zone, file.parent.name] for file in frames for zone in halves]
+        write_table(root / f"{part}.csv", [["path", "zone", "label"], *rows])
+    sources = (root / "labelled.csv", "--unlabelled", root / "unlabelled", "--zones", root / "watch.toml")
+    assert "2 states, in 2 zones" in run("train", *sources, "-o", root / "model").stdout
+
+
 @pytest.fixture
 def own_model(model, tmp_path):
     return shutil.copytree(model, tmp_path / "model")
@@ -286,6 +312,9 @@ def trained(files, model, tiny_backbone, once):
     settings = {
         "descriptors": lambda: by_hand,
         "backbone": lambda: {**small, "backbone": tiny_backbone("resnet")},
+        "states": lambda: {
+            "zones": {"size": (96, 96), "zone": [{"name": "all", "points": [(0, 0), (96, 0), (96, 96), (0, 96)]}]}
+        },
         "paper": lambda: {"preset": "paper", "steps": 30},
         "convnet": lambda: {"steps": 100, "network": {"kind": "convnet", "width": 16}},
         "multi-label": lambda: {**small, "steps": 20, "multi_label": True, "network": {"kind": "convnet", "width": 8}},

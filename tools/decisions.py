@@ -34,7 +34,7 @@ def main() -> None:
 def blind_named(model: Path, photos: Path) -> list[int]:
     """At its own threshold and at none, and of how many frames."""
     files = media_under(photos)
-    frames = blind_frames([Image.open(file) for file in files[:: len(files) // BLIND_SCENES][:BLIND_SCENES]])
+    frames = blind_frames([Image.open(files[at * len(files) // BLIND_SCENES]) for at in range(BLIND_SCENES)])
     recognisers = (tck.load(model, threshold=threshold) for threshold in (None, 0))
     named = (sum(bool(each.detect(frame, "").accepted.any()) for frame in frames) for each in recognisers)
     return [*named, len(frames)]

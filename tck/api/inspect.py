@@ -12,6 +12,8 @@ from typing import Any
 import numpy as np
 
 from tck.api.inspect_finding import cut_strips, scene_records, scene_strips
+from tck.api.inspect_zones import zone_survey
+from tck.api.zones import GivenZones
 from tck.base.files import PathLike, as_paths, check_writable
 from tck.base.progress import Progress, counted, silent
 from tck.config import Config, changed
@@ -21,6 +23,7 @@ from tck.data.ingest import Clip
 from tck.data.inputs import File
 from tck.data.marks import Role
 from tck.data.runs import evenly, runs
+from tck.data.zones import Crop
 from tck.errors import OnError, TckError, skipping
 from tck.formats.boxes import read_parts, subsets_in
 from tck.formats.cells import TABLE_SUFFIXES
@@ -28,6 +31,7 @@ from tck.formats.drawn import Row
 from tck.formats.labelled import group_rows, read_rows, table_in
 from tck.formats.layouts import opened
 from tck.formats.resolve import file_of, resolve_inputs
+from tck.formats.zone_rows import require_no_zones
 from tck.locate.fixed import WholeFrame
 from tck.media.images import fit, framed, read_image, stored_size
 from tck.media.paths import clips_under, frames_in, is_image, media_under
@@ -44,6 +48,8 @@ def inspect(
     video: PathLike | Iterable[PathLike] = (),
     find: bool = False,
     empty: PathLike | Iterable[PathLike] = (),
+    crop: Crop | str | None = None,
+    zones: PathLike | None = None,
     sheet: PathLike | None = None,
     size: int | None = None,
     config: Config | None = None,
@@ -56,16 +62,21 @@ def inspect(
     With `find`, each labelled file is cut out: the sheet shows its outline, `uncut` says why it gave none, and
     `doubt` why its outline needs a look.
     A picture from a file of boxes has its `split` and its `objects`, which the sheet draws.
+    With a `crop` or `zones`, each labelled frame has the states of its `zones`, which the sheet shows straightened.
     """
     config = changed(config or Config(), {} if size is None else {"size": size})
     if sheet:
         check_writable(Path(sheet))
     survey = Survey(config, bool(sheet), on_error, progress)
     empties = resolve_inputs(None, empty=empty, scenes=True).files
+    given = GivenZones.of(crop, zones)
     with trimming():
         for path in as_paths(paths):
             with skipping(on_error):
-                survey.add_labelled(path, find or bool(empties), empties)
+                if given:
+                    survey.add_zones(path, given)
+                else:
+                    survey.add_labelled(path, find or bool(empties), empties)
         for path in as_paths(video):
             with skipping(on_error):
                 survey.strips += survey.describe(clips_under(path), [])[0]
@@ -86,10 +97,17 @@ class Survey:
     labels: list[Record] = field(default_factory=list)
     strips: list[Strip] = field(default_factory=list)
 
+    def add_zones(self, path: Path, given: GivenZones) -> None:
+        records, summary, strips = zone_survey(path, given, self.on_error)
+        self.files += records
+        self.labels.append(summary)
+        self.strips += strips
+
     def add_labelled(self, path: Path, find: bool, empties: Sequence[File]) -> None:
         scenes = read_parts(path, self.on_error) if find else None
         if scenes is None:
             files, rows = _contents(path, find)
+            require_no_zones(rows, path)
         else:
             rows = [row for part in scenes.values() for row in part.unboxed]
             files = list(dict.fromkeys(row.path for row in rows))

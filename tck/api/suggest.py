@@ -22,6 +22,7 @@ from tck.formats.cells import write_table
 from tck.formats.labelled import TABLE_NAME
 from tck.formats.resolve import resolve_inputs
 from tck.formats.sample import HIDDEN, write_sample
+from tck.locate import zones_of
 from tck.media.annotate import Caption, caption_of, captioned
 from tck.media.paths import is_stray
 from tck.model.model import load_model
@@ -34,6 +35,7 @@ Record = dict[str, Any]
 BOX_TABLE = "boxes.csv"
 SHOWN_SIDE = 640  # pixels, up to which a small picture is enlarged, so that its caption does not hide it
 MARKED = "marked"  # the folder of copies with the boxes drawn on them
+ASKED = "#cf222e"
 
 
 def suggest(
@@ -62,17 +64,22 @@ def suggest(
         given = gather(inputs, loaded.keeping, progress)
         records = (random_answers if random else questions)(loaded, given, n, device, progress)
     if len(records) < n:
-        log.warning("The footage has only %d distinct frames, not the %d asked for.", len(records), n)
+        what = "looks that have no label" if loaded.config.get("zones") and not random else "distinct frames"
+        log.warning("The footage has only %d %s, not the %d asked for.", len(records), what, n)
 
+    names: dict[tuple[str, float | None], str] = {}  # several zones of one frame share its picture
     for rank, record in enumerate(records, 1):
         record.pop("track", None)
         stem = re.sub(r"[^\w-]+", "_", Path(record["path"]).stem)[:40]
         moment = "" if record["time"] is None else f"-{record['time']:.2f}s"
-        record["image"] = str(folder / f"{rank:0{len(str(len(records)))}}-{stem}{moment}.jpg")
+        name = f"{rank:0{len(str(len(records)))}}-{stem}{moment}.jpg"
+        record["image"] = str(folder / names.setdefault((record["path"], record["time"]), name))
     with replacing(folder) as draft:
         draft.mkdir()
         if random:
             _write_sample(draft, records, vote_id(loaded), progress)
+        elif len(zones_of(loaded.config)) > 1:
+            _write_zones(draft, records, progress)
         else:
             _write_questions(draft, records, progress)
     return [{key: value for key, value in record.items() if key not in HIDDEN} for record in records]
@@ -81,7 +88,7 @@ def suggest(
 def _pictures(records: list[Record], progress: Progress) -> Iterator[tuple[Record, str, np.ndarray]]:
     """Each with its record, and the name that it is to be saved under."""
     by_file = {File(record["path"], Role.UNLABELLED, time=record["time"]): record for record in records}
-    for file, image in counted(pictures_in(by_file), len(records), "Writing frames", progress):
+    for file, image in counted(pictures_in(by_file), len(by_file), "Writing frames", progress):
         yield by_file[file], Path(by_file[file]["image"]).name, image
 
 
@@ -95,6 +102,17 @@ def _write_questions(folder: Path, records: list[Record], progress: Progress) ->
             (folder / MARKED).mkdir(exist_ok=True)
             captioned(image, captions).save(folder / MARKED / name, quality=90)
     write_table(folder / (BOX_TABLE if has_boxes else TABLE_NAME), (_box_rows if has_boxes else _label_rows)(records))
+
+
+def _write_zones(folder: Path, records: list[Record], progress: Progress) -> None:
+    """A marked copy of each frame shows which of its zones are asked about."""
+    (folder / MARKED).mkdir()
+    for first, name, image in _pictures(records, progress):
+        Image.fromarray(image).save(folder / name, quality=97, subsampling=0)
+        captions = [Caption(each["zone"], each["box"], ASKED) for each in records if each["image"] == first["image"]]
+        captioned(image, captions).save(folder / MARKED / name, quality=90)
+    rows = ([Path(each["image"]).name, each["zone"], "", each["guess"], each["path"], each["time"]] for each in records)
+    write_table(folder / TABLE_NAME, [["path", "zone", "label", "guess", "source", "source_time"], *rows])
 
 
 def _write_sample(folder: Path, records: list[Record], model_id: str, progress: Progress) -> None:

@@ -64,9 +64,9 @@ def watch(
     settings = load_settings(Path(config) if config else None, flags)
     _check_places(settings, Path(model))
     watched = WatchedModel(Path(model), settings, device)
-    if watched.loaded.finds and not any(camera.line or camera.zone for camera in settings.camera):
+    if watched.loaded.kind == "find" and not any(camera.line or camera.zone for camera in settings.camera):
         log.warning("There is no line or zone, so nothing will be counted. Give --line, or a settings file.")
-    service = Service(watched, settings, settings.state or _usual_state(model, config, settings))
+    service = Service(watched, watched.loaded.settings, settings.state or _usual_state(model, config, settings))
     return _records(service, stop or threading.Event())
 
 

@@ -30,6 +30,7 @@ class Made:
     reached: int = -1  # the class that it is taken for, if its origin has no label
     sureness: float = 0.0
     zone: int = -1  # which of a fixed camera's it shows
+    in_new_light: bool = False  # whether its whole frame differs from the one before
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Examples(Rows):
         "origin": (np.int64, 0),
         "mark": (np.int32, -1),
         "zone": (np.int32, -1),
+        "in_new_light": (bool, False),
         "is_copy": (bool, False),
         "is_other": (bool, False),
         "reached": (np.int32, -1),
@@ -49,6 +51,7 @@ class Examples(Rows):
     origin: np.ndarray  # as in Made
     mark: np.ndarray
     zone: np.ndarray
+    in_new_light: np.ndarray
     is_copy: np.ndarray
     is_other: np.ndarray  # such a row has no label and takes none, and what lies nearest to it is unknown
     reached: np.ndarray  # the class that has spread to a row without a label of its own, or -1
@@ -83,6 +86,7 @@ class Examples(Rows):
         mark = np.array([each.mark for each in every], np.int32)
         columns["is_other"] = np.array([each.is_other for each in every], bool) | shows_other(collection)[origin]
         columns["zone"] = [each.zone for each in every]
+        columns["in_new_light"] = [each.in_new_light for each in every]
         columns["reached"] = [each.reached for each in every]
         columns["sureness"] = [each.sureness for each in every]
         names = _names_from(collection, origin, mark, columns["is_other"])

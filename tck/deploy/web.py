@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tck.deploy.web_runtime import BINARY, SCRIPT, runtime_files
 from tck.errors import TckError
+from tck.locate.zones.locator import Zones
 from tck.model.recogniser import Recogniser
 
 GRAPH_FILE = "model.onnx"
@@ -24,4 +25,7 @@ def write_page(folder: Path, recogniser: Recogniser) -> None:
     for asset in files("tck.deploy").joinpath("page").iterdir():
         (folder / asset.name).write_bytes(asset.read_bytes())
     # onnxruntime-web does not show a graph's metadata.
-    (folder / FACTS_FILE).write_text(json.dumps({"classes": recogniser.classes}), encoding="utf-8")
+    facts: dict[str, object] = {"classes": recogniser.classes}
+    if isinstance(locator := recogniser.locator, Zones):
+        facts["zones"] = [*zip(locator.zones, locator.map.boxes_in((1, 1)).tolist(), strict=True)]
+    (folder / FACTS_FILE).write_text(json.dumps(facts), encoding="utf-8")

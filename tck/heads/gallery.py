@@ -68,6 +68,7 @@ class Gallery:
         """What a Head is made of."""
         examples = self.examples
         narrowing = np.where(examples.pinned, np.float32(NARROWING), np.float32(1))
+        is_labelled = (examples.given[:, 0] >= 0) & ~(examples.is_copy & (examples.zone >= 0))  # relighting may blind
         return {
             "classes": examples.classes,
             "points": self.vectors[self.entries],
@@ -77,7 +78,7 @@ class Gallery:
             "narrowing": narrowing[self.entries],
             "others": self.vectors[self.others],
             "others_narrowing": narrowing[self.others],
-            "blind": unlike_labelled(self.blind, self.vectors[examples.given[:, 0] >= 0]),
+            "blind": unlike_labelled(self.blind, self.vectors[is_labelled]),
         }
 
     def _entries_by_members(self) -> dict[bytes, np.ndarray]:

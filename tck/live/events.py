@@ -5,7 +5,10 @@ import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Literal
+
+Kind = Literal["name", "find", "states"]
+"""Of a model, which decides what events it raises."""
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,20 @@ from pathlib import Path
 import numpy as np
 
 from tck.base.devices import Device, sharing_cores
+from tck.data.zones import ZoneMap
 from tck.errors import TckError, first_line
-from tck.live.events import Happening
+from tck.live.events import Happening, Kind
 from tck.live.renaming import Taught
-from tck.live.seeing import FindingViewer, NamingViewer, Viewer
+from tck.live.seeing import FindingViewer, NamingViewer, StateViewer, Viewer
 from tck.live.settings import CameraSettings, Settings
 from tck.model.exported import load_runnable
 from tck.model.recogniser import Recogniser
+
+VIEWERS: dict[Kind, Callable[[Recogniser, CameraSettings], Viewer]] = {
+    "name": NamingViewer,
+    "find": FindingViewer,
+    "states": StateViewer,
+}
 
 
 @dataclass(frozen=True)
@@ -22,14 +29,14 @@ class Loaded:
     recogniser: Recogniser
     learned: str
     taught: Taught
+    settings: Settings  # with the model's own zones, where they state none
 
     @property
-    def finds(self) -> bool:
-        return self.recogniser.locator.finds
+    def kind(self) -> Kind:
+        return "states" if self.recogniser.zones else "find" if self.recogniser.locator.finds else "name"
 
-    @property
-    def viewer_kind(self) -> Callable[[Recogniser, CameraSettings], Viewer]:
-        return FindingViewer if self.finds else NamingViewer
+    def viewer_for(self, camera: CameraSettings) -> Viewer:
+        return VIEWERS[self.kind](self.recogniser, camera)
 
 
 class WatchedModel:
@@ -51,9 +58,13 @@ class WatchedModel:
         self._judged = listing
         try:
             loaded = self._load()
-            if loaded.finds != self.loaded.finds:
-                raise TckError("One of the two models finds things and the other does not. Restart to change kinds.")
-            for shape in filter(None, shapes):
+            if loaded.kind != self.loaded.kind:
+                raise TckError(
+                    "The two models are of different kinds. Restart to change between naming, finding and states."
+                )
+            if loaded.settings != self.loaded.settings:
+                raise TckError("The two models have different zones. Restart to take up the new ones.")
+            for shape in filter(None, shapes if loaded.kind == "name" else ()):
                 loaded.recogniser.locator.locate(np.zeros((*shape, 3), np.uint8), "A camera's picture", None)
         except Exception as error:  # whatever is wrong with the new model, the old one goes on
             self.fault = str(error) if isinstance(error, TckError) else first_line(error)
@@ -73,7 +84,9 @@ class WatchedModel:
             recogniser = Recogniser.of(model, self._device, threshold=self._settings.threshold)
             # One answer reads and checks every file that answering needs, so none is needed again.
             recogniser.detect(recogniser.locator.staged(np.zeros((32, 32, 3), np.uint8)), self._path)
-        return Loaded(recogniser, model.learned, model.taught if finds else {})
+        zones = model.config.get("zones")
+        settings = self._settings.with_zones(ZoneMap.of(zones)) if zones else self._settings
+        return Loaded(recogniser, model.learned, model.taught if finds else {}, settings)
 
     def _listing(self) -> set[tuple[str, int, int]]:
         found = set()

@@ -1,8 +1,8 @@
 """Rules turn what is seen, frame after frame, into events. They know no clock but the frames', and no network."""
 
 import math
-from collections import Counter, deque
-from collections.abc import Hashable, Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from typing import Any, Protocol
 
 import cv2
@@ -13,10 +13,11 @@ from tck.live.events import Happening
 from tck.live.renaming import renamed_counts
 from tck.live.seeing import Seen
 from tck.live.settings import CameraSettings, LineSettings, ZoneSettings
+from tck.live.settling import Settler
+from tck.live.states import StateRule
 from tck.media.source import Sample
 from tck.media.stillness import changed_cells
 
-AGREEMENT = 0.8  # the share of frames that must agree for a value to have held; the rest are flicker
 LABEL_SECONDS = 0.5  # for which the whole picture's answer must hold
 STIR = 0.03  # the share of a zone that must change for something to be moving in it
 RESTLESS = 6  # a zone that never comes to rest, such as one on a belt, reports after this many times its `settle`
@@ -29,8 +30,10 @@ class Rule(Protocol):
     def update(self, seen: Seen) -> list[Happening]: ...
 
 
-def rules_of(camera: CameraSettings, totals: Mapping[str, Totals]) -> list[Rule]:
+def rules_of(camera: CameraSettings, totals: Mapping[str, Totals], has_states: bool) -> list[Rule]:
     """`totals` are those of the lines that have counted before, by name."""
+    if has_states:
+        return [StateRule(camera.zone), *(ZoneRule(zone) for zone in camera.zone if zone.expect is not None)]
     lines = [LineRule(line, totals.get(line.name, {})) for line in camera.line]
     return [*lines, *map(ZoneRule, camera.zone), LabelRule()]
 
@@ -62,27 +65,6 @@ class LineRule:
         back = self._crossed["back"]
         net = {label: forward[label] - back[label] for label in sorted(forward | back)}
         return {"counts": net, "unknown": self._unknown, "forward": dict(forward), "back": dict(back)}
-
-
-class Settler:
-    """Says whether a value has held for some seconds of one shot."""
-
-    def __init__(self, seconds: float) -> None:
-        self._seconds = seconds
-        self._recent = deque[tuple[float, Hashable]]()
-        self._shot = 0
-
-    def has_held(self, sample: Sample, value: Hashable) -> bool:
-        if sample.shot != self._shot:
-            self._recent.clear()
-        self._shot = sample.shot
-        self._recent.append((sample.time, value))
-        start = sample.time - self._seconds
-        while len(self._recent) > 1 and self._recent[1][0] <= start:
-            self._recent.popleft()
-        first_time, first_value = self._recent[0]
-        agreeing = sum(each == value for _, each in self._recent)
-        return first_time <= start and first_value == value and agreeing >= AGREEMENT * len(self._recent)
 
 
 class ZoneRule:

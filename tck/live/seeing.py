@@ -2,15 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import cv2
 import numpy as np
 
+from tck.data.zones import ZoneMap
 from tck.live.settings import CameraSettings, Outline
 from tck.locate.boxes import centres, window
 from tck.locate.locator import Regions
+from tck.locate.zones.locator import Zones
 from tck.media.source import Sample
 from tck.media.stillness import changed_cells
 from tck.media.video import Frame
@@ -19,6 +21,7 @@ from tck.model.following import Follower, Sighting
 from tck.model.recogniser import Recogniser
 
 DOUBT = 0.25  # an answer is unsure until its confidence is this share of the way from the threshold to 1
+VIEWED_SIDE = 640  # pixels; the live view and the kept clips need so many, however few the zones do
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,8 @@ class Seen:
     unsure: bool = False
     sightings: Sequence[Sighting] = ()  # the things that are tracked
     whole: Found | None = None  # the answer for the whole picture, from a model that gives one
+    states: Mapping[str, Found] = field(default_factory=dict)  # by the zone's name, from a model that has zones
+    classes: Sequence[str] = ()  # of that model
 
 
 class Viewer(ABC):
@@ -118,3 +123,39 @@ class NamingViewer(Viewer):
             zip(crops, as_found(self.recogniser.named(regions, len(crops))), strict=True)
         )
         return named.pop(()), named
+
+
+class StateViewer(Viewer):
+    """It straightens the camera's zones, which need not be those that the model was trained on."""
+
+    def __init__(self, recogniser: Recogniser, camera: CameraSettings) -> None:
+        super().__init__(recogniser, camera)
+        self._zones: Zones | None = None  # once it is known what size their points refer to
+
+    def change_model(self, recogniser: Recogniser) -> None:
+        self.recogniser = recogniser
+        self._zones = None
+
+    def look(self, frame: Frame) -> np.ndarray:
+        return frame.pixels(max(self._zones.decoded_side or 0, VIEWED_SIDE) if self._zones else None)
+
+    def see(self, sample: Sample) -> Seen:
+        zones = self.camera.zone
+        if self._zones is None:
+            zone_map = ZoneMap(
+                tuple(zone.name for zone in zones), tuple(zone.points for zone in zones), sample.shape[::-1]
+            )
+            self._zones = Zones(zone_map, self.recogniser.embedder.size)
+        regions = Regions(
+            self._zones.map.boxes_in(sample.shape), np.ones(len(zones)), self._zones.straightened(sample.picture)
+        )
+        things = as_found(self.recogniser.named(regions, len(zones)))
+        by_outline = {zone.points: thing for zone, thing in zip(zones, things, strict=True)}
+        return Seen(
+            sample,
+            things,
+            lambda outline: [by_outline[outline].label],
+            unsure=any(map(self._is_unsure, things)),
+            states=dict(zip(self._zones.zones, things, strict=True)),
+            classes=self.recogniser.classes,
+        )

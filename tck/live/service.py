@@ -130,7 +130,7 @@ class Service:
 
     def _describe_model(self) -> None:
         for sink in self._sinks:
-            sink.describe(self._model.loaded.recogniser.classes, self._model.loaded.finds)
+            sink.describe(self._model.loaded.recogniser.classes, self._model.loaded.kind)
 
 
 def _sinks_of(settings: Settings, state: Path) -> list[Sink]:

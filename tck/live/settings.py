@@ -20,6 +20,7 @@ from pydantic import (
 
 from tck.base.addresses import Address, is_address, shown
 from tck.config import Count, Positive, Section
+from tck.data.zones import ZoneMap
 from tck.errors import Remedy, TckError
 from tck.media.paths import existing
 from tck.media.stream import SCHEMES
@@ -92,6 +93,7 @@ class ZoneSettings(Section):
     points: Outline
     expect: dict[str, Annotated[int, Field(ge=0, strict=True)]] | None = None
     settle: Annotated[float, Field(gt=0, le=600)] = 1.5  # seconds
+    hold: Annotated[float, Field(ge=0, le=86400)] = 10.0  # seconds for which a state outlasts being hidden
 
     @model_validator(mode="after")
     def _has_area(self) -> Self:
@@ -162,6 +164,20 @@ class Settings(Section):
     def _names_differ(self) -> Self:
         _check_distinct("cameras", self.camera)
         return self
+
+    def with_zones(self, zones: ZoneMap) -> Self:
+        """A model's own, for each camera that states none. The same ones keep the size that they were drawn at."""
+        own = tuple(
+            ZoneSettings(name=name, points=points) for name, points in zip(zones.names, zones.outlines, strict=True)
+        )
+
+        def completed(camera: CameraSettings) -> CameraSettings:
+            if not camera.zone:
+                return camera.model_copy(update={"zone": own, "size": zones.size})
+            is_same = all(zone.points in zones.outlines for zone in camera.zone)
+            return camera.model_copy(update={"size": zones.size}) if is_same and not camera.size else camera
+
+        return self.model_copy(update={"camera": tuple(map(completed, self.camera))})
 
     def check_model(self, classes: Sequence[str], finds: bool) -> None:
         for number, camera in enumerate(self.camera, 1):

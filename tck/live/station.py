@@ -48,7 +48,7 @@ class Station:
         send: Callable[[Event], None],
     ) -> None:
         self.camera = camera
-        self.source = source
+        self.source = source.as_stills() if model.loaded.kind == "states" else source
         self.online: bool | None = None  # until it is known
         self.seen: Seen | None = None
         self.answered = 0  # frames
@@ -58,8 +58,8 @@ class Station:
         self.zones: dict[str, Mapping] = {}
         self.events = Counter[str]()  # by type
         self._model = model
-        self._viewer = model.loaded.viewer_kind(model.loaded.recogniser, camera)
-        self._rules = rules_of(camera, counted.totals)
+        self._viewer = model.loaded.viewer_for(camera)
+        self._rules = rules_of(camera, counted.totals, model.loaded.kind == "states")
         self._counted = counted
         self._taught = counted.taught
         self._keeper = keeper
@@ -79,6 +79,7 @@ class Station:
                         self._set_online(True)
                         self._answer(arrival)
             if not stop.is_set():
+                self._warn_of_silence()
                 self._set_online(False, "has ended.")
         finally:
             if self._keeper:
@@ -111,15 +112,25 @@ class Station:
             details = happening.details
             if happening.type == "crossed":
                 self.lines = self.lines | {details["line"]: details}
-            if happening.type == "zone":
-                self.zones = self.zones | {details["zone"]: details}
-            self.tell(dataclasses.replace(happening, details={**details, "seconds": round(sample.time, 3)}), seen)
+            if "zone" in details:
+                self._note_zone(happening)
+            moment = {"seconds": round(sample.time, 3)} | (
+                {"path": sample.still} if sample.still and seen.states else {}
+            )
+            self.tell(dataclasses.replace(happening, details={**details, **moment}), seen)
         self.seen = seen
         self.answered += 1
         self.last_answer = time.monotonic()
         self.delay = time.time() - sample.arrived if sample.arrived else 0.0
         if self._keeper:
             self._keeper.see(seen)
+
+    def _note_zone(self, happening: Happening) -> None:
+        details = happening.details
+        if happening.type == "label":  # its counts are of the whole camera
+            label = details["label"]
+            details = {**details, "counts": {} if label is None else {label: 1}, "unknown": int(label is None)}
+        self.zones = self.zones | {details["zone"]: {**self.zones.get(details["zone"], {}), **details}}
 
     def _follow_names(self, taught: Taught) -> None:
         """A class that has been renamed takes its totals with it."""
@@ -130,6 +141,12 @@ class Station:
             if isinstance(rule, LineRule):
                 rule.rename(names)
         self._counted.remember(self.lines, taught)
+
+    def _warn_of_silence(self) -> None:
+        if self._model.loaded.kind != "find" and not self.events["label"] + self.events["zone"]:
+            log.warning(
+                "%s: no answer held for long enough to count. For separate photos, use tck predict.", self.source.name
+            )
 
     def _warn_of_strays(self, shape: tuple[int, int]) -> None:
         lines = [(line.name, line.points) for line in self.camera.line]

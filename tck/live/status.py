@@ -4,7 +4,7 @@ import base64
 import io
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -117,6 +117,10 @@ def _is_answering(station: Station) -> bool:
     return bool(station.online) and time.monotonic() - station.last_answer < STUCK_SECONDS + 1 / station.camera.fps
 
 
+def _coloured(zone: Mapping[str, Any] | None) -> Mapping[str, Any] | None:
+    return {**zone, "colour": colour_of(zone["label"])} if zone and "label" in zone else zone
+
+
 def camera_view(station: Station) -> dict[str, Any]:
     camera = station.camera
     view: dict[str, Any] = {
@@ -126,7 +130,8 @@ def camera_view(station: Station) -> dict[str, Any]:
             {"name": each.name, "points": each.points, "last": station.lines.get(each.name)} for each in camera.line
         ],
         "zones": [
-            {"name": each.name, "points": each.points, "last": station.zones.get(each.name)} for each in camera.zone
+            {"name": each.name, "points": each.points, "last": _coloured(station.zones.get(each.name))}
+            for each in camera.zone
         ],
     }
     if seen := station.seen:
@@ -137,6 +142,6 @@ def camera_view(station: Station) -> dict[str, Any]:
         view["size"] = seen.sample.shape[::-1]
         view["things"] = [
             {"label": thing.label, "box": thing.box, "track": thing.track, "colour": colour_of(thing.label)}
-            for thing in seen.things
+            for thing in (() if seen.states else seen.things)
         ]
     return view

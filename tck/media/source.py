@@ -21,6 +21,7 @@ from tck.media.video import Frame, sampled_frames
 
 log = logging.getLogger(__name__)
 
+STILL_SECONDS = 60.0  # that each picture in a fixed camera's folder is taken to last
 Look = Callable[[Frame], np.ndarray]
 """Takes from a frame the pixels that the caller wants."""
 
@@ -39,6 +40,7 @@ class Sample:
     time: float  # seconds since the first frame
     shot: int = 0  # rises at each cut and each gap: nothing is known to carry on from one shot to the next
     arrived: float | None = None  # by the wall clock, where the frame was waited for
+    still: str | None = None  # the file, in a folder of stills
 
     @property
     def scale(self) -> np.ndarray:
@@ -80,6 +82,10 @@ class Source(ABC):
         arrivals = self._arrivals(_rate(fps), silent, stop)
         return self._in_shots((each for each in arrivals if isinstance(each, Outage) or doze.takes(each)), look)
 
+    def as_stills(self) -> "Source":
+        """For a fixed camera, whose folders hold frames that are minutes apart."""
+        return self
+
     @abstractmethod
     def _arrivals(self, rate: float, progress: Progress, stop: threading.Event) -> Iterator[Frame | Outage]: ...
 
@@ -91,7 +97,7 @@ class Source(ABC):
                     yield arrival, None
                     continue
                 gaps += arrival.after_gap
-                sample = Sample(look(arrival), arrival.shape, arrival.time, gaps, arrival.arrived)
+                sample = Sample(look(arrival), arrival.shape, arrival.time, gaps, arrival.arrived, arrival.still)
                 yield sample, shots.small(sample.picture)
 
         number = shots.numbered_shots if self.lookahead else shots.numbered_at_once
@@ -115,6 +121,20 @@ class Recording(Source):
             if stop.is_set():
                 return
             yield frame
+
+    def as_stills(self) -> Source:
+        return Stills(self.path) if self.path.is_dir() else self
+
+
+class Stills(Recording):
+    """A folder in which each picture stands until the next, and so comes twice: when it begins, and when it ends."""
+
+    lookahead = 0.0
+
+    def _arrivals(self, rate: float, progress: Progress, stop: threading.Event) -> Iterator[Frame]:
+        for number, frame in enumerate(super()._arrivals(math.inf, progress, stop)):
+            yield dataclasses.replace(frame, time=number * STILL_SECONDS)
+            yield dataclasses.replace(frame, time=(number + 1) * STILL_SECONDS - 1)
 
 
 def _rate(fps: float | None) -> float:

@@ -47,6 +47,7 @@ class Frame:
     converter: VideoReformatter | None = None
     after_gap: bool = False  # frames before it were damaged or are missing
     arrived: float | None = None  # by the wall clock, for a frame that was waited for
+    still: str | None = None  # the file, for one from a folder
 
     def pixels(self, longest: int | None = None) -> np.ndarray:
         """Upright RGB. With `longest`, the decoder may scale down to that first."""
@@ -145,7 +146,7 @@ class Reader:
             except TckError:
                 self.damaged = missed = True
                 continue
-            yield Frame(self.decoded, position / RATE, image.shape[:2], image, after_gap=missed)
+            yield Frame(self.decoded, position / RATE, image.shape[:2], image, after_gap=missed, still=str(path))
             missed = False
 
     def _file(self, path: Path) -> Iterator[Frame]:

@@ -117,7 +117,8 @@ def read_contents(
     columns.setdefault("answered", np.zeros(len(columns["key"]), bool))
     collection = Collection(classes, multi_label, **columns)
     columns = read_columns(read(EXAMPLES_FILE), open_pack)
-    columns.setdefault("zone", np.full(len(columns["key"]), -1, np.int32))
+    for name, (kind, usual) in Examples.COLUMNS.items():  # an earlier format lacks some
+        columns.setdefault(name, np.full(len(columns["key"]), usual, kind))
     examples = Examples(classes, multi_label, **columns)
     if examples.origin.max(initial=-1) >= len(collection):
         raise ValueError("an example comes from no picture")

@@ -146,6 +146,12 @@ def before_last(model: Model, action: str) -> Model | None:
     return open_state(model.folder, entries[0]["before"]) if entries and entries[0]["action"] == action else None
 
 
+def before_last_labels(model: Model) -> Model | None:
+    """The model as it was before the last change to its labels, if its history reaches back so far."""
+    states = (open_state(model.folder, entry["before"]) for entry in model.manifest.get("history", ()))
+    return next((state for state in states if state.is_trained and state.taught != model.taught), None)
+
+
 def check_files(model: Model) -> None:
     names = [name for name in model.manifest["files"] if name != EVENTS_FILE]  # people move logs away
     with ThreadPoolExecutor(CHECKED_AT_ONCE) as pool:

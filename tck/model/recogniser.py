@@ -90,7 +90,7 @@ class Recogniser:
     def states(self, image: Given, *, bgr: bool = False) -> dict[str, Answer]:
         """The answer for each zone of one whole frame, by the zone's name."""
         if not self.zones:
-            raise TckError("This model has no zones.", Remedy.GIVE_ZONES)
+            raise TckError("This model has no zones. Train one with a crop or with zones.")
         answers = self._answers(subjects(self.locator, as_rgb(image, bgr), name_of(image)))
         return dict(zip(self.zones, answers, strict=True))
 

@@ -20,6 +20,7 @@ from tck.errors import TckError
 from tck.heads.gallery import Gallery
 from tck.heads.trials import calibrated
 from tck.labels.spread import spread
+from tck.labels.states import with_labels_passed_on
 from tck.model.model import Model
 
 NEW_PROBES = 200  # of the pictures of one change, that the calibrator is tried on
@@ -42,7 +43,9 @@ def extended(model: Model, collection: Collection, device: Device = "auto", prog
     kept = np.flatnonzero(~_mistaken_for_backdrop(examples, vectors, collection, model.classes))
     examples = examples.take(kept)
     vectors = vectors[kept]
-    if model.config["gallery"]["spread"]:
+    if model.config["gallery"]["spread"] and model.config.get("zones"):
+        examples = with_labels_passed_on(examples, vectors)
+    elif model.config["gallery"]["spread"]:
         examples = spread(examples, vectors, keep=True)
     return enrolled(model, collection, examples, vectors=vectors)
 

@@ -39,9 +39,7 @@ class Segment:
 
 
 @dataclass
-class Run:
-    """A segment that has not ended."""
-
+class OpenSegment:
     start: float
     label: str | None
     total: float = 0.0  # of its frames' confidences
@@ -102,12 +100,12 @@ def smoothed(moments: Iterable[Moment], behind: float, ahead: float) -> Iterator
 def merge_segments(frames: Iterable[Mapping[str, Any]], interval: float) -> Iterator[Segment]:
     """Runs of one label among `predict`'s records. Each ends where its zone's next starts, the last a frame later."""
     times = deque[float](maxlen=26)  # enough to tell how long the last frame lasts
-    runs: dict[str | None, Run] = {}
+    runs: dict[str | None, OpenSegment] = {}
     for frame in frames:
         zone = frame.get("zone")
         if zone in runs and runs[zone].label != frame["label"]:
             yield runs.pop(zone).until(frame["time"], zone)
-        run = runs.setdefault(zone, Run(frame["time"], frame["label"]))
+        run = runs.setdefault(zone, OpenSegment(frame["time"], frame["label"]))
         run.total += frame["confidence"]
         run.count += 1
         if not times or times[-1] != frame["time"]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,6 @@ from tck.base.devices import Device
 from tck.base.progress import Progress, counted
 from tck.data.collection import Collection
 from tck.data.detections import Detections
-from tck.data.inputs import shape_of
 from tck.data.marks import Role
 from tck.data.runs import bounded_sample, evenly
 from tck.labels.questions import most_telling
@@ -21,6 +19,8 @@ from tck.locate.locator import Regions
 from tck.model.answers import as_box
 from tck.model.model import Model
 from tck.model.recogniser import FAINT, Recogniser
+from tck.project.looks import looks
+from tck.project.places import in_the_file, place_of
 
 MOST_SEEN = 1200  # pictures; of more, an even share is looked at, which bounds time and memory
 THINGS_COUNTED = 3  # in a picture; one that is crowded takes longer to answer, so the crowd is no merit
@@ -35,6 +35,8 @@ def questions(
 
     With a `rival`, those on which the two disagree come first, and each has the rival's answer as `before`.
     """
+    if model.config.get("zones"):
+        return looks(model, given, count, device, progress, rival)
     rows = given.rows_of(Role.UNLABELLED)
     rows = rows[bounded_sample(given.track[rows], given.is_frame[rows], MOST_SEEN)]
     rows = np.array(evenly(rows.tolist(), MOST_SEEN), np.int64)
@@ -89,16 +91,6 @@ def _as_seen_by(rival: Recogniser, image: np.ndarray, found: Detections) -> Dete
     cropping = Cropping.of(rival.embedder.config)
     pictures = [cropping.small(image, box) for box in without_room(found.boxes)]
     return rival.named(Regions(found.boxes, found.objectness, pictures), len(found))
-
-
-def place_of(given: Collection, row: int) -> dict[str, Any]:
-    """Where the user finds this picture."""
-    return {"path": given.source[row], "time": round(float(given.time[row]), 3) if given.is_frame[row] else None}
-
-
-def in_the_file(boxes: np.ndarray, shape: tuple[int, ...], source: str) -> np.ndarray:
-    """From pixels of the smaller copy that is kept, which has this `shape`."""
-    return boxes * max(shape_of(Path(source))) / max(shape[:2])
 
 
 def _doubt_beside(found: Detections, other: Detections) -> np.ndarray:

@@ -19,7 +19,7 @@ from tck.model.answers import as_box
 from tck.model.folder import digest
 from tck.model.model import Model
 from tck.model.recogniser import Recogniser
-from tck.project.asking import in_the_file, place_of
+from tck.project.places import in_the_file, place_of
 from tck.review.evaluation import Evaluation, evaluate
 from tck.review.measures import interval
 
@@ -52,10 +52,12 @@ def random_answers(
         found = recogniser.detect(image, given.source[row], PRESENT)
         if not len(found):
             continue
-        thing = found[[int(rng.integers(len(found)))]]
+        drawn = int(rng.integers(len(found)))
+        thing = found[[drawn]]
         records.append(
             {
                 **place_of(given, row),
+                **({"zone": recogniser.zones[drawn]} if recogniser.zones else {}),
                 "guess": thing.guesses[0],
                 "box": [*as_box(in_the_file(thing.boxes[0], image.shape, given.source[row]))],
                 "id": str(given.key[row]),

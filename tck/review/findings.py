@@ -147,6 +147,10 @@ def _from_mistakes(exam: Exam) -> Iterator[Advice]:
     if result.has_boxes and result.f1_at(best) > result.f1_at(threshold) + CLEARLY_BETTER:
         reason = f"On these pictures it does better at a threshold of {best:.2f} than at its own. Check that on others."
         yield Advice("Move the threshold", reason, command=f"find --threshold {best:.2f}")
+    elif exam.model.config.get("zones") and summary["right"] < GOOD:
+        reason = "Give it frames from all hours, and label the few that it picks. Then train again with both."
+        yield Advice("Label its rare looks", reason, command="suggest")
+        return
     elif not result.has_boxes and summary["unknown"] > 1 - GOOD:
         reason = f"{result.unknown.sum():,} taught things come out unknown. Set the threshold by photos like these."
         yield Advice("Calibrate", reason, command="calibrate")

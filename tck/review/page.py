@@ -15,6 +15,7 @@ from tck.review import content, plots
 from tck.review.diagnosis import diagnose
 from tck.review.exam import Exam
 from tck.review.findings import next_steps, verdict
+from tck.review.hours import hours_section
 from tck.review.measures import in_words
 from tck.review.scenes import cut_outs, scenes_section
 from tck.training.curves import TABLE_FILE, read_curves
@@ -27,6 +28,7 @@ def write_report(target: Path, model: Model, exam: Exam | None, mapped: Gallery)
     doubts = content.doubted_labels(model.gallery, diagnosis, exam)
     curves = read_curves(model.read(TABLE_FILE))
     tested = exam if exam and exam.summary["count"] else None
+    is_mapped = ~mapped.examples.is_other & ~(mapped.examples.is_copy & (mapped.examples.zone >= 0))
     html = _render(
         name=model.folder.resolve().name,
         tone=tone,
@@ -34,8 +36,9 @@ def write_report(target: Path, model: Model, exam: Exam | None, mapped: Gallery)
         steps=next_steps(model, exam, diagnosis, mapped.examples),
         test=tested and content.test_section(tested),
         scenes=scenes_section(tested) if tested and tested.evaluation.has_boxes else None,
+        hours=hours_section(model, mapped),
         cuts=cut_outs(model.collection, model.examples),
-        map=content.map_section(mapped.examples, mapped.vectors, np.flatnonzero(~mapped.examples.is_other)),
+        map=content.map_section(mapped.examples, mapped.vectors, np.flatnonzero(is_mapped)),
         has_classes=bool(model.classes),
         doubts=doubts[: content.MOST_DOUBTS],
         doubt_count=len(doubts),

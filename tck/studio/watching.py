@@ -38,7 +38,7 @@ class Preview:
         self.asked = time.monotonic()
         self.stopping = threading.Event()
         self._model = WatchedModel(workspace.model_folder, settings, "auto")
-        camera = settings.camera[0]
+        camera = self._model.loaded.settings.camera[0]
         self.station = Station(camera, source_of(camera.source), self._model, Counted(), None, self._hear)
         self._watcher = threading.Thread(target=self.station.run, args=[self.stopping], daemon=True)
         self._watcher.start()

@@ -35,4 +35,8 @@ def test_its_config_leads_back_to_it_and_its_gallery_is_what_it_sees(trained, em
 def test_it_has_learned_its_photos_and_exports(trained, embedder_kind, files, tmp_path, format):
     taught = "test" if embedder_kind == "descriptors" else "photos"
     assert tck.evaluate(trained(embedder_kind), files / taught)["accuracy"] == 1
-    assert tck.export(trained(embedder_kind), tmp_path / "out", format=format)["difference"] < 1e-3
+    if (embedder_kind, format) == ("states", "saved-model"):
+        with pytest.raises(tck.TckError, match="has no SavedModel"):
+            tck.export(trained(embedder_kind), tmp_path / "out", format=format)
+    else:
+        assert tck.export(trained(embedder_kind), tmp_path / "out", format=format)["difference"] < 1e-3

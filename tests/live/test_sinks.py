@@ -47,7 +47,7 @@ def opened_outbox(file, sinks, limit):
 def delivering(sink, state=None):
     with opened_outbox(state, [sink.kind], 100) as outbox:
         courier = Courier(sink, outbox)
-        sink.describe([HOSTILE, "nut"], finds=True)
+        sink.describe([HOSTILE, "nut"], "find")
         courier.start()
         try:
             yield courier

@@ -26,7 +26,8 @@ def test_every_kind_predicts_and_is_evaluated_as_its_folder_is(model_kind, train
     folder = trained(model_kind)
     file = exported(folder)
     pictures = [files / "test/plain", files / "new"]
-    for options in ({"top": 4}, {"threshold": 0.99}, {"crop": "8,8,80,80"}):
+    crop = None if model_kind == "states" else "8,8,80,80"  # zones take none
+    for options in ({"top": 4}, {"threshold": 0.99}, {"crop": crop}):
         assert tck.predict(file, pictures, **options) == tck.predict(folder, pictures, **options)
     assert tck.evaluate(file, files / "test") == tck.evaluate(folder, files / "test")
     photo = files / "test/plain/5.png"

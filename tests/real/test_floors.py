@@ -63,3 +63,11 @@ def test_boards_are_found_by_the_exported_file_and_one_more_is_added_without_tra
     # Until it is retrained, the finder doubts that a board of a new shape is there, so this is only the best guess.
     assert after["per_class"][added]["accuracy"] >= 0.7
     assert after["map50"] >= 0.66
+
+
+def test_ten_labels_of_one_frame_tell_a_car_parks_spaces_by_day_and_night(data, weights, tmp_path):
+    root = data / "states/lot"
+    tck.train(root / "labelled.csv", zones=root / "watch.toml", unlabelled=root / "unlabelled", output=tmp_path / "lot")
+    result = tck.evaluate(tmp_path / "lot", root / "dev.csv")
+    assert result["right"] >= 0.9
+    assert result["wrong"] <= 0.02

@@ -118,3 +118,13 @@ def test_the_page_answers_as_onnxruntime_does_and_its_camera_stops(page, site, o
     page.until(lambda: page.run("return window.last"))
     page.press("Stop the camera")
     page.until(lambda: page.run("return streams.map((stream) => stream.active)") == [False])
+
+
+def test_the_page_answers_for_each_zone(page, real_runtime, door, tmp_path):
+    with serving(tck.export(door / "model", tmp_path / "site", format="web")["path"]) as address:
+        page.open(address, ready="#choose:enabled")
+        answer = answer_to(page, door / "labelled/open/0001.jpg")
+    assert [(each["zone"], each["label"]) for each in answer["zones"]] == [("left", "open"), ("右", "open")]
+    assert answer["zones"][0]["box"] == pytest.approx([150, 60, 240, 210])
+    assert page.text("#answer") == "2 open"
+    page.look("web-zones")

@@ -20,12 +20,21 @@ function say(title, note = "", rows = []) {
   }));
 }
 
-function drawBox(view, { label, box: [left, top, right, bottom] }) {
+const MOST_CAPTIONS = 12; // zones; the names of more would cover each other
+const colours = new Map([[null, "#6b7280"]]);
+
+function colourOf(label) {
+  if (!colours.has(label)) colours.set(label, `hsl(${(83 + 137.5 * colours.size) % 360} 70% 45%)`);
+  return colours.get(label);
+}
+
+function drawBox(view, { label, box: [left, top, right, bottom] }, captioned = true) {
   const unit = Math.max(work.width, work.height) / 320;
-  view.strokeStyle = view.fillStyle = label === null ? "#6b7280" : "#2b62d9";
+  view.strokeStyle = view.fillStyle = colourOf(label);
   view.lineWidth = unit;
   view.font = `${8 * unit}px system-ui`;
   view.strokeRect(left, top, right - left, bottom - top);
+  if (!captioned) return;
   view.globalAlpha = 0.55;
   view.fillRect(left, top, view.measureText(label ?? "unknown").width + 4 * unit, 11 * unit);
   view.globalAlpha = 1;
@@ -55,6 +64,14 @@ async function answerNow(own, source, width, height) {
       counts.set(object.label, (counts.get(object.label) ?? 0) + 1);
     }
     say(`${result.objects.length} found`, "", [...counts].map(([name, count]) => [name ?? "unknown", count, 0]));
+  } else if (result.zones) {
+    const counts = new Map();
+    for (const zone of result.zones) {
+      drawBox(view, zone, result.zones.length <= MOST_CAPTIONS);
+      counts.set(zone.label ?? "unknown", (counts.get(zone.label ?? "unknown") ?? 0) + 1);
+    }
+    const totals = [...counts].map(([name, count]) => (result.zones.length > 1 ? `${count} ${name}` : name));
+    say(totals.join(", "), "", result.zones.map(({ zone, label, confidence }) => [`${zone}: ${label ?? "unknown"}`, `${percent(confidence)} sure`, confidence]));
   } else {
     const [best, ...others] = result.ranking.slice(0, 3).map(([name]) => name);
     const row = [result.label ?? `Nearest is ${best}`, `${percent(result.confidence)} sure`, result.confidence];

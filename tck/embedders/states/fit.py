@@ -20,22 +20,28 @@ from tck.embedders.reference import example_pictures
 from tck.embedders.states.looks import looks_of
 from tck.heads.blind import to_nearest
 from tck.heads.gallery import Gallery
+from tck.heads.head import HeadSettings
+from tck.heads.vote import Vote
 from tck.labels.doubts import suspicion
-from tck.labels.states import with_guessed_states
+from tck.labels.states import SURE, with_guessed_states
 from tck.training.lesson import Lesson
 
 KINDS_OF_COVER = 6  # they look too unlike each other to share one centre
-SHRINKAGE = 3.0  # in mean variances
-SPARE_AXES = 9  # beside those that part the centres; they put a new thing far from every state
+SHRINKAGE = 2.0  # in mean variances
+SPARE_AXES = 7  # beside those that part the centres; they put a new thing far from every state
+FEWEST_GUESSES = 100  # that say how far a zone's looks range
+PERIODS = 4
+USUALLY = 0.9
 FELLOWS = 3  # a cover that lies nearer to a real picture than to so many others looks just like a state
 
 
 def fit(lesson: Lesson) -> Fitted:
     looks = looks_of(lesson)
     examples = lesson.examples
+    kinds = KMeans(KINDS_OF_COVER, n_init=1, random_state=0).fit(looks.vectors[examples.is_other])
     if lesson.config.gallery.spread:
-        examples = with_guessed_states(examples, looks.vectors)
-    projection = _discriminant(examples, looks.vectors)
+        examples = with_guessed_states(examples, looks.vectors, kinds.cluster_centers_)
+    projection = _discriminant(examples, looks.vectors, kinds.labels_)
     vectors = unit(projection(looks.vectors)).astype(np.float32)
     kept = np.flatnonzero(~_looks_like_a_state(examples, vectors))
     examples = dataclasses.replace(examples, suspicion=suspicion(examples, looks.vectors)).take(kept)
@@ -46,18 +52,22 @@ def fit(lesson: Lesson) -> Fitted:
     embedding = layers.UnitNormalization()(linear(looks.network.output, matrix, bias))
     network = keras.Model(looks.network.input, embedding, name="encoder")
     gallery = Gallery.enrol(examples, vectors, lesson.config.gallery.per_class)
+    usual = _usual_distance(gallery, HeadSettings.of(lesson.config.gallery.model_dump()))
     classifier = np.pad(SHARPNESS * centres_of(examples, vectors), ((0, 1), (0, 0)))
-    return Fitted(network, gallery, example_pictures(examples, lesson.size), classifier)
+    return Fitted(network, gallery, example_pictures(examples, lesson.size), classifier, usual_distance=usual)
 
 
-def _discriminant(examples: Examples, vectors: np.ndarray) -> Linear:
-    """Fisher's, in which every state and every kind of cover counts alike, however rare it is."""
+def _discriminant(examples: Examples, vectors: np.ndarray, kinds: np.ndarray) -> Linear:
+    """Fisher's, in which every state and every kind of cover counts alike, however rare it is.
+
+    The doubtful guesses are one more group, so that they are kept apart from the state that they may not be in.
+    """
     states = len(examples.classes)
     groups = examples.labels[:, 0].copy()
-    kinds = KMeans(KINDS_OF_COVER, n_init=1, random_state=0).fit_predict(vectors[examples.is_other])
-    groups[examples.is_other] = states + np.unique(kinds, return_inverse=True)[1]
+    groups[examples.is_other] = states + kinds
+    groups[(examples.reached >= 0) & (examples.sureness <= SURE)] = states + KINDS_OF_COVER
     vectors = vectors[groups >= 0]
-    groups = groups[groups >= 0]
+    groups = np.unique(groups[groups >= 0], return_inverse=True)[1]
     centres = np.stack([vectors[groups == group].mean(axis=0) for group in range(groups.max() + 1)])
     residuals = (vectors - centres[groups]) / np.sqrt(len(centres) * np.bincount(groups)[groups, None])
     white = Linear(centres[:states].mean(axis=0), whitener(residuals.T @ residuals, SHRINKAGE))
@@ -65,6 +75,19 @@ def _discriminant(examples: Examples, vectors: np.ndarray) -> Linear:
     rest = white(vectors) - white(vectors) @ parting.T @ parting
     spare = linalg.eigh(rest.T @ rest)[1][:, ::-1][:, :SPARE_AXES]
     return Linear(white.centre, white.matrix @ np.hstack([parting.T, spare]))
+
+
+def _usual_distance(gallery: Gallery, settings: HeadSettings) -> float | None:
+    """Within which most of the footage lies of what was seen at other times, in the state that varies most."""
+    examples = gallery.examples
+    rows = np.flatnonzero((examples.sureness > SURE) & ~examples.is_copy)
+    if len(rows) < FEWEST_GUESSES:
+        return None
+    period = np.searchsorted(np.quantile(examples.origin[rows], np.linspace(0, 1, PERIODS + 1)[1:-1]), examples.origin)
+    hidden = (period[rows, None] == period[gallery.entries]) & examples.is_open[gallery.entries]
+    distance = Vote(settings=settings, **gallery.voters).vote(gallery.vectors[rows], hidden).evidence[:, 0]
+    states = examples.reached[rows]
+    return max(float(np.quantile(distance[states == state], USUALLY)) for state in np.unique(states))
 
 
 def _looks_like_a_state(examples: Examples, vectors: np.ndarray) -> np.ndarray:

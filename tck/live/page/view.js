@@ -3,6 +3,7 @@
 const PAUSE = 100; // milliseconds between requests
 const LONG_PAUSE = 1000; // while the page is hidden, or the server is gone
 const TEXT_PIXELS = 14;
+const MOST_CAPTIONS = 12; // zones; the names of more would cover each other
 const COLOURS = { line: "#d97706", zone: "#2457d6", complete: "#17753a", incomplete: "#c0262d" };
 
 function element(tag, text, className = "") {
@@ -27,7 +28,7 @@ function listed(counts, unknown = 0) {
 }
 
 function zoneText(zone) {
-  const contents = listed(zone.counts, zone.unknown) || "empty";
+  const contents = "label" in zone ? (zone.label ?? "unknown") : listed(zone.counts, zone.unknown) || "empty";
   if (zone.complete === undefined) return contents;
   if (zone.complete) return `complete: ${contents}`;
   const faults = [
@@ -40,7 +41,7 @@ function zoneText(zone) {
 const TELLINGS = {
   crossed: (event) => `${event.label ?? "An unknown thing"} crossed ${event.line}, ${event.direction}`,
   zone: (event) => `${event.zone}: ${zoneText(event)}`,
-  label: (event) => `Sees ${event.label ?? "nothing that it knows"}`,
+  label: (event) => (event.zone ? `${event.zone}: ${zoneText(event)}` : `Sees ${event.label ?? "nothing that it knows"}`),
   camera: (event) => (event.online ? "Online" : "Offline"),
   model: (event) => (event.ok ? "Took up a changed model" : "Refused a changed model"),
 };
@@ -65,8 +66,11 @@ function draw(svg, camera) {
     return shape("text", { x: left, y: Math.min(Math.max(y, size), height - size / 3), stroke, "font-size": size }, text);
   };
   const zones = camera.zones.flatMap(({ name, points, last }) => {
-    const stroke = last?.complete === undefined ? COLOURS.zone : COLOURS[last.complete ? "complete" : "incomplete"];
-    return [shape("polygon", { points, stroke, "stroke-dasharray": "8 5" }), caption(name, [points[0][0], points[0][1] - size / 2], stroke)];
+    const stroke = last?.complete === undefined ? (last?.colour ?? COLOURS.zone) : COLOURS[last.complete ? "complete" : "incomplete"];
+    const outline = shape("polygon", last?.colour ? { points, stroke, class: "filled" } : { points, stroke, "stroke-dasharray": "8 5" });
+    if (last?.colour) outline.style.fill = stroke;
+    if (camera.zones.length > MOST_CAPTIONS) return [outline];
+    return [outline, caption(last?.colour ? `${name}: ${zoneText(last)}` : name, [points[0][0], points[0][1] - size / 2], stroke)];
   });
   const lines = camera.lines.flatMap(({ name, points }) => [
     shape("polyline", { points, stroke: COLOURS.line }),
@@ -110,7 +114,10 @@ function showCamera(card, camera) {
     element("dt", name),
     element("dd", last ? zoneText(last) : "not settled yet", { true: "good", false: "poor" }[last?.complete]),
   ]);
-  fill(card.querySelector("dl"), [...lines, ...zones]);
+  const states = Object.create(null);
+  for (const { last } of camera.zones) if (last?.colour) states[last.label ?? "unknown"] = (states[last.label ?? "unknown"] ?? 0) + 1;
+  const totals = zones.length > 2 && listed(states) ? [element("dt", "In all"), element("dd", listed(states))] : [];
+  fill(card.querySelector("dl"), [...lines, ...totals, ...zones]);
 }
 
 function faultsOf({ sinks, state, model, keep }) {

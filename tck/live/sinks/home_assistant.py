@@ -9,7 +9,10 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from tck.live.events import Kind
 from tck.live.settings import CameraSettings, MqttSettings
+
+Key = tuple[str | None, ...]
 
 
 class Device:
@@ -17,20 +20,29 @@ class Device:
         self._mqtt = mqtt
         self._camera = camera
         self._topic = f"{mqtt.prefix}/{camera.name}"
+        self._kind: Kind = "name"
         self.availability = f"{self._topic}/availability"
 
-    def announcements(self, classes: Sequence[str], finds: bool) -> dict[str, str]:
+    def announcements(self, classes: Sequence[str], kind: Kind) -> dict[str, str]:
         """The message that sets up each entity, by topic."""
+        self._kind = kind
         found = self._entity("binary_sensor", "Camera", ("camera",), device_class="connectivity")
-        if not finds:
+        if kind == "name":
             found |= self._entity("sensor", "Label", ("label",))
+        for label in [*classes, None] if kind == "states" else ():
+            name = f"Total {'unknown' if label is None else label}"
+            found |= self._entity("sensor", name, ("total", label), state_class="measurement")
         for line in self._camera.line:
             found |= self._entity("sensor", line.name, ("line", line.name), state_class="total")
             for label in classes:
                 found |= self._entity("sensor", f"{line.name} {label}", ("line", line.name, label), state_class="total")
         for zone in self._camera.zone:
             details = {"json_attributes_topic": self._state_topic("details", zone.name)}
-            found |= self._entity("sensor", zone.name, ("zone", zone.name), state_class="measurement", **details)
+            if kind == "find":
+                found |= self._entity("sensor", zone.name, ("zone", zone.name), state_class="measurement", **details)
+            else:
+                states = {"device_class": "enum", "options": list(classes)}
+                found |= self._entity("sensor", zone.name, ("state", zone.name), **states, **details)
             if zone.expect is not None:
                 name = f"{zone.name} incomplete"
                 found |= self._entity("binary_sensor", name, ("kit", zone.name), device_class="problem", **details)
@@ -40,10 +52,15 @@ class Device:
 
     def states(self, record: Mapping[str, Any]) -> dict[str, str]:
         """The values that an event changes, by topic."""
-        states: dict[tuple[str, ...], object] = {}
+        states: dict[Key, object] = {}
         match record["type"]:
             case "camera":
                 states["camera",] = "ON" if record["online"] else "OFF"
+            case "label" if "zone" in record:
+                states["state", record["zone"]] = record["label"]
+                states["details", record["zone"]] = json.dumps({"confidence": round(record["confidence"], 3)})
+                states |= {("total", label): count for label, count in record["counts"].items()}
+                states["total", None] = record["unknown"]
             case "label":
                 states["label",] = record["label"] or "unknown"
             case "crossed":
@@ -51,23 +68,34 @@ class Device:
                 if record["label"] is not None:
                     states["line", record["line"], record["label"]] = record["counts"][record["label"]]
             case "zone":
-                states["zone", record["zone"]] = sum(record["counts"].values())
-                states["details", record["zone"]] = json.dumps(record)
-                if "complete" in record:
-                    states["kit", record["zone"]] = "OFF" if record["complete"] else "ON"
+                states |= self._zone_states(record)
+        # Home Assistant takes the text None for unknown.
         return {self._state_topic(*key): str(value) for key, value in states.items()}
 
-    def _entity(self, platform: str, name: str, key: tuple[str, ...], **options: str) -> dict[str, str]:
+    def _zone_states(self, record: Mapping[str, Any]) -> dict[Key, object]:
+        zone = record["zone"]
+        states: dict[Key, object] = {}
+        if self._kind == "find":
+            states["zone", zone] = sum(record["counts"].values())
+        if self._kind == "name":
+            states["state", zone] = next(iter(record["counts"]), None)
+        if self._kind != "states":
+            states["details", zone] = json.dumps(record)
+        if "complete" in record:
+            states["kit", zone] = "OFF" if record["complete"] else "ON"
+        return states
+
+    def _entity(self, platform: str, name: str, key: Key, **options: Any) -> dict[str, str]:
         device = {"identifiers": [self._id()], "name": self._camera.name, "manufacturer": "tck"}
         entity = {"name": name, "unique_id": self._id(*key), "device": device, "availability_topic": self.availability}
         if "image_topic" not in options:
             entity["state_topic"] = self._state_topic(*key)
         return {f"{self._mqtt.discovery_prefix}/{platform}/{self._id(*key)}/config": json.dumps(entity | options)}
 
-    def _state_topic(self, *key: str) -> str:
+    def _state_topic(self, *key: str | None) -> str:
         """Apart from the events, so that who subscribes to all of those hears each once."""
         return f"{self._mqtt.prefix}-state/{self._id(*key)}"
 
-    def _id(self, *key: str) -> str:
+    def _id(self, *key: str | None) -> str:
         """Names may hold any character, and ids only a few."""
         return "tck_" + hashlib.sha256(json.dumps([self._topic, *key]).encode()).hexdigest()[:16]

@@ -13,7 +13,7 @@ from paho.mqtt.client import Client, MQTTMessage, MQTTMessageInfo
 from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
 
 from tck.errors import TckError, first_line
-from tck.live.events import Event
+from tck.live.events import Event, Kind
 from tck.live.settings import CameraSettings, MqttSettings
 from tck.live.sinks.home_assistant import Device
 from tck.live.sinks.sink import Denied, Sink, Undelivered
@@ -44,9 +44,9 @@ class Mqtt(Sink):
         for link in self._links.values():
             link.open()
 
-    def describe(self, classes: Sequence[str], finds: bool) -> None:
+    def describe(self, classes: Sequence[str], kind: Kind) -> None:
         for link in self._links.values():
-            link.describe(classes, finds)
+            link.describe(classes, kind)
 
     def deliver(self, event: Event) -> None:
         record = event.record
@@ -113,9 +113,9 @@ class Link:
         self._client.connect_async(*self._place, keepalive=KEEPALIVE)
         self._client.loop_start()
 
-    def describe(self, classes: Sequence[str], finds: bool) -> None:
+    def describe(self, classes: Sequence[str], kind: Kind) -> None:
         before = self._announcements
-        self._announcements = self.device.announcements(classes, finds) if self._settings.discovery else {}
+        self._announcements = self.device.announcements(classes, kind) if self._settings.discovery else {}
         if self._connected.is_set():  # an empty message takes an entity away
             for topic, message in (dict.fromkeys(before, "") | self._announcements).items():
                 self.publish(topic, message, retain=True)

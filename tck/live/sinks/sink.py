@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import ClassVar
 
-from tck.live.events import Event
+from tck.live.events import Event, Kind
 from tck.live.outbox import Outbox
 from tck.media.feed import STOP_CHECK
 
@@ -40,7 +40,7 @@ class Sink(ABC):
     def open(self) -> None:  # noqa: B027 (not every sink has a connection)
         """Starts to connect, without waiting."""
 
-    def describe(self, classes: Sequence[str], finds: bool) -> None:  # noqa: B027
+    def describe(self, classes: Sequence[str], kind: Kind) -> None:  # noqa: B027
         """Is told of the model, at the start and when it changes."""
 
     def close(self) -> None:  # noqa: B027

@@ -1,5 +1,6 @@
 """What an embedder learns states from: each zone of each frame, copies in other light, and things that hide it."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from tck.base.progress import Progress, counted
 from tck.data.collection import Collection
 from tck.data.examples import Examples, Made
+from tck.data.hours import glance_at
 from tck.data.marks import Role
 from tck.data.pictures import Picture
 from tck.locate.locator import Locator
@@ -21,6 +23,9 @@ MOST_UNLABELLED_COPIES = 4
 COVERS = 720
 SLIGHTLY_HIDDEN = 0.2  # the share of the copies
 PLAIN = 6.0  # the deviation of a zone's grey levels, below which it shows next to nothing
+NEW_LIGHT = 10.0  # grey levels, by which most of a frame must change
+TRIES = 5
+OFTEN = 0.03  # of the footage
 
 
 @dataclass(frozen=True)
@@ -37,8 +42,7 @@ def zone_examples(
 ) -> Examples:
     """A track for each zone of these rows, and one for its covers. With no `held` examples, they are for training."""
     rows = rows[collection.has_role(Role.THING, Role.SCENE, Role.UNLABELLED, Role.OTHER)[rows]]
-    frames = counted(rows.tolist(), len(rows), "Cutting out the zones", progress)
-    shown = [each for row in frames for each in _zones_of(zones, collection, row)]
+    shown = list(_zones_in(zones, collection, counted(rows.tolist(), len(rows), "Cutting out the zones", progress)))
     if not shown:
         return Examples.made(collection, [])
     rng = np.random.default_rng(seed)
@@ -49,7 +53,9 @@ def zone_examples(
     missing = COVERS - (0 if held is None else int(np.sum(held.is_other & held.is_copy)))
     covers = _shared_out(max(missing, 0), np.ones(len(shown), bool), COVERS, rng)
     before = [] if held is None else held.images(np.flatnonzero(~held.is_copy))
-    in_the_dark = not any(map(_is_dark_and_plain, [*(each.pixels for each in shown), *before]))
+    is_murky = np.array([*map(_is_dark_and_plain, [*(each.pixels for each in shown), *before])])
+    # Where zones are usually seen so at night, nothing could tell them from covered ones, and a state is likelier.
+    in_the_dark = is_murky.mean() < OFTEN and not is_murky[: len(shown)][is_labelled].any()
     tracks = []
     for each, copy_count, cover_count in counted(
         zip(shown, copies, covers, strict=True), len(shown), "Relighting", progress
@@ -63,14 +69,18 @@ def zone_examples(
     return Examples.made(collection, tracks)
 
 
-def _zones_of(zones: Locator, collection: Collection, row: int) -> list[Shown]:
-    pictures = zones.locate(collection.picture[row].image(), collection.source[row], None).pictures
-    marks = {mark.zone: at for at, mark in enumerate(collection.marks[row]) if mark.label}
-    is_whole = collection.role[row] == Role.THING
-    return [
-        Shown(pixels, Made(Picture.of(pixels), row, marks.get(name, -1), zone=number), is_whole or name in marks)
-        for number, (name, pixels) in enumerate(zip(zones.zones, pictures, strict=True))
-    ]
+def _zones_in(zones: Locator, collection: Collection, rows: Iterable[int]) -> Iterator[Shown]:
+    before = None
+    for row in rows:
+        frame = collection.picture[row].image()
+        pictures = zones.locate(frame, collection.source[row], None).pictures
+        glance = glance_at(frame)
+        in_new_light = before is not None and bool(np.median(np.abs(glance - before).max(axis=2)) > NEW_LIGHT)
+        before = glance
+        marks = {mark.zone: at for at, mark in enumerate(collection.marks[row]) if mark.label}
+        for number, (name, pixels) in enumerate(zip(zones.zones, pictures, strict=True)):
+            made = Made(Picture.of(pixels), row, marks.get(name, -1), zone=number, in_new_light=in_new_light)
+            yield Shown(pixels, made, collection.role[row] == Role.THING or name in marks)
 
 
 def _shared_out(total: int, takes: np.ndarray, most: int, rng: np.random.Generator) -> np.ndarray:
@@ -80,9 +90,17 @@ def _shared_out(total: int, takes: np.ndarray, most: int, rng: np.random.Generat
 
 
 def _in_other_light(pixels: np.ndarray, rng: np.random.Generator) -> Picture:
-    return Picture.of(relit(slightly_hidden(pixels, rng) if rng.random() < SLIGHTLY_HIDDEN else pixels, rng))
+    """A light that leaves next to nothing of the zone would teach that a covered one has a state."""
+    least = min(PLAIN, _contrast(pixels) / 2)
+    copies = (
+        relit(slightly_hidden(pixels, rng) if rng.random() < SLIGHTLY_HIDDEN else pixels, rng) for _ in range(TRIES)
+    )
+    return Picture.of(next((copy for copy in copies if _contrast(copy) >= least), pixels))
+
+
+def _contrast(pixels: np.ndarray) -> float:
+    return float(pixels.mean(axis=2).std())
 
 
 def _is_dark_and_plain(pixels: np.ndarray) -> bool:
-    """Where a zone is seen so at night, nothing could tell it from a covered one, and the state is likelier."""
-    return bool(pixels.mean() < 0.75 * DARK and pixels.mean(axis=2).std() < PLAIN)
+    return bool(pixels.mean() < 0.75 * DARK and _contrast(pixels) < PLAIN)

@@ -65,8 +65,10 @@ class Zones(Locator):
 
     def locate(self, image: np.ndarray, name: object, threshold: float | None) -> Regions:
         self.map.check_shape(image.shape, name)
-        (pictures,) = self._session.run(None, {"image": np.ascontiguousarray(image[None])})
-        return Regions(self.map.boxes_in(image.shape), np.ones(len(self.zones)), pictures)
+        return Regions(self.map.boxes_in(image.shape), np.ones(len(self.zones)), self.straightened(image))
+
+    def straightened(self, frame: np.ndarray) -> np.ndarray:
+        return np.asarray(self._session.run(None, {"image": np.ascontiguousarray(frame[None])})[0])
 
     def staged(self, thing: np.ndarray) -> np.ndarray:
         width, height = self.map.working_size(self.side)

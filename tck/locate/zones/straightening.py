@@ -12,9 +12,10 @@ if TYPE_CHECKING:
     from tck.base.graphs import Builder
 
 SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
-CELLS = 16  # a side, of the glance by which a frame's light is judged
+CELLS = 32  # a side, of the glance by which a frame is judged as a whole
 NIGHT = (60.0, 80.0)  # grey levels: a frame's mean by night, and from where it is day
-BLANK = (2.0, 6.0)  # the deviation of its cells when it shows nothing, and from where it shows something
+# Grey levels by which a cell differs from those around it, on average: where a frame shows nothing, and something.
+BLANK = (0.25, 0.5)
 
 
 def straightened(build: "Builder", image: str, zones: ZoneMap, side: int, output: str) -> str:
@@ -26,7 +27,7 @@ def straightened(build: "Builder", image: str, zones: ZoneMap, side: int, output
     frames = build.floats(build.Resize(planes, "", "", sizes, mode="linear", antialias=1, exclude_outside=1))
     grid = build.Expand(_grid(zones, side), build.Concat(build.Shape(image, end=1), [1, 1, 1], axis=0))
     squares = build.Reshape(build.GridSample(frames, grid, padding_mode="border"), [0, 3, -1, side**2])
-    squares = build.Add(squares, _lift(build, frames, squares))
+    squares = _in_context(build, frames, squares)
     pixels = build.Cast(build.Clip(build.Add(squares, 0.5), 0.0, 255.0), to=TensorProto.UINT8)
     return build.Reshape(build.Transpose(pixels, perm=[0, 2, 3, 1]), [-1, side, side, 3], output=output)
 
@@ -38,18 +39,20 @@ def _grid(zones: ZoneMap, side: int) -> np.ndarray:
     return 2 * np.concatenate([cv2.perspectiveTransform(middles, matrix) for matrix in maps])[None] - 1
 
 
-def _lift(build: "Builder", frames: str, squares: str) -> str:
-    """What makes a dark zone no darker than `DARK`, unless the frame is dark too and still shows something.
+def _in_context(build: "Builder", frames: str, squares: str) -> str:
+    """Bare ground at night looks just like a dark cloth by day, or a lens cap. Only the whole frame tells which.
 
-    Bare ground at night looks just like a dark cloth by day, or a lens cap. Only the rest of the frame tells which.
+    So a zone may be darker than `DARK` only in a frame that is dark too, and a frame that shows nothing has flat zones.
     """
     sizes = build.Concat(build.Shape(frames, end=2), [CELLS, CELLS], axis=0)
     cells = build.ReduceMean(build.Resize(frames, "", "", sizes, mode="linear", antialias=1, exclude_outside=1), [1])
-    light = build.ReduceMean(cells, [2, 3])
-    departures = build.Sub(cells, light)
-    contrast = build.Sqrt(build.ReduceMean(build.Mul(departures, departures), [2, 3]))
-    is_night = build.Mul(_ramp(build, light, *NIGHT[::-1]), _ramp(build, contrast, *BLANK))
-    return build.Mul(build.Relu(build.Sub(DARK, build.ReduceMean(squares, [1, 3]))), build.Sub(1.0, is_night))
+    around = build.AveragePool(cells, kernel_shape=[3, 3])
+    detail = build.ReduceMean(build.Abs(build.Sub(build.Slice(cells, [1, 1], [-1, -1], [2, 3]), around)), [2, 3])
+    shows = _ramp(build, detail, *BLANK)
+    is_night = build.Mul(shows, _ramp(build, build.ReduceMean(cells, [2, 3]), *NIGHT[::-1]))
+    means = build.ReduceMean(squares, [1, 3])
+    lift = build.Mul(build.Relu(build.Sub(DARK, means)), build.Sub(1.0, is_night))
+    return build.Add(build.Mul(squares, shows), build.Add(lift, build.Mul(means, build.Sub(1.0, shows))))
 
 
 def _ramp(build: "Builder", value: str, zero: float, one: float) -> str:

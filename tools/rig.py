@@ -114,7 +114,10 @@ class Running:
 class RtspServer(Running):
     """With a `password`, reading needs it, as the user `viewer`. A `certificate`, with its key, adds TLS."""
 
-    def __init__(self, folder: Path, password: str | None = None, certificate: Path | None = None) -> None:
+    def __init__(
+        self, folder: Path, password: str | None = None, certificate: Path | None = None, transport: str = "tcp"
+    ) -> None:
+        self._transport = transport
         self.port = free_port()
         self.tls_port = free_port()
         reader = {"user": "viewer", "pass": password} if password else {"user": "any"}
@@ -122,7 +125,7 @@ class RtspServer(Running):
         settings = {
             **dict.fromkeys(("rtmp", "hls", "webrtc", "srt"), False),
             "rtspAddress": f"{HOST}:{self.port}",
-            "rtspTransports": ["tcp", "udp"],
+            "rtspTransports": [*{transport, "udp"}],
             "rtpAddress": f"{HOST}:{rtp}",
             "rtcpAddress": f"{HOST}:{rtp + 1}",
             "authInternalUsers": [
@@ -147,7 +150,9 @@ class RtspServer(Running):
     def camera(self, video: Path, name: str = "cam", loop: bool = True) -> Running:
         """Sends a video that `as_a_camera_sends` made, in real time."""
         source = ["-re", "-stream_loop", -1 if loop else 0, "-i", video]
-        return Running(["ffmpeg", *source, "-c", "copy", "-f", "rtsp", "-rtsp_transport", "tcp", self.address(name)])
+        return Running(
+            ["ffmpeg", *source, "-c", "copy", "-f", "rtsp", "-rtsp_transport", self._transport, self.address(name)]
+        )
 
 
 def as_a_camera_sends(source: Path, target: Path, filters: str = "null") -> Path:

@@ -10,7 +10,8 @@ ROOT = "../.."
 # Each as the full install asks for it.
 SHARED = (
     *("av", "click", "filelock", "lap", "numpy", "onnx", "onnxruntime", "opencv-python-headless", "openpyxl"),
-    *("paho-mqtt", "pillow", "platformdirs", "prometheus-client", "pydantic", "pyyaml", "threadpoolctl", "tqdm"),
+    *("paho-mqtt", "pillow", "platformdirs", "prometheus-client", "pydantic", "pyyaml", "requests"),
+    *("threadpoolctl", "tqdm", "urllib3"),
 )
 HEIF = "pi-heif>=0.18"  # pillow-heif without its encoders
 

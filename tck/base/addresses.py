@@ -1,6 +1,8 @@
 """Network addresses that the user typed. A secret may be anywhere but in the scheme, the host and the port."""
 
+import ipaddress
 import re
+import socket
 from collections.abc import Collection
 from dataclasses import dataclass
 from urllib.parse import SplitResult, unquote, urlsplit
@@ -79,6 +81,14 @@ class Address:
         """The user and the password before the host."""
         parts = self.revealed()
         return None if parts.username is None else (unquote(parts.username), unquote(parts.password or ""))
+
+    def is_local(self) -> bool:
+        """Whether it is on this machine or its own network, where no proxy could reach it."""
+        try:
+            found = [str(each[4][0]).partition("%")[0] for each in socket.getaddrinfo(self.host, None)]
+        except (OSError, UnicodeError):  # behind a proxy, only the proxy may know the name
+            return "." not in self.host or self.host.endswith((".local", ".lan", ".home.arpa"))
+        return not all(ipaddress.ip_address(each).is_global for each in found)
 
     def without_login(self, in_settings_too: bool = True) -> str:
         """The same for one stream whoever logs in to it. It may still hold a secret, so it is only to be hashed."""

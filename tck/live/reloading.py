@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,7 @@ from tck.live.renaming import Taught
 from tck.live.seeing import FindingViewer, NamingViewer, StateViewer, Viewer
 from tck.live.settings import CameraSettings, Settings
 from tck.model.exported import load_runnable
+from tck.model.grey import refusing
 from tck.model.recogniser import Recogniser
 
 VIEWERS: dict[Kind, Callable[[Recogniser, CameraSettings], Viewer]] = {
@@ -27,6 +28,7 @@ VIEWERS: dict[Kind, Callable[[Recogniser, CameraSettings], Viewer]] = {
 @dataclass(frozen=True)
 class Loaded:
     recogniser: Recogniser
+    in_grey: Recogniser  # for a camera's night mode
     learned: str
     taught: Taught
     settings: Settings  # with the model's own zones, where they state none
@@ -86,7 +88,9 @@ class WatchedModel:
             recogniser.detect(recogniser.locator.staged(np.zeros((32, 32, 3), np.uint8)), self._path)
         zones = model.config.get("zones")
         settings = self._settings.with_zones(ZoneMap.of(zones)) if zones else self._settings
-        return Loaded(recogniser, model.learned, model.taught if finds else {}, settings)
+        unsafe = model.needing_colour
+        in_grey = replace(recogniser, head=refusing(recogniser.head, unsafe)) if unsafe else recogniser
+        return Loaded(recogniser, in_grey, model.learned, model.taught if finds else {}, settings)
 
     def _listing(self) -> set[tuple[str, int, int]]:
         found = set()

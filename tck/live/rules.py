@@ -29,6 +29,9 @@ Totals = Mapping[str, Any]
 class Rule(Protocol):
     def update(self, seen: Seen) -> list[Happening]: ...
 
+    def forget(self) -> list[Happening]:
+        """The camera cannot see, so what it showed no longer holds, and is to be told afresh."""
+
 
 def rules_of(camera: CameraSettings, totals: Mapping[str, Totals], has_states: bool) -> list[Rule]:
     """`totals` are those of the lines that have counted before, by name."""
@@ -55,6 +58,9 @@ class LineRule:
             details = {"line": self._name, "label": crossing.label, "track": crossing.track}
             happenings.append(Happening("crossed", details | {"direction": crossing.direction} | self._totals()))
         return happenings
+
+    def forget(self) -> list[Happening]:
+        return []
 
     def rename(self, names: Mapping[str, str]) -> None:
         self._crossed = {direction: renamed_counts(counts, names) for direction, counts in self._crossed.items()}
@@ -92,6 +98,10 @@ class ZoneRule:
         details = zone_details(self._settings, contents.elements())
         return [Happening("zone", details, illustrated=details.get("complete") is False)]
 
+    def forget(self) -> list[Happening]:
+        self._reported = None
+        return []
+
     def _seconds_still(self, sample: Sample) -> float:
         height, width = sample.thumbnail.shape[:2]
         corners = np.array(self._settings.points) * [width / sample.shape[1], height / sample.shape[0]]
@@ -127,3 +137,7 @@ class LabelRule:
             return []
         self._reported = [answer.label]
         return [Happening("label", {"label": answer.label, "confidence": answer.confidence})]
+
+    def forget(self) -> list[Happening]:
+        self._reported = []
+        return []

@@ -1,5 +1,6 @@
 """What a model makes of each frame, in the one form that rules take, whether the model finds things or names."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,7 +15,7 @@ from tck.locate.boxes import centres, window
 from tck.locate.locator import Regions
 from tck.locate.zones.locator import Zones
 from tck.media.source import Sample
-from tck.media.stillness import changed_cells
+from tck.media.stillness import DOZING_INTERVAL
 from tck.media.video import Frame
 from tck.model.answers import Found, as_found
 from tck.model.following import Follower, Sighting
@@ -49,9 +50,9 @@ class Viewer(ABC):
     @abstractmethod
     def see(self, sample: Sample) -> Seen: ...
 
-    @abstractmethod
     def change_model(self, recogniser: Recogniser) -> None:
         """To another of the same kind."""
+        self.recogniser = recogniser
 
     def _is_unsure(self, found: Found) -> bool:
         return found.confidence < self.recogniser.threshold + DOUBT * (1 - self.recogniser.threshold)
@@ -60,7 +61,8 @@ class Viewer(ABC):
 class FindingViewer(Viewer):
     def __init__(self, recogniser: Recogniser, camera: CameraSettings) -> None:
         super().__init__(recogniser, camera)
-        self._follower = Follower(recogniser.head, partial(recogniser.to_track, name=camera.name))
+        trusted = DOZING_INTERVAL if camera.zone else math.inf  # a thing in a zone may be too small for a cell
+        self._follower = Follower(recogniser.head, partial(recogniser.to_track, name=camera.name), trusted)
 
     def change_model(self, recogniser: Recogniser) -> None:
         self.recogniser = recogniser
@@ -86,21 +88,11 @@ def labels_within(things: Sequence[Found], outline: Outline) -> list[str | None]
 class NamingViewer(Viewer):
     """It names the whole picture or an exported file's crop, and the box round each zone as a picture of its own."""
 
-    def __init__(self, recogniser: Recogniser, camera: CameraSettings) -> None:
-        super().__init__(recogniser, camera)
-        self._examined: tuple[np.ndarray, Found, Mapping[Outline, Found]] | None = None
-
-    def change_model(self, recogniser: Recogniser) -> None:
-        self.recogniser = recogniser
-        self._examined = None
-
     def look(self, frame: Frame) -> np.ndarray:
         return frame.pixels() if self.camera.zone else super().look(frame)  # a small zone needs every pixel
 
     def see(self, sample: Sample) -> Seen:
-        if self._examined is None or changed_cells(sample.thumbnail, self._examined[0]).any():
-            self._examined = (sample.thumbnail, *self._name(sample))
-        _, whole, zones = self._examined
+        whole, zones = self._name(sample)
         things = list(zones.values()) or [whole]
         return Seen(
             sample,

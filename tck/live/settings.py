@@ -1,6 +1,6 @@
 """What `watch` is to do: its settings, and what is wrong with them. docs/events.md lists each key."""
 
-import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
@@ -22,15 +22,22 @@ from tck.base.addresses import Address, is_address, shown
 from tck.config import Count, Positive, Section
 from tck.data.zones import ZoneMap
 from tck.errors import Remedy, TckError
+from tck.media.inputs import SCHEMES
 from tck.media.paths import existing
-from tck.media.stream import SCHEMES
 
 FARTHEST = 100_000  # pixels; no picture reaches so far
+# With the marks that Persian, Indic scripts, Catalan, Japanese, Hebrew and Tibetan write within a name.
+JOINERS = " .-_()'\u2019\u200c\u200d\u00b7\u30fb\u3000\u05f3\u05f4\u05be\u0f0b"
 
 
 def _name(name: str) -> str:
-    if not re.fullmatch(r"\w([\w .-]{0,62}[\w-])?", name):  # it becomes part of a topic, and of a path
-        raise ValueError(f"{name!r} must be up to 64 letters, digits, spaces, dots, - or _")
+    """It becomes part of a topic, and of a path."""
+    name = unicodedata.normalize("NFC", name)
+    is_text = all(unicodedata.category(each)[0] in "LMN" or each in JOINERS for each in name)
+    if not is_text or not 0 < len(name) <= 64 or name[0] in " .-" or name[-1] in " .":
+        raise ValueError(
+            f"{name!r} must be up to 64 letters or digits of any script, spaces, dots, brackets, ', - or _"
+        )
     return name
 
 

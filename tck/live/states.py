@@ -46,14 +46,28 @@ class Holder:
 
 class StateRule:
     def __init__(self, zones: Sequence[ZoneSettings]) -> None:
+        self._zones = zones
         self._holders = {zone.name: Holder(zone) for zone in zones}
+        self._classes: Sequence[str] = ()
 
     def update(self, seen: Seen) -> list[Happening]:
+        self._classes = seen.classes
         changed = [name for name, found in seen.states.items() if self._holders[name].changes(seen.sample, found.label)]
-        labels = Counter(holder.label for holder in self._holders.values())
-        totals = {"counts": {name: labels[name] for name in seen.classes}, "unknown": labels[None]}
-        return [Happening("label", self._details(name, seen.states[name]) | totals) for name in changed]
+        return [self._told(name, seen.states[name]) for name in changed]
 
-    def _details(self, zone: str, found: Found) -> dict[str, object]:
+    def forget(self) -> list[Happening]:
+        known = [name for name, holder in self._holders.items() if holder.label is not None]
+        self._holders = {zone.name: Holder(zone) for zone in self._zones}
+        return [self._told(name, None) for name in known]
+
+    def _told(self, zone: str, found: Found | None) -> Happening:
         label = self._holders[zone].label
-        return {"zone": zone, "label": label, "confidence": found.confidence if found.label == label else 0.0}
+        labels = Counter(holder.label for holder in self._holders.values())
+        details = {
+            "zone": zone,
+            "label": label,
+            "confidence": found.confidence if found and found.label == label else 0.0,
+        }
+        return Happening(
+            "label", details | {"counts": {name: labels[name] for name in self._classes}, "unknown": labels[None]}
+        )

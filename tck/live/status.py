@@ -17,6 +17,7 @@ from tck.live.events import Event
 from tck.live.keeping import ClipFolder
 from tck.live.outbox import Outbox
 from tck.live.reloading import WatchedModel
+from tck.live.sight import CAUSES
 from tck.live.sinks.sink import Courier
 from tck.live.station import Station
 from tck.media.annotate import colour_of
@@ -35,8 +36,8 @@ class Status(Collector):
     recent: deque[Event]
 
     def health(self) -> dict[str, Any]:
-        """It is `ok` while every camera is answered. A restart would mend none of the other faults."""
-        cameras = {station.camera.name: {"online": _is_answering(station)} for station in self.stations}
+        """It is `ok` while every camera is answered and can see. A restart would mend none of the other faults."""
+        cameras = {station.camera.name: _health_of(station) for station in self.stations}
         sinks = {
             each.sink.kind: {
                 "waiting": each.waiting,
@@ -46,7 +47,7 @@ class Status(Collector):
             for each in self.couriers
         }
         return {
-            "ok": all(camera["online"] for camera in cameras.values()),
+            "ok": all(camera["online"] and not camera["problem"] for camera in cameras.values()),
             "cameras": cameras,
             "sinks": sinks,
             "state": {"fault": self.outbox.state.fault},
@@ -86,13 +87,18 @@ class Status(Collector):
             "tck_delay_seconds", "From the last frame's arrival to its answer.", labels=["camera"]
         )
         events = CounterMetricFamily("tck_events", "Events raised.", labels=["camera", "type"])
+        problems = GaugeMetricFamily(
+            "tck_camera_problem", "1 while it cannot see for this reason.", labels=["camera", "problem"]
+        )
         for station in self.stations:
+            for problem in CAUSES:
+                problems.add_metric([station.camera.name, problem], station.problem == problem)
             online.add_metric([station.camera.name], _is_answering(station))
             frames.add_metric([station.camera.name], station.answered)
             delay.add_metric([station.camera.name], station.delay)
             for kind, number in station.events.items():
                 events.add_metric([station.camera.name, kind], number)
-        return [online, frames, delay, events]
+        return [online, problems, frames, delay, events]
 
     def _rule_metrics(self) -> list[Metric]:
         crossings = CounterMetricFamily(
@@ -117,6 +123,10 @@ def _is_answering(station: Station) -> bool:
     return bool(station.online) and time.monotonic() - station.last_answer < STUCK_SECONDS + 1 / station.camera.fps
 
 
+def _health_of(station: Station) -> dict[str, Any]:
+    return {"online": _is_answering(station), "problem": station.problem, "cause": station.cause}
+
+
 def _coloured(zone: Mapping[str, Any] | None) -> Mapping[str, Any] | None:
     return {**zone, "colour": colour_of(zone["label"])} if zone and "label" in zone else zone
 
@@ -125,7 +135,7 @@ def camera_view(station: Station) -> dict[str, Any]:
     camera = station.camera
     view: dict[str, Any] = {
         "name": camera.name,
-        "online": _is_answering(station),
+        **_health_of(station),
         "lines": [
             {"name": each.name, "points": each.points, "last": station.lines.get(each.name)} for each in camera.line
         ],
@@ -142,6 +152,6 @@ def camera_view(station: Station) -> dict[str, Any]:
         view["size"] = seen.sample.shape[::-1]
         view["things"] = [
             {"label": thing.label, "box": thing.box, "track": thing.track, "colour": colour_of(thing.label)}
-            for thing in (() if seen.states else seen.things)
+            for thing in (() if seen.states or station.cause else seen.things)
         ]
     return view

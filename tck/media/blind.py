@@ -1,10 +1,15 @@
-"""Made-up frames of a camera that cannot see: covered, dazzled, fogged, or showing only noise."""
+"""The frames of a camera that cannot see: covered, dazzled, fogged, or showing only noise."""
 
 import cv2
 import numpy as np
 
+from tck.media.stillness import without_overlays
+
 LIGHTNESS = (0, 12, 60, 128, 190, 240, 255)  # grey levels
 FLESH = np.array([1.0, 0.4, 0.3])  # light that has passed through a finger
+CELLS = (32, 24)
+FAINTEST = 0.3  # grey levels by which a cell differs from those around it, on average, where there is anything to see
+SPECK = 3.0  # and one cell alone
 DARK = 64.0  # grey levels; only by night is a zone shown to the network any darker than this
 
 
@@ -35,6 +40,16 @@ def blind_boxes(side: int, count: int = 360) -> list[np.ndarray]:
 def lifted(picture: np.ndarray) -> np.ndarray:
     """As a zone of a blind frame is shown."""
     return np.asarray(picture + max(DARK - picture.mean(), 0)).round().clip(0, 255).astype(np.uint8)
+
+
+def is_featureless(picture: np.ndarray) -> bool:
+    """Whether it has only shading and noise, but for an overlay. The darkest night has more, if only a lamp."""
+    grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+    cells = cv2.resize(grey.astype(np.float32), CELLS, interpolation=cv2.INTER_AREA)
+    detail = np.abs(without_overlays(cells - cv2.blur(cells, (3, 3)))[:, 1:-1])
+    middle = without_overlays(grey)[::4].astype(np.int16)
+    noise = np.median(np.abs(np.diff(middle))) / np.sqrt(grey.size / cells.size)  # what is left of it in a cell
+    return bool(detail.mean() < FAINTEST + 1.5 * noise and detail.max() < SPECK + 6 * noise)
 
 
 def _blotches(side: int, across: int, channels: int, rng: np.random.Generator) -> np.ndarray:

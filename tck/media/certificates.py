@@ -1,7 +1,7 @@
 """Whether to trust a camera's TLS certificate.
 
-Python decides, since it knows the system's authorities and says what is wrong. FFmpeg is then held to the very
-certificate that was accepted, whatever its version would do by itself.
+Python decides, since it knows the system's authorities and says what is wrong. The connection is then held to the very
+certificate that was accepted, whatever its library would do by itself.
 """
 
 import hashlib
@@ -26,13 +26,13 @@ def tls_options(address: Address, seconds: float) -> Iterator[dict[str, str]]:
     if address.scheme not in PORTS:
         yield {}
         return
-    certificate, name = _trusted(address, seconds)
+    certificate, name = trusted(address, seconds)
     with tempfile.TemporaryDirectory() as folder:
         (file := Path(folder, "camera.pem")).write_text(ssl.DER_cert_to_PEM_cert(certificate))
         yield {"tls_verify": "1", "ca_file": str(file), "verifyhost": name}
 
 
-def _trusted(address: Address, seconds: float) -> tuple[bytes, str]:
+def trusted(address: Address, seconds: float) -> tuple[bytes, str]:
     """The certificate, and a name that it is made out to."""
     fragment = address.revealed().fragment.lower().replace(":", "")
     if not fragment.startswith(PIN):

@@ -11,22 +11,26 @@ import numpy as np
 from tck.base.addresses import Address, is_address, shown
 from tck.base.files import PathLike
 from tck.errors import OnError, TckError, skipping
+from tck.media import http, rtsp
 from tck.media.camera import Camera
 from tck.media.given import as_rgb
-from tck.media.paths import existing, is_video, media_under
+from tck.media.images import stored_size
+from tck.media.paths import existing, has_media_suffix, is_video, media_under
 from tck.media.source import Recording, Source
-from tck.media.stream import SCHEMES, Stream
+from tck.media.video import Reader
 
 PathOrArray = PathLike | np.ndarray
+SCHEMES = (*rtsp.SCHEMES, *http.SCHEMES)
 
 
 def source_of(given: Address | PathLike | int) -> Source:
     """A camera's number, a network address, or the path of a video or of a folder of frames."""
     if isinstance(given, int):
         return Camera(given)
-    if isinstance(given, Address):
-        return Stream(given)
-    return Stream(Address.parse(str(given), SCHEMES)) if is_address(given) else Recording(Path(given))
+    if not isinstance(given, Address) and not is_address(given):
+        return Recording(Path(given))
+    address = given if isinstance(given, Address) else Address.parse(str(given), SCHEMES)
+    return (http.HttpCamera if address.scheme in http.SCHEMES else rtsp.RtspCamera)(address)
 
 
 @dataclass(frozen=True)
@@ -79,7 +83,17 @@ def expand(
 
 
 def _of_file(name: str, file: Path) -> Input:
-    return Input(name, Recording(file) if is_video(file) else file)
+    return Input(name, Recording(file) if is_video(file) or _is_other_recording(file) else file)
+
+
+def _is_other_recording(file: Path) -> bool:
+    """Recorders make up their own suffixes, so a file of no known kind is video if any of it decodes as that."""
+    if has_media_suffix(file) or stored_size(file):
+        return False
+    try:
+        return next(iter(Reader(file)), None) is not None
+    except TckError:
+        return False
 
 
 def _of_feed(feed: Source) -> Input:

@@ -20,7 +20,7 @@ IMAGE_SUFFIXES = {
 VIDEO_SUFFIXES = {
     *(".mp4", ".m4v", ".mov", ".qt", ".3gp", ".3g2", ".f4v", ".mkv", ".webm", ".avi", ".divx", ".wmv", ".asf", ".flv"),
     *(".ts", ".mts", ".m2ts", ".m2t", ".tod", ".mpg", ".mpeg", ".vob", ".mod", ".m2v", ".mxf", ".ogv", ".dv", ".nut"),
-    *(".rm", ".rmvb", ".wtv", ".ivf", ".y4m"),
+    *(".rm", ".rmvb", ".wtv", ".ivf", ".y4m", ".dav", ".ifv"),
     *(".h264", ".264", ".avc", ".h265", ".265", ".hevc", ".obu", ".mjpeg", ".mjpg"),  # streams with no container
 }
 ANIMATION_SUFFIXES = {".gif", ".webp"}

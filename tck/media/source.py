@@ -15,8 +15,9 @@ import numpy as np
 from tck.base.progress import Progress, silent
 from tck.errors import TckError
 from tck.media import shots
+from tck.media.freezing import Freezing
 from tck.media.paths import existing
-from tck.media.stillness import Doze, thumbnail_of
+from tck.media.stillness import Attention, Doze, thumbnail_of
 from tck.media.video import Frame, sampled_frames
 
 log = logging.getLogger(__name__)
@@ -41,6 +42,7 @@ class Sample:
     shot: int = 0  # rises at each cut and each gap: nothing is known to carry on from one shot to the next
     arrived: float | None = None  # by the wall clock, where the frame was waited for
     still: str | None = None  # the file, in a folder of stills
+    frozen: bool = False  # whether the camera has long sent nothing new
 
     @property
     def scale(self) -> np.ndarray:
@@ -64,7 +66,7 @@ class Source(ABC):
         for arrival in self._arrivals(_rate(fps), progress, threading.Event()):
             if isinstance(arrival, Frame):
                 started = True
-                yield arrival
+                yield from () if arrival.is_repeat else [arrival]
             elif started:
                 log.warning("%s: %s Trying again.", self.name, arrival.cause)
             else:
@@ -76,11 +78,16 @@ class Source(ABC):
         """`frames`, each with the number of its shot."""
         return (sample for sample in self._in_shots(self.frames(fps, progress), look) if isinstance(sample, Sample))
 
-    def watched(self, fps: float | None, look: Look, stop: threading.Event) -> Generator[Sample | Outage, None, None]:
-        """`samples` until `stop` is set, with each outage in its place among them. A still scene gives few."""
-        doze = Doze()
-        arrivals = self._arrivals(_rate(fps), silent, stop)
-        return self._in_shots((each for each in arrivals if isinstance(each, Outage) or doze.takes(each)), look)
+    def watched(
+        self, fps: float | None, look: Look, stop: threading.Event, attention: Attention | None = None
+    ) -> Generator[Sample | Outage, None, None]:
+        """`samples` until `stop` is set, with each outage in its place among them.
+
+        A scene gives few while nothing changes where the `attention` is, and a damaged frame gives none.
+        """
+        return self._in_shots(
+            _worth_answering(self._arrivals(_rate(fps), silent, stop), attention or Attention()), look
+        )
 
     def as_stills(self) -> "Source":
         """For a fixed camera, whose folders hold frames that are minutes apart."""
@@ -97,7 +104,9 @@ class Source(ABC):
                     yield arrival, None
                     continue
                 gaps += arrival.after_gap
-                sample = Sample(look(arrival), arrival.shape, arrival.time, gaps, arrival.arrived, arrival.still)
+                sample = Sample(
+                    look(arrival), arrival.shape, arrival.time, gaps, arrival.arrived, arrival.still, arrival.frozen
+                )
                 yield sample, shots.small(sample.picture)
 
         number = shots.numbered_shots if self.lookahead else shots.numbered_at_once
@@ -134,7 +143,20 @@ class Stills(Recording):
     def _arrivals(self, rate: float, progress: Progress, stop: threading.Event) -> Iterator[Frame]:
         for number, frame in enumerate(super()._arrivals(math.inf, progress, stop)):
             yield dataclasses.replace(frame, time=number * STILL_SECONDS)
-            yield dataclasses.replace(frame, time=(number + 1) * STILL_SECONDS - 1)
+            yield dataclasses.replace(frame, time=(number + 1) * STILL_SECONDS - 1, is_repeat=True)
+
+
+def _worth_answering(arrivals: Iterable[Frame | Outage], attention: Attention) -> Iterator[Frame | Outage]:
+    doze = Doze(attention)
+    freezing = Freezing()
+    frozen = False
+    for arrival in arrivals:
+        if isinstance(arrival, Outage):
+            yield arrival
+        elif not arrival.is_damaged:
+            thumbnail = doze.glance_at(arrival)
+            arrival.frozen = frozen = frozen if arrival.is_repeat else freezing.is_frozen(thumbnail, arrival.time)
+            yield from [arrival] if doze.takes(arrival, thumbnail) else ()
 
 
 def _rate(fps: float | None) -> float:

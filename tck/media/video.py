@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 RATE = 12  # frames a second that are sampled, and that a folder of frames is taken to have
 MAX_FRAME_PIXELS = 36_000_000  # 8K
 # No playlists and no protocols: either could make FFmpeg open another file or a connection.
-CONTAINERS = "mov,matroska,avi,mpegts,mpeg,asf,flv,mxf,ogg,dv,nut,rm,wtv,ivf,yuv4mpegpipe"
+CONTAINERS = "mov,matroska,avi,mpegts,mpeg,asf,flv,mxf,ogg,dv,nut,rm,wtv,ivf,yuv4mpegpipe,dhav,ifv"
 RAW_STREAMS = "h264,hevc,obu,m4v,mpegvideo,mjpeg,jpeg_pipe"
 LOCAL_ONLY = {"protocol_whitelist": "file", "format_whitelist": f"{CONTAINERS},{RAW_STREAMS}"}
 # PyAV 18, the last for Python 3.11, refuses a file whose tags are not UTF-8 unless told. Later ones take no such word.
@@ -47,6 +47,9 @@ class Frame:
     converter: VideoReformatter | None = None
     after_gap: bool = False  # frames before it were damaged or are missing
     arrived: float | None = None  # by the wall clock, for a frame that was waited for
+    is_repeat: bool = False  # of the last that came, which stands while the camera is silent
+    is_damaged: bool = False  # or built on one that was
+    frozen: bool = False  # whether the camera has long sent nothing new
     still: str | None = None  # the file, for one from a folder
 
     def pixels(self, longest: int | None = None) -> np.ndarray:
@@ -94,8 +97,8 @@ def _orientation(frame: av.VideoFrame) -> tuple[bool, int, int]:
     return swap, -1 if (b if swap else d) < 0 else 1, -1 if (c if swap else a) < 0 else 1
 
 
-def displayed_shape(frame: av.VideoFrame, stream: av.VideoStream) -> tuple[int, int]:
-    width = max(1, round(frame.width * float(stream.sample_aspect_ratio or 1)))
+def displayed_shape(frame: av.VideoFrame, stream: av.VideoStream | None = None) -> tuple[int, int]:
+    width = max(1, round(frame.width * float((stream and stream.sample_aspect_ratio) or 1)))
     return (width, frame.height) if _orientation(frame)[0] else (frame.height, width)
 
 
@@ -171,7 +174,10 @@ class Reader:
             yield from self._timed(container, stream)
 
     def _timed(self, container: av.container.InputContainer, stream: av.VideoStream) -> Iterator[Frame]:
-        interval = 1 / float(stream.average_rate or stream.guessed_rate or RATE)
+        # A stream with no container has a rate only in its own headers; FFmpeg's average for it is always 25.
+        stated = stream.codec_context.framerate if container.format.name in RAW_STREAMS.split(",") else None
+        interval = 1 / float(stated or stream.average_rate or stream.guessed_rate or RATE)
+        is_damaged = False
         converter = VideoReformatter()
         start = None
         time = -interval
@@ -183,7 +189,9 @@ class Reader:
             # Stamps can be missing, or restart where two recordings were joined.
             time = stamp if stamp is not None and stamp > time else time + interval
             last_length = float((frame.duration or 0) * (stream.time_base or 0))
-            yield Frame(self.decoded, time, displayed_shape(frame, stream), frame, converter, after_damage)
+            is_damaged = frame.is_corrupt or ((is_damaged or after_damage) and not frame.key_frame)
+            shape = displayed_shape(frame, stream)
+            yield Frame(self.decoded, time, shape, frame, converter, after_damage, is_damaged=is_damaged)
         # A file that was cut off ends without an error; only its header knows how long it was.
         promised = _promised_seconds(container, stream)
         self.damaged |= promised - time - last_length > max(4 * interval, 0.25)

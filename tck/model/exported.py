@@ -43,6 +43,10 @@ class Exported(Model):
     def taught(self) -> dict[str, list[int]]:
         return self.manifest["taught"]
 
+    @cached_property
+    def needing_colour(self) -> list[str]:
+        return self.manifest.get("needing_colour", [])
+
 
 def load_runnable(path: PathLike) -> Model:
     """A model's folder, or a file that was exported from one."""
@@ -60,6 +64,7 @@ def seal(file: Path, model: Model) -> None:
         "config": {key: model.config[key] for key in RUNNING_SETTINGS if key in model.config},
         "own_keys": model.own_keys,
         "taught": model.taught,
+        "needing_colour": model.needing_colour,
         "extras": {name: base64.b64encode(content).decode() for name, content in extras.items()},
     }
     content = file.read_bytes() + _metadata_entry(FACTS_KEY, json.dumps(facts))

@@ -1,5 +1,6 @@
 """Things in video: tracked, and named by a vote over each track's life. Nothing here holds a whole video."""
 
+import math
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -131,9 +132,10 @@ class Sighting:
 
 
 class Follower:
-    """For one source. `detect` gives a picture's candidates."""
+    """For one source. `detect` gives a picture's candidates, which are `trusted` for so many seconds of stillness."""
 
-    def __init__(self, head: Head, detect: Callable[[np.ndarray], Detections]) -> None:
+    def __init__(self, head: Head, detect: Callable[[np.ndarray], Detections], trusted: float = math.inf) -> None:
+        self._trusted = trusted
         self._head = head
         self._detect = detect
         self._tracker = Tracker()
@@ -141,7 +143,7 @@ class Follower:
         self._numbers = count(1)
         self._shot = 0
         self._time = 0.0
-        self._examined: tuple[np.ndarray, Detections] | None = None  # the last thumbnail that the model was run for
+        self._examined: tuple[Sample, Detections] | None = None  # the last frame that the model was run for
 
     def change_model(self, head: Head, detect: Callable[[np.ndarray], Detections]) -> None:
         """The tracks go on, and are named anew."""
@@ -176,10 +178,15 @@ class Follower:
         return sightings
 
     def _candidates(self, sample: Sample) -> Detections:
-        """The model is run only when the picture has changed since it last was."""
-        if self._examined is None or changed_cells(sample.thumbnail, self._examined[0]).any():
-            self._examined = (sample.thumbnail, self._detect(sample.picture))
-        return self._examined[1]
+        """The model is run only when the picture has changed since it last was, or that is too long ago."""
+        last = self._examined
+        if (
+            not last
+            or sample.time - last[0].time >= self._trusted
+            or changed_cells(sample.thumbnail, last[0].thumbnail).any()
+        ):
+            last = self._examined = (sample, self._detect(sample.picture))
+        return last[1]
 
 
 def _is_whole(box: np.ndarray, shape: tuple[int, int]) -> bool:

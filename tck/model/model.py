@@ -47,6 +47,7 @@ from tck.model.folder import (
     read_file,
     read_manifest,
 )
+from tck.model.grey import needing_colour
 
 # An edit checks the state that it saves, and the next edit starts from that state: one reading serves both.
 _last_read: dict[str, tuple[Collection, Examples]] = {}
@@ -197,6 +198,11 @@ class Model:
     @cached_property
     def taught(self) -> dict[str, list[int]]:
         return self.collection.taught
+
+    @cached_property
+    def needing_colour(self) -> list[str]:
+        """The classes that it must not name in a grey picture. Zones have been taught those."""
+        return [] if self.config.get("zones") else needing_colour(self.gallery, self.embedder("cpu"), self.head)
 
     @cached_property
     def desk(self) -> Desk:

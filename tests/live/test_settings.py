@@ -1,7 +1,10 @@
 """A wrong setting is named, with its cause, before anything starts."""
 
+import unicodedata
+
 import pytest
 
+from tck.live.settings import CameraSettings
 from tck.live.settings_file import load_settings
 
 CAMERA = '[[camera]]\nsource = "rtsp://me:s3cret@127.0.0.1:1/a"\n'
@@ -63,3 +66,8 @@ def test_flags_override_the_file_whose_paths_are_its_own(tmp_path, monkeypatch):
     (camera,) = settings.camera
     assert (camera.source, camera.fps, camera.line[0].points, len(camera.zone)) == (0, 5, ((1, 2), (3, 4)), 1)
     assert (str(settings.mqtt.url), settings.mqtt.prefix) == ("mqtt://127.0.0.1:2", "shop")
+
+
+@pytest.mark.parametrize("name", ["रसोई", "entre\u0301e", "می\u200cشود", "倉庫・北", "ห้องครัว", "Bob's door (2)"])
+def test_a_name_may_be_in_any_script(name):
+    assert CameraSettings(name=name, source=0).name == unicodedata.normalize("NFC", name)

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import threading
 import time
+from collections import Counter
 from contextlib import closing, contextmanager
 from socketserver import BaseRequestHandler, ThreadingTCPServer
 
@@ -149,17 +150,18 @@ def test_home_assistant_finds_each_entity_and_its_state_on_the_broker(broker):
     kit = {"zone": "tray", "counts": {}, "complete": False}
     single("tck/bench/picture/gone", b"jpeg", qos=1, retain=True, hostname=rig.HOST, port=broker.port)
     with delivering(Mqtt(MqttSettings(url=broker.address), [CAMERA], "test")) as courier:
+        courier.outbox.add(Event.of(Happening("camera", {"online": True}), "bench", 0), False)
         courier.outbox.add(crossed(7), False)
         courier.outbox.add(Event.of(Happening("zone", kit), "bench", 0, b"jpeg"), False)
-        courier.outbox.add(Event.of(Happening("camera", {"online": True}), "bench", 0), False)
         rig.wait_for(lambda: not courier.waiting)
     with rig.Subscriber(broker) as late:  # as after a restart of Home Assistant
-        rig.wait_for(lambda: len(late.messages) == 14)
+        rig.wait_for(lambda: late.said("tck/bench/availability"))
         time.sleep(0.2)
     assert b"jpeg" not in [payload for *_, payload in late.messages]
     entities = [json.loads(payload) for _, topic, payload in late.messages if topic.startswith("homeassistant/")]
     assert {each["name"]: late.said(each.get("state_topic") or each["image_topic"]) for each in entities} == {
         "Camera": [b"ON"],
+        "Problem": [b"none"],
         "exit": [b"8"],
         f"exit {HOSTILE}": [b"7"],
         "exit nut": [],
@@ -167,8 +169,80 @@ def test_home_assistant_finds_each_entity_and_its_state_on_the_broker(broker):
         "tray incomplete": [b"ON"],
         "tray picture": [],
     }
-    assert {tuple(late.said(each["availability_topic"])) for each in entities} == {(b"offline",)}
-    assert len({each["unique_id"] for each in entities}) == 7
+    assert not any(is_available(each, late) for each in entities)
+    assert len({each["unique_id"] for each in entities}) == 8
+
+
+def is_available(entity, subscriber):
+    sources = entity.get("availability") or [{"topic": entity["availability_topic"]}]
+    return all(subscriber.said(each["topic"])[-1:] == [b"online"] for each in sources)
+
+
+def shown(subscriber):
+    """What Home Assistant shows of each entity that has a state, by its name."""
+    last = {topic: payload for _, topic, payload in list(subscriber.messages)}
+    entities = [json.loads(payload) for topic, payload in last.items() if topic.endswith("/config") and payload]
+    return {
+        each["name"]: last.get(each["state_topic"]) if is_available(each, subscriber) else "unavailable"
+        for each in entities
+        if "state_topic" in each
+    }
+
+
+def told(courier, kind, **details):
+    courier.outbox.add(Event.of(Happening(kind, details), "bench", 0), False)
+
+
+def test_nothing_is_claimed_while_the_camera_cannot_see_nor_what_was_so_before(broker):
+    with rig.Subscriber(broker) as home, delivering(Mqtt(MqttSettings(url=broker.address), [CAMERA], "a")) as courier:
+        for lost in ({"online": True, "problem": "moved"}, {"online": False}):
+            told(courier, "camera", online=True)
+            told(courier, "zone", zone="tray", counts={"nut": 1}, complete=True)
+            rig.wait_for(lambda: shown(home).get("tray incomplete") == b"OFF")
+            told(courier, "camera", **lost)
+            rig.wait_for(lambda: shown(home)["tray incomplete"] == "unavailable")
+            assert shown(home)["Problem"] == lost.get("problem", "none").encode()
+        told(courier, "camera", online=True, problem=None)
+        rig.wait_for(lambda: shown(home)["exit"] != "unavailable")
+        assert shown(home)["tray incomplete"] == "unavailable"
+
+
+def test_all_is_told_again_to_a_broker_that_has_forgotten_and_to_a_home_assistant_that_starts(mosquitto, tmp_path):
+    with (
+        rig.Broker(tmp_path, saves=False) as broker,
+        delivering(Mqtt(MqttSettings(url=broker.address), [CAMERA], "a")) as courier,
+    ):
+        told(courier, "camera", online=True)
+        told(courier, "zone", zone="tray", counts={"nut": 1}, complete=True)
+        rig.wait_for(lambda: not courier.waiting)
+        broker.restart()
+        with rig.Subscriber(broker) as home:
+            rig.wait_for(lambda: shown(home).get("tray") == b"1")
+            time.sleep(0.3)
+            home.messages.clear()
+            single("homeassistant/status", "online", hostname=rig.HOST, port=broker.port)
+            rig.wait_for(lambda: shown(home).get("tray") == b"1")
+
+
+def test_what_has_left_the_settings_is_withdrawn_and_another_watchers_is_not(broker):
+    def run(identity, *cameras):
+        with delivering(Mqtt(MqttSettings(url=broker.address), cameras, identity)) as courier:
+            told(courier, "zone", zone="tray", counts={}, complete=False)
+            rig.wait_for(lambda: not courier.waiting)
+            time.sleep(0.3)
+
+    def named(name, **changes):
+        return CAMERA.model_copy(update={"name": name, **changes})
+
+    single("homeassistant/sensor/lamp/config", "not even JSON", retain=True, hostname=rig.HOST, port=broker.port)
+    run("ours", CAMERA, named("रसोई"))
+    run("theirs", named("shed"))
+    run("ours", named("bench", zone=()))
+    with rig.Subscriber(broker) as home:
+        time.sleep(0.3)
+    left = [json.loads(text) for _, topic, text in home.messages if "/tck_" in topic and topic.endswith("/config")]
+    assert Counter(each["device"]["name"] for each in left) == {"bench": 5, "shed": 8}
+    assert home.said("homeassistant/sensor/lamp/config")
 
 
 def test_tls_and_a_password_are_both_checked(mosquitto, tmp_path):

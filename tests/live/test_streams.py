@@ -1,13 +1,16 @@
 """Network cameras: mediamtx fed by ffmpeg for RTSP, and ffmpeg's own server for MJPEG."""
 
+import re
 import signal
+import socket
+import socketserver
 import subprocess
 import sys
 import threading
 import time
 import traceback
-from contextlib import closing
-from itertools import islice
+from contextlib import closing, suppress
+from itertools import count, islice
 
 import cv2
 import numpy as np
@@ -83,24 +86,64 @@ def test_mjpeg_is_answered_as_it_comes(model, files, names, ffmpeg):
     assert found[-1].time > 0.7  # by the clock, and not at the 25 frames a second that FFmpeg would assume
 
 
-def test_mjpeg_takes_a_password_and_a_snapshot_is_told_from_a_stream(web_server):
-    jpeg = cv2.imencode(".jpg", np.full((48, 64, 3), 90, np.uint8))[1].tobytes()
-    part = b"--edge\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%b\r\n" % (len(jpeg), jpeg)
+def relayed(server, handle):
+    """A port at which a function stands between the viewer and the server, and may change what the server sends."""
 
-    def answer(request):
-        is_known = request.headers["Authorization"] == "Basic bWU6czNjcmV0"
-        is_stream = request.path == "/video"
-        request.send_response(200 if is_known else 401)
-        request.send_header("WWW-Authenticate", 'Basic realm="camera"')
-        request.send_header("Content-Type", "multipart/x-mixed-replace; boundary=edge" if is_stream else "image/jpeg")
-        request.end_headers()
-        if is_known:
-            request.wfile.write(part * 20 if is_stream else jpeg)
+    class Relay(socketserver.BaseRequestHandler):
+        def handle(self):
+            with socket.create_connection((rig.HOST, server.port)) as upstream, suppress(OSError):
+                replies = upstream.makefile("rb")
+                threading.Thread(target=pass_on, args=(self.request, upstream), daemon=True).start()
+                while first := replies.read(1):
+                    if first == b"$":
+                        head = replies.read(3)
+                        packet = first + head + replies.read(int.from_bytes(head[1:]))
+                        self.request.sendall(handle(packet))
+                    else:
+                        head = first + b"".join(iter(replies.readline, b"\r\n")) + b"\r\n"
+                        length = re.search(rb"Content-Length: (\d+)", head)
+                        self.request.sendall(head + replies.read(int(length[1]) if length else 0))
 
-    camera = f"http://me:s3cret@{rig.HOST}:{web_server(answer)}"
-    assert next(source_of(f"{camera}/video").frames()).shape == (48, 64)
-    with pytest.raises(tck.TckError, match="not of a snapshot"):
-        next(source_of(f"{camera}/snapshot.jpg").frames())
+    def pass_on(viewer, upstream):
+        with suppress(OSError):
+            while data := viewer.recv(4096):
+                upstream.sendall(data)
+
+    relay = socketserver.ThreadingTCPServer((rig.HOST, 0), Relay)
+    relay.daemon_threads = True
+    threading.Thread(target=relay.serve_forever, daemon=True).start()
+    return relay
+
+
+@pytest.mark.parametrize("codec", ["libx264", "libx265"])
+def test_no_frame_is_given_that_a_lost_packet_has_damaged(rtsp, ffmpeg, tmp_path, codec):
+    # Each frame is grainy, so that it takes many packets, and of one even grey that tells whether it is whole.
+    grainy = "color=gray:160x120:10:4,geq='64+128*mod(N,2)':128:128,noise=alls=30:allf=t"
+    coding = ("-c:v", codec, "-preset", "ultrafast", "-tune", "zerolatency", "-crf", 12, "-g", 4, "-pix_fmt", "yuv420p")
+    ffmpeg(
+        "-f", "lavfi", "-i", grainy, *coding, "-x265-params", "open-gop=0:log-level=none", clip := tmp_path / "a.mp4"
+    )
+    packets = count()
+    with (
+        rtsp.camera(clip),
+        online(rtsp.address()),
+        relayed(rtsp, lambda each: each * (next(packets) % 97 != 96)) as relay,
+    ):
+        with closing(source_of(f"rtsp://{rig.HOST}:{relay.server_address[1]}/cam").frames()) as frames:
+            cells = [cv2.resize(frame.pixels(), (4, 4), interpolation=cv2.INTER_AREA) for frame in islice(frames, 25)]
+        relay.shutdown()
+    assert next(packets) > 3 * 97
+    assert max(map(np.ptp, cells)) < 12
+
+
+def test_a_camera_that_offers_only_udp_is_watched_at_its_usual_address(mediamtx, clip, tmp_path):
+    with rig.RtspServer(tmp_path, transport="udp") as server, server.camera(clip), online(server.address()) as arrivals:
+        assert next(arrivals).shape == (96, 96)
+
+
+def test_a_raw_file_is_video_whatever_its_suffix_and_is_timed_by_its_own_rate(model, files, ffmpeg, tmp_path):
+    ffmpeg("-i", files / "video.mp4", "-r", 5, "-frames:v", 6, "-f", "h264", recording := tmp_path / "channel1.rec")
+    assert [each["time"] for each in tck.predict(model, recording)] == [0, 0.2, 0.4, 0.6, 0.8, 1]
 
 
 def test_a_password_opens_the_camera_and_is_shown_nowhere(mediamtx, model, clip, run, tmp_path):
@@ -112,7 +155,7 @@ def test_a_password_opens_the_camera_and_is_shown_nowhere(mediamtx, model, clip,
             process.kill()
             assert f'"path": "{server.address("...")}"' in line
             assert "s3cret" not in line + "".join(process.communicate())
-        with pytest.raises(tck.TckError, match="401") as refusal:
+        with pytest.raises(tck.TckError, match="refuses the user or the password") as refusal:
             next(tck.load(model).stream(server.address(credentials="viewer:s3cret@")))
     assert "s3cret" not in "".join(traceback.format_exception(refusal.value, limit=0))
 
@@ -169,18 +212,17 @@ def test_only_the_address_that_was_typed_is_opened(web_server, path):
 LEFT_OPEN = """
 import atexit, sys, threading
 atexit.register(lambda: print(threading.active_count()))  # the last to run
-from tck.media import stream
+from tck.media import rtsp
 from tck.media.inputs import source_of
-stream.OPEN_SECONDS = 3.0
+rtsp.OPEN_SECONDS = 3.0
 stop = threading.Event()
 threading.Timer(0.3, stop.set).start()
 list(source_of(sys.argv[1]).watched(None, None, stop))
 """
 
 
-def test_python_does_not_shut_down_under_a_thread_that_waits_for_a_camera(web_server):
-    released = threading.Event()
-    silent = f"http://{rig.HOST}:{web_server(lambda request: released.wait(60))}"
-    ended = subprocess.run([sys.executable, "-P", "-c", LEFT_OPEN, silent], capture_output=True, text=True)
-    released.set()
+def test_python_does_not_shut_down_under_a_thread_that_waits_for_a_camera():
+    with socket.create_server((rig.HOST, 0)) as silent:
+        address = f"rtsp://{rig.HOST}:{silent.getsockname()[1]}"
+        ended = subprocess.run([sys.executable, "-P", "-c", LEFT_OPEN, address], capture_output=True, text=True)
     assert (ended.returncode, ended.stdout) == (0, "1\n")

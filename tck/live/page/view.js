@@ -42,7 +42,7 @@ const TELLINGS = {
   crossed: (event) => `${event.label ?? "An unknown thing"} crossed ${event.line}, ${event.direction}`,
   zone: (event) => `${event.zone}: ${zoneText(event)}`,
   label: (event) => (event.zone ? `${event.zone}: ${zoneText(event)}` : `Sees ${event.label ?? "nothing that it knows"}`),
-  camera: (event) => (event.online ? "Online" : "Offline"),
+  camera: (event) => (event.problem ? `Cannot see: ${event.problem}` : "problem" in event ? "Sees again" : event.online ? "Online" : "Offline"),
   model: (event) => (event.ok ? "Took up a changed model" : "Refused a changed model"),
 };
 
@@ -97,10 +97,11 @@ function newCard() {
 
 function showCamera(card, camera) {
   card.querySelector("h2").textContent = camera.name;
-  card.classList.toggle("offline", !camera.online);
+  card.classList.toggle("offline", !camera.online || !!camera.problem);
+  card.querySelector(".cause").textContent = camera.cause ?? "";
   Object.assign(card.querySelector(".state"), {
-    textContent: camera.online ? "online" : "offline",
-    className: `state ${camera.online ? "good" : "poor"}`,
+    textContent: camera.online ? (camera.problem ?? "online") : "offline",
+    className: `state ${camera.online && !camera.problem ? "good" : "poor"}`,
   });
   if (camera.picture) {
     Object.assign(card.querySelector("img"), { src: camera.picture, hidden: false });
@@ -112,7 +113,7 @@ function showCamera(card, camera) {
   ]);
   const zones = camera.zones.flatMap(({ name, last }) => [
     element("dt", name),
-    element("dd", last ? zoneText(last) : "not settled yet", { true: "good", false: "poor" }[last?.complete]),
+    element("dd", last ? zoneText(last) : camera.cause ? "not known" : "not settled yet", { true: "good", false: "poor" }[last?.complete]),
   ]);
   const states = Object.create(null);
   for (const { last } of camera.zones) if (last?.colour) states[last.label ?? "unknown"] = (states[last.label ?? "unknown"] ?? 0) + 1;

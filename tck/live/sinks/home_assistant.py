@@ -6,27 +6,38 @@ the user's ever stands in a template.
 
 import hashlib
 import json
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tck.live.events import Kind
 from tck.live.settings import CameraSettings, MqttSettings
+from tck.live.sight import CAUSES
 
 Key = tuple[str | None, ...]
+ANSWERS = ("label", "total", "zone", "state", "kit")  # the entities that say what the camera shows now
+# Each makes entities unavailable: while the camera cannot see, and until an answer has been given since.
+SIGHT: Key = ("sight",)
+FRESH = "fresh"
 
 
 class Device:
-    def __init__(self, mqtt: MqttSettings, camera: CameraSettings) -> None:
+    def __init__(self, mqtt: MqttSettings, camera: CameraSettings, watcher: str) -> None:
         self._mqtt = mqtt
         self._camera = camera
         self._topic = f"{mqtt.prefix}/{camera.name}"
+        self._model = f"watch {watcher}"  # by which it knows its own entities again, whatever the camera is called
         self._kind: Kind = "name"
+        self._answers: list[Key] = []
+        self.pictures = f"{self._topic}/picture/+"
         self.availability = f"{self._topic}/availability"
 
     def announcements(self, classes: Sequence[str], kind: Kind) -> dict[str, str]:
         """The message that sets up each entity, by topic."""
         self._kind = kind
+        self._answers = []
         found = self._entity("binary_sensor", "Camera", ("camera",), device_class="connectivity")
+        found |= self._entity("sensor", "Problem", ("problem",), device_class="enum", options=["none", *CAUSES])
         if kind == "name":
             found |= self._entity("sensor", "Label", ("label",))
         for label in [*classes, None] if kind == "states" else ():
@@ -55,7 +66,7 @@ class Device:
         states: dict[Key, object] = {}
         match record["type"]:
             case "camera":
-                states["camera",] = "ON" if record["online"] else "OFF"
+                states |= self._camera_states(record)
             case "label" if "zone" in record:
                 states["state", record["zone"]] = record["label"]
                 states["details", record["zone"]] = json.dumps({"confidence": round(record["confidence"], 3)})
@@ -69,8 +80,29 @@ class Device:
                     states["line", record["line"], record["label"]] = record["counts"][record["label"]]
             case "zone":
                 states |= self._zone_states(record)
+        states |= {(FRESH, *key): "online" for key in self._answers if key in states}
         # Home Assistant takes the text None for unknown.
         return {self._state_topic(*key): str(value) for key, value in states.items()}
+
+    def is_ours(self, announcement: bytes) -> bool:
+        try:
+            device = json.loads(announcement)["device"]
+            return bool(device.get("model") == self._model or device["identifiers"] == [self._id()])
+        except (ValueError, LookupError, TypeError, AttributeError):  # another program's
+            return False
+
+    def is_state(self, topic: str) -> bool:
+        return re.fullmatch(rf"{re.escape(self._mqtt.prefix)}-state/\w+", topic) is not None
+
+    def _camera_states(self, record: Mapping[str, Any]) -> dict[Key, object]:
+        """What was so before the camera lost its sight does not show again when it is back."""
+        can_see = record["online"] and not record.get("problem")
+        return {
+            **{(FRESH, *key): "offline" for key in self._answers},
+            ("camera",): "ON" if record["online"] else "OFF",
+            ("problem",): record.get("problem") or "none",
+            SIGHT: "online" if can_see else "offline",
+        }
 
     def _zone_states(self, record: Mapping[str, Any]) -> dict[Key, object]:
         zone = record["zone"]
@@ -86,8 +118,16 @@ class Device:
         return states
 
     def _entity(self, platform: str, name: str, key: Key, **options: Any) -> dict[str, str]:
-        device = {"identifiers": [self._id()], "name": self._camera.name, "manufacturer": "tck"}
-        entity = {"name": name, "unique_id": self._id(*key), "device": device, "availability_topic": self.availability}
+        device = {"identifiers": [self._id()], "name": self._camera.name, "manufacturer": "tck", "model": self._model}
+        entity: dict[str, Any] = {"name": name, "unique_id": self._id(*key), "device": device}
+        if key[0] in ("camera", "problem"):
+            entity["availability_topic"] = self.availability
+        else:
+            is_answer = key[0] in ANSWERS
+            self._answers += [key] if is_answer else []
+            topics = [self.availability, self._state_topic(*SIGHT), *[self._state_topic(FRESH, *key)] * is_answer]
+            entity["availability"] = [{"topic": topic} for topic in topics]
+            entity["availability_mode"] = "all"
         if "image_topic" not in options:
             entity["state_topic"] = self._state_topic(*key)
         return {f"{self._mqtt.discovery_prefix}/{platform}/{self._id(*key)}/config": json.dumps(entity | options)}

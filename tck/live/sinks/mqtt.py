@@ -1,15 +1,16 @@
 """Events to an MQTT broker, at least once each."""
 
+import json
 import logging
 import socket
 import ssl
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
-from paho.mqtt.client import Client, MQTTMessage, MQTTMessageInfo
+from paho.mqtt.client import Client, MQTTMessage, MQTTMessageInfo, topic_matches_sub
 from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
 
 from tck.errors import TckError, first_line
@@ -37,8 +38,14 @@ class Mqtt(Sink):
     def __init__(self, settings: MqttSettings, cameras: Sequence[CameraSettings], identity: str) -> None:
         self._settings = settings
         self._links = {
-            camera.name: Link(settings, camera, f"tck-{identity}-{number}") for number, camera in enumerate(cameras)
+            camera.name: Link(
+                settings, Device(settings, camera, identity), f"tck-{identity}-{number}", self._is_current
+            )
+            for number, camera in enumerate(cameras)
         }
+
+    def _is_current(self, topic: str) -> bool:
+        return any(topic in link.announcements for link in self._links.values())
 
     def open(self) -> None:
         for link in self._links.values():
@@ -59,8 +66,7 @@ class Mqtt(Sink):
             with suppress(Denied):  # to send the event again would not help
                 link.deliver(f"{prefix}/{record['camera']}/picture/{record['zone']}", event.picture)
         if self._settings.discovery and record["camera"] in self._links:
-            for state_topic, state in link.device.states(record).items():
-                link.publish(state_topic, state, retain=True)
+            link.set_states(link.device.states(record))
 
     def close(self) -> None:
         for link in self._links.values():
@@ -77,20 +83,25 @@ def _is_acknowledged(message: MQTTMessageInfo, seconds: float = ANSWER_SECONDS) 
 class Link:
     """One camera's connection, which paho keeps up."""
 
-    def __init__(self, settings: MqttSettings, camera: CameraSettings, client_id: str) -> None:
+    def __init__(
+        self, settings: MqttSettings, device: Device, client_id: str, is_current: Callable[[str], bool]
+    ) -> None:
         self._place = (settings.url.host, settings.url.port or PORTS[settings.url.scheme])
         self.broker = "{}:{}".format(*self._place)
-        self.device = Device(settings, camera)
+        self.device = device
         self._settings = settings
         self._client_id = client_id
         self._tls = _trusting(settings) if settings.url.scheme == "mqtts" else None
-        self._announcements: dict[str, str] = {}
+        self._is_current = is_current  # whether any camera has the entity of this topic
+        self.announcements: dict[str, str] = {}
+        self._states: dict[str, str] = {}
+        self._telling = threading.Lock()  # so that an old state is never sent after a new one
         self._connected = threading.Event()
         self._closed = threading.Event()
         self._is_understood = False  # whether the broker has answered this connection in its version
         self._cause = "cannot be reached"
         self._denials: dict[int, str] = {}  # the broker's reason for each message that it would not take, by its id
-        self._pictures_to_clear: str | None = f"{settings.prefix}/{camera.name}/picture/+"
+        self._pictures_to_clear: str | None = device.pictures
         self._client = self._new_client(MQTT_5)
 
     def _new_client(self, version: MQTTProtocolVersion) -> Client:
@@ -105,7 +116,7 @@ class Link:
         client.on_connect_fail = self._on_connect_fail
         client.on_disconnect = self._on_disconnect
         client.on_publish = self._on_publish
-        client.on_message = _clear_if_retained
+        client.on_message = self._on_message
         client.on_socket_open = _send_at_once
         return client
 
@@ -114,11 +125,34 @@ class Link:
         self._client.loop_start()
 
     def describe(self, classes: Sequence[str], kind: Kind) -> None:
-        before = self._announcements
-        self._announcements = self.device.announcements(classes, kind) if self._settings.discovery else {}
-        if self._connected.is_set():  # an empty message takes an entity away
-            for topic, message in (dict.fromkeys(before, "") | self._announcements).items():
+        before = self.announcements
+        self.announcements = self.device.announcements(classes, kind) if self._settings.discovery else {}
+        if self._connected.is_set():
+            for topic in before.keys() - self.announcements.keys():
+                self._withdraw(topic, before[topic])
+            self._tell_all()
+
+    def set_states(self, states: dict[str, str]) -> None:
+        with self._telling:
+            self._states |= states
+            for topic, state in states.items():
+                self.publish(topic, state, retain=True)
+
+    def _tell_all(self) -> None:
+        """A broker or a Home Assistant that has restarted may have forgotten it all."""
+        with self._telling:
+            for topic, message in {**self.announcements, **self._states, self.device.availability: "online"}.items():
                 self.publish(topic, message, retain=True)
+
+    def _withdraw(self, topic: str, announcement: str | bytes) -> None:
+        """An empty message takes an entity away, and its values."""
+        entity = json.loads(announcement)
+        values = [entity.get(key, "") for key in ("state_topic", "json_attributes_topic")]
+        values += [each["topic"] for each in entity.get("availability", ())]
+        in_use = "".join(self.announcements.values())
+        for each in [topic, *(value for value in values if self.device.is_state(value) and value not in in_use)]:
+            self._states.pop(each, None)
+            self.publish(each, "", retain=True)
 
     def require_connection(self) -> None:
         if not self._connected.wait(CONNECT_SECONDS):
@@ -148,8 +182,11 @@ class Link:
             self._cause = f"refuses the connection ({reason})"
             return
         self._cause = "has hung up"
-        for topic, message in {**self._announcements, self.device.availability: "online"}.items():
-            self.publish(topic, message, retain=True)
+        self._tell_all()
+        if self._settings.discovery:
+            client.subscribe(f"{self._settings.discovery_prefix}/status")
+            client.subscribe(announced := f"{self._settings.discovery_prefix}/+/+/config")
+            client.unsubscribe(announced)
         if topics := self._pictures_to_clear:
             self._pictures_to_clear = None
             client.subscribe(topics)  # the broker answers with what it has retained
@@ -169,6 +206,16 @@ class Link:
                 self._client = self._new_client(MQTTProtocolVersion.MQTTv311 if steps_down else MQTT_5)
                 self.open()
 
+    def _on_message(self, client: Client, userdata: Any, message: MQTTMessage) -> None:
+        text = bytes(message.payload)
+        if message.topic == f"{self._settings.discovery_prefix}/status":
+            if text == b"online" and not message.retain and not self._closed.is_set():
+                self._tell_all()
+        elif message.retain and topic_matches_sub(self.device.pictures, message.topic):
+            client.publish(message.topic, b"", qos=1, retain=True)  # a broker may hold one from when they were retained
+        elif message.retain and self.device.is_ours(text) and not self._is_current(message.topic):
+            self._withdraw(message.topic, text)
+
     def _on_publish(self, client: Client, userdata: Any, message_id: int, reason: Any, properties: Any) -> None:
         if reason.is_failure:
             self._denials[message_id] = str(reason)
@@ -181,12 +228,6 @@ class Link:
         self._cause = f"cannot be reached ({first_line(error)})" if error else "cannot be reached"
 
 
-def _clear_if_retained(client: Client, userdata: Any, message: MQTTMessage) -> None:
-    """A broker may still hold a picture from when they were sent to be retained."""
-    if message.retain:
-        client.publish(message.topic, b"", qos=1, retain=True)
-
-
 def _send_at_once(client: Client, userdata: Any, connection: Any) -> None:
     """Or a small message may wait 40 ms for the answer to the one before."""
     connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -194,6 +235,9 @@ def _send_at_once(client: Client, userdata: Any, connection: Any) -> None:
 
 def _trusting(settings: MqttSettings) -> ssl.SSLContext:
     try:
-        return ssl.create_default_context(cafile=settings.ca)
+        context = ssl.create_default_context(cafile=settings.ca)
     except OSError as error:
         raise TckError(f"mqtt.ca: {settings.ca} is no certificate in PEM form ({first_line(error)}).") from error
+    # Python 3.13 insists on extensions that an authority made by Mosquitto's own recipe lacks.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    return context

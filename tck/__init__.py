@@ -14,7 +14,7 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 if TYPE_CHECKING:
     from tck.api.demo import demo
-    from tck.api.edit import add, calibrate, forget, remove, rename, undo
+    from tck.api.edit import add, calibrate, forget, redo, remove, rename, undo
     from tck.api.evaluate import evaluate
     from tck.api.export import export
     from tck.api.find import find
@@ -52,6 +52,7 @@ __all__ = [
     "inspect",
     "load",
     "predict",
+    "redo",
     "refused",
     "remove",
     "rename",
@@ -69,6 +70,7 @@ _HOMES = {
     "add": "api.edit",
     "calibrate": "api.edit",
     "forget": "api.edit",
+    "redo": "api.edit",
     "remove": "api.edit",
     "rename": "api.edit",
     "undo": "api.edit",

@@ -91,6 +91,12 @@ def undo(model: PathLike) -> dict[str, Any]:
     return info(model) | {"undone": undone}
 
 
+def redo(model: PathLike) -> dict[str, Any]:
+    """Takes back the last `undo`. Returns the model's `info`, and the action that is `redone`."""
+    redone = history.put_back(model)
+    return info(model) | {"redone": redone}
+
+
 def forget(model: PathLike) -> dict[str, Any]:
     """Empties the history and the cache, so that nothing removed is left. Says how many changes are `forgotten`."""
     forgotten = history.forget(model)

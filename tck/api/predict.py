@@ -111,11 +111,10 @@ def stream_predictions(
             np.save(file, np.concatenate(kept))
 
 
-def record_for(recogniser: Recogniser, image: np.ndarray, top: int | None = None) -> Record:
-    """What `predict` gives for one array, from a model that is open already."""
+def records_for(recogniser: Recogniser, image: np.ndarray, top: int | None = None) -> list[Record]:
+    """What `predict` gives for one array, from a model that is open already: one record, or one for each zone."""
     _, vectors = _embedded(recogniser, expand(image), None)
-    (moment,) = moments_of(recogniser, vectors)
-    return {"path": None, **as_record(recogniser.head, moment, top)}
+    return [{"path": None, **as_record(recogniser.head, moment, top)} for moment in moments_of(recogniser, vectors)]
 
 
 def as_record(head: Head, moment: Moment, top: int | None = None) -> Record:

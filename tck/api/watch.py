@@ -21,6 +21,7 @@ from tck.live.service import Service
 from tck.live.settings import Settings
 from tck.live.settings_file import load_settings
 from tck.live.state import refused_in
+from tck.model.leftovers import studio_of
 
 log = logging.getLogger(__name__)
 
@@ -89,8 +90,10 @@ def _check_places(settings: Settings, model: Path) -> None:
         raise TckError(f"state: {settings.state} is a folder. Name a file in it, such as watch.sqlite.")
     if settings.keep and settings.keep.folder.is_file():
         raise TckError(f"keep: {settings.keep.folder} is a file. Name a folder.")
+    studio = studio_of(model)
     for key, place in (("state", settings.state), ("keep", settings.keep and settings.keep.folder)):
-        if place and place.resolve().is_relative_to(model.resolve()):
+        is_studios = place and studio and place.resolve() == studio / "kept"
+        if place and place.resolve().is_relative_to(model.resolve()) and not is_studios:
             raise TckError(f"{key}: {place} is in the model's folder, which training replaces. Choose another place.")
 
 

@@ -67,7 +67,12 @@ class File:
     @property
     def has_boxes(self) -> bool:
         """For each thing in it. One that only says where its one thing is has none."""
-        return self.role == Role.SCENE or any(mark.box and mark.label for mark in self.marks)
+        is_scene = self.role == Role.SCENE and not self.has_zones
+        return is_scene or any(mark.box and mark.label for mark in self.marks)
+
+    @property
+    def has_zones(self) -> bool:
+        return any(mark.zone for mark in self.marks)
 
 
 @dataclass(frozen=True)

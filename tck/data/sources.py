@@ -1,6 +1,7 @@
 """How a model or a report notes which file a picture came from. Both get passed on, so neither says whose it was."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path, PureWindowsPath
 
 from tck.data.pictures import content_key
@@ -11,6 +12,15 @@ STAND_INS = f"{ADDED}/from-the-model"  # copies of a model's pictures whose file
 HOMES = ("home", "Users", "media")  # the folders in these are named for people
 LAST_STEPS = 3  # of a path, such as photos/bolt/1.jpg
 MOMENT = re.compile(r"(?P<clip>.+) at (?P<time>[\d.]+) s", re.DOTALL)  # how one frame of a clip is noted
+REGION = re.compile(r"a box in .* #(?P<key>[0-9a-f]+)", re.DOTALL)  # and a corrected box, with its scene's key
+
+
+def region_source(scene: str, key: int) -> str:
+    return f"a box in {scene} #{key:x}"
+
+
+def corrected_scenes(sources: Iterable[str]) -> list[int]:
+    return [int(match["key"], 16) for source in set(sources) if (match := REGION.fullmatch(source))]
 
 
 def short_source(source: object) -> str:

@@ -1,4 +1,4 @@
-"""The cameras' addresses that studios keep for `${NAME}` in a settings file, in the user's own settings folder."""
+"""The addresses that studios keep for `${NAME}` in a settings file, in the user's own settings folder."""
 
 import json
 import re
@@ -19,9 +19,9 @@ class Secret:
     owner: str  # the folder of the notes of the studio that saved it. A copy of that studio may use it too.
 
 
-def variable_of(camera: str) -> str:
-    """What a settings file calls the address of the studio's camera with this id."""
-    return f"TCK_CAMERA_{re.sub(r'[^0-9A-Z]', '', camera.upper())[:12]}"
+def variable_of(number: str, kind: str = "CAMERA") -> str:
+    """What a settings file calls the address of the studio's camera, or broker, with this id."""
+    return f"TCK_{kind}_{re.sub(r'[^0-9A-Z]', '', number.upper())[:12]}"
 
 
 def _folder() -> Path:

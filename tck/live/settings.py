@@ -197,7 +197,10 @@ class Settings(Section):
                 key = f"camera[{number}].zone[{at}].expect"
                 if lacking := [name for name in zone.expect or () if name not in classes]:
                     known = ", ".join(map(repr, classes[:20])) + (" and others" if classes[20:] else "")
-                    raise TckError(f"{key}: the model has no class {lacking[0]!r}. It has {known}.")
+                    raise TckError(
+                        f"{key}: the model has no class {lacking[0]!r}. It has {known}. "
+                        "If it was renamed or removed, change it here too, or download the studio's settings again."
+                    )
                 if not finds and sum((zone.expect or {}).values()) > 1:
                     raise TckError(
                         f"{key}: the model names one thing a zone. Draw a zone for each, or have it find things.",

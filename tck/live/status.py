@@ -21,6 +21,7 @@ from tck.live.sight import CAUSES
 from tck.live.sinks.sink import Courier
 from tck.live.station import Station
 from tck.media.annotate import colour_of
+from tck.media.source import Sample
 
 STUCK_SECONDS = 10.0  # a camera whose answer is this much overdue is not well, whatever its connection says
 VIEW_SIDE = 960  # pixels, at most, of the live view's picture
@@ -131,6 +132,14 @@ def _coloured(zone: Mapping[str, Any] | None) -> Mapping[str, Any] | None:
     return {**zone, "colour": colour_of(zone["label"])} if zone and "label" in zone else zone
 
 
+def picture_view(sample: Sample) -> dict[str, Any]:
+    image = Image.fromarray(sample.picture)
+    image.thumbnail((VIEW_SIDE, VIEW_SIDE))
+    image.save(file := io.BytesIO(), "JPEG", quality=80)
+    picture = f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"
+    return {"picture": picture, "size": sample.shape[::-1]}
+
+
 def camera_view(station: Station) -> dict[str, Any]:
     camera = station.camera
     view: dict[str, Any] = {
@@ -145,11 +154,7 @@ def camera_view(station: Station) -> dict[str, Any]:
         ],
     }
     if seen := station.seen:
-        image = Image.fromarray(seen.sample.picture)
-        image.thumbnail((VIEW_SIDE, VIEW_SIDE))
-        image.save(file := io.BytesIO(), "JPEG", quality=80)
-        view["picture"] = f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"
-        view["size"] = seen.sample.shape[::-1]
+        view |= picture_view(seen.sample)
         view["things"] = [
             {"label": thing.label, "box": thing.box, "track": thing.track, "colour": colour_of(thing.label)}
             for thing in (() if seen.states or station.cause else seen.things)

@@ -46,6 +46,8 @@ class Desk:
     named: tuple[str, ...] = ()  # classes that stay even while they have no picture
     seen: Mapping[str, int] = field(default_factory=dict)  # the size of each file that has arrived from a folder
     cameras: Sequence[Mapping[str, Any]] = ()  # their lines and zones, as in a settings file; never an address
+    broker: Mapping[str, str] | None = None  # like a camera, it has an `id`, by which its address is found
+    declined: str | None = None  # the improved model that the user chose not to keep
 
     def with_files(self, files: Sequence[File]) -> "Desk":
         return dataclasses.replace(self, waiting=self.waiting.followed_by(listed(files)))
@@ -61,29 +63,29 @@ class Desk:
 
     def renamed(self, old: str, new: str) -> "Desk":
         named = tuple(dict.fromkeys(new if name == old else name for name in self.named))
-        return Desk(self.waiting.renamed(old, new), named, self.seen, self._cameras_expecting({old: new}))
+        cameras = [
+            {**camera, "zone": [_expecting(zone, old, new) for zone in camera["zone"]]} for camera in self.cameras
+        ]
+        return dataclasses.replace(self, waiting=self.waiting.renamed(old, new), named=named, cameras=cameras)
 
     def without(self, classes: Iterable[str]) -> "Desk":
-        gone = dict.fromkeys(classes)
+        """A zone goes on expecting them, or a kit that lacks one would be called complete."""
+        gone = set(classes)
         named = tuple(name for name in self.named if name not in gone)
-        return Desk(self.waiting.without(gone), named, self.seen, self._cameras_expecting(gone))
+        return dataclasses.replace(self, waiting=self.waiting.without(gone), named=named)
 
-    def _cameras_expecting(self, new_names: Mapping[str, str | None]) -> list[dict[str, Any]]:
-        def changed(zone: Mapping[str, Any]) -> Mapping[str, Any]:
-            expect: dict[str, int] = {}
-            for name, count in zone.get("expect", {}).items():
-                if new := new_names.get(name, name):
-                    expect[new] = expect.get(new, 0) + count
-            return {**zone, "expect": expect} if "expect" in zone else zone
-
-        return [{**camera, "zone": [*map(changed, camera["zone"])]} for camera in self.cameras]
+    def expecting(self, names: Iterable[str]) -> list[str]:
+        """The zones that expect any of these classes."""
+        wanted = set(names)
+        zones = (zone for camera in self.cameras for zone in camera["zone"])
+        return [zone["name"] for zone in zones if not wanted.isdisjoint(zone.get("expect", ()))]
 
     def to_bytes(self) -> bytes:
         files = [
             [file.source, file.role, file.labels, [*map(_stored, file.marks)], file.is_clip, file.time]
             for file in files_in(self.waiting)
         ]
-        return json.dumps({"waiting": files, "named": self.named, "seen": self.seen, "cameras": self.cameras}).encode()
+        return json.dumps({**vars(self), "waiting": files}).encode()
 
     @classmethod
     def from_bytes(cls, content: bytes) -> "Desk":
@@ -92,12 +94,20 @@ class Desk:
             File(source, Role(role), tuple(labels), tuple(_mark(*mark) for mark in marks), is_clip, time)
             for source, role, labels, marks, is_clip, time in stored["waiting"]
         ]
-        return cls(listed(files), tuple(stored["named"]), stored["seen"], stored["cameras"])
+        return cls(**{**stored, "waiting": listed(files), "named": tuple(stored["named"])})
+
+
+def _expecting(zone: Mapping[str, Any], old: str, new: str) -> Mapping[str, Any]:
+    expect = dict(zone.get("expect", {}))
+    if old not in expect:
+        return zone
+    count = expect.pop(old)
+    return {**zone, "expect": {**expect, new: expect.get(new, 0) + count}}
 
 
 def _stored(mark: Mark) -> list[Any]:
-    return [mark.label, mark.box, mark.point]
+    return [mark.label, mark.box, mark.point, mark.zone]
 
 
-def _mark(label: str | None, box: list[float] | None, point: list[float] | None) -> Mark:
-    return Mark(label, tuple(box) if box else None, tuple(point) if point else None)
+def _mark(label: str | None, box: list[float] | None, point: list[float] | None, zone: str | None = None) -> Mark:
+    return Mark(label, tuple(box) if box else None, tuple(point) if point else None, zone)

@@ -57,7 +57,8 @@ def digest(content: bytes) -> str:
 
 
 def states(manifest: Manifest) -> list[Manifest]:
-    return [manifest, *(entry["before"] for entry in manifest.get("history", ()))]
+    earlier = (entry["before"] for entry in manifest.get("history", ()))
+    return [manifest, *earlier, *(entry["after"] for entry in manifest.get("undone", ()))]
 
 
 def read_manifest(folder: Path) -> Manifest:

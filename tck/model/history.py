@@ -30,6 +30,8 @@ from tck.training.curves import EVENTS_FILE
 DEPTH = 10  # changes that can be taken back
 STUDIO_DEPTH = 100  # the same, for a model with a desk: there each drop and each label is a change
 CHECKED_AT_ONCE = 2  # files; each is held in memory meanwhile
+Step = dict[str, Any]
+"""An `action` and its `time`, with the state `before` it, or once it is undone, the state `after` it."""
 
 
 def create(model: Model) -> None:
@@ -64,11 +66,7 @@ def edit(
             new = new.with_files({DESK_FILE: model.read(DESK_FILE)})
         new = _checked(new)
         time = datetime.now(UTC).isoformat(timespec="seconds")
-        entry: dict[str, Any] = {
-            "action": action,
-            "time": time,
-            "before": {key: old[key] for key in old if key != "history"},
-        }
+        entry: Step = {"action": action, "time": time, "before": _alone(old)}
         if removes:
             entry["files"] = leftovers.discarded_files(model, new)
             entry["removes_class"] = _class_names(new) < _class_names(model)
@@ -86,10 +84,10 @@ def forget(path: PathLike) -> int:
         saved = _write(old, _checked(model.in_this_format()), history, 0)
         leftovers.delete_added(saved, leftovers.unused_files(saved))
         leftovers.clear_caches(saved)
-        return len(history)
+        return len(history) + len(old.get("undone", ()))
 
 
-def _write(old: Manifest, new: Model, history: list[dict[str, Any]], depth: int) -> Model:
+def _write(old: Manifest, new: Model, history: list[Step], depth: int) -> Model:
     lineage = [*old.get("lineage", ()), old.get("state", "")]
     write_state(new.folder, old, {**_state(new), "lineage": lineage, "history": history[:depth]}, new.unsaved)
     saved = load_state(new.folder)
@@ -135,9 +133,33 @@ def take_back(path: PathLike, untrained_too: bool = False) -> str:
         if not current.get("history") or ("untrained" in current["history"][0]["before"] and not untrained_too):
             raise TckError(f"{folder}: has nothing to undo. A model remembers its last {_depth(current)} changes.")
         last, *earlier = current["history"]
-        check_files(_checked(open_state(folder, last["before"])))
-        write_state(folder, current, {**last["before"], "history": earlier}, {})
+        step = {key: last[key] for key in last if key != "before"} | {"after": _alone(current)}
+        _go_to(folder, current, last["before"], earlier, [step, *current.get("undone", ())])
         return last["action"]
+
+
+def put_back(path: PathLike) -> str:
+    """Returns the action that is done again. Any change since it was undone has made that impossible."""
+    folder = Path(path)
+    read_manifest(folder)
+    with locked(folder):
+        current = read_manifest(folder)
+        if not current.get("undone"):
+            raise TckError(f"{folder}: has nothing to redo. Only an undo that no change has followed can be redone.")
+        first, *later = current["undone"]
+        step = {key: first[key] for key in first if key != "after"} | {"before": _alone(current)}
+        _go_to(folder, current, first["after"], [step, *current.get("history", ())], later)
+        return first["action"]
+
+
+def _go_to(folder: Path, current: Manifest, state: Manifest, history: list[Step], undone: list[Step]) -> None:
+    check_files(_checked(open_state(folder, state)))
+    write_state(folder, current, {**state, "history": history} | ({"undone": undone} if undone else {}), {})
+
+
+def _alone(manifest: Manifest) -> Manifest:
+    """Without the states before and after it."""
+    return {key: value for key, value in manifest.items() if key not in ("history", "undone")}
 
 
 def before_last(model: Model, action: str) -> Model | None:
@@ -163,7 +185,7 @@ def _depth(manifest: Manifest) -> int:
 
 
 def _state(model: Model) -> Manifest:
-    return {**model.manifest, "format_version": FORMAT_VERSION, "state": uuid.uuid4().hex[:8], "history": []}
+    return {**_alone(model.manifest), "format_version": FORMAT_VERSION, "state": uuid.uuid4().hex[:8], "history": []}
 
 
 def _checked(model: Model) -> Model:

@@ -18,7 +18,7 @@ from tck.data.collection import Collection
 from tck.data.examples import Examples
 from tck.data.keeping import Keeping
 from tck.data.marks import Role
-from tck.data.sources import source_key
+from tck.data.sources import corrected_scenes, source_key
 from tck.embedders.descriptors import Descriptors
 from tck.embedders.embedder import ONNX_FILE, Embedder
 from tck.errors import Remedy, TckError, first_line
@@ -193,7 +193,8 @@ class Model:
         """Of the photos and the labelled clips that it may have learned from. A test on those flatters it."""
         held = self.collection
         clips = set(held.source[held.is_frame & (held.given[:, 0] >= 0)])
-        return sorted({*held.key[~held.is_frame & ~held.has_role(Role.TEST)].tolist(), *map(source_key, clips)})
+        photos = held.key[~held.is_frame & ~held.has_role(Role.TEST)].tolist()
+        return sorted({*photos, *corrected_scenes(held.source), *map(source_key, clips)})
 
     @cached_property
     def taught(self) -> dict[str, list[int]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from tck.base.neighbours import Index
+from tck.base.neighbours import Index, squared_distances
 from tck.data.collection import Collection, of_pictures
 from tck.data.marks import Role
 from tck.data.pictures import Picture, photo_key
@@ -15,6 +15,7 @@ from tck.locate.cropping import Cropping
 from tck.model.model import Model
 from tck.model.revise import enrolled, extended, revised
 
+TWIN = 1.5  # times as far from a picture as the kept copy of it lies, a frame is still that picture
 Tracks = int | Iterable[int]
 ONE_THING = (Role.THING, Role.UNLABELLED, Role.REGION, Role.OTHER)  # the roles of a picture that takes one label
 
@@ -164,6 +165,25 @@ def correct(
         rest = rest.followed_by(_backdrop(image[window(np.array(box), image.shape, 1)], source, key))
     answer = of_pictures([picture], [key], [labels], source=source, role=role, pinned=True, answered=True)
     new = revised(old, _keeping_classes(old, rest.followed_by(answer)))
+    new = _without_twins(new, shown, name)
     if name and new.classes[new.head.vote(new.gallery.vectors[-1:]).best[0]] != name:
         raise TckError("This model cannot take that correction at once. Add the picture to its class, and train again.")
     return new
+
+
+def _without_twins(model: Model, image: np.ndarray, name: str | None) -> Model:
+    """The picture may be a frame that it was trained on, which would outvote the correction, its last example."""
+    examples = model.examples
+    gaps = squared_distances(model.embedder("cpu").embed([image]), model.gallery.vectors)[0] + model.head.floor
+    labels = examples.labels[:, 0]
+    contradicts = (labels >= 0) & (labels != (examples.classes.index(name) if name else -1))
+    twins = examples.is_frame & contradicts & (gaps < TWIN * gaps[-1])
+    if not twins.any():
+        return model
+    held = model.collection
+    # A finder's frame shows other things too, and so stays.
+    frames = [] if model.locator_kind.finds else examples.origin[twins]
+    left = held.take(np.setdiff1d(np.arange(len(held)), frames))
+    return enrolled(
+        model, _keeping_classes(model, left), examples.take(np.flatnonzero(~twins)).carried_over(held, left)
+    )

@@ -1,6 +1,8 @@
 """Which of a fixed camera's frames are most worth a label, and whether more labels still change anything."""
 
 import logging
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -41,13 +43,8 @@ def looks(
     labels = found.labels
     before = _answers(Recogniser.of(rival, device), given, progress).labels if rival else labels
     doubt = np.where([old == new for old, new in zip(before, labels, strict=True)], 1 - found.confidence, 1)
-    examples = model.examples
-    labelled = model.gallery.vectors[(examples.given[:, 0] >= 0) & ~examples.is_copy]
-    distance = squared_distances(found.embeddings, labelled).min(axis=1)
     asked: list[dict[str, Any]] = []
-    while len(asked) < count and distance.max() > SAME_LOOK:
-        at = int(np.argmax((distance > SAME_LOOK) * distance * (SURE_SHARE + doubt)))
-        distance = np.minimum(distance, squared_distances(found.embeddings, found.embeddings[[at]])[:, 0])
+    for at in islice(farthest_first(found.embeddings, labelled_vectors(model), SURE_SHARE + doubt, SAME_LOOK), count):
         frame, zone = divmod(at, len(recogniser.zones))
         row = int(rows[frame])
         box = in_the_file(found.boxes[at], given.picture[row].image().shape, given.source[row])
@@ -56,6 +53,21 @@ def looks(
     if not rival:
         log.info(enough_labels(model, found, given, device, progress))
     return asked
+
+
+def labelled_vectors(model: Model) -> np.ndarray:
+    return np.asarray(model.gallery.vectors[(model.examples.given[:, 0] >= 0) & ~model.examples.is_copy])
+
+
+def farthest_first(vectors: np.ndarray, known: np.ndarray, weight: np.ndarray | float, same: float) -> Iterator[int]:
+    """Until all lie within the squared distance `same` of one that is known or chosen. With none, the usual leads."""
+    if not len(known):
+        yield (usual := int(squared_distances(vectors, np.median(vectors, axis=0)[None]).argmin()))
+        known = vectors[[usual]]
+    distance = squared_distances(vectors, known).min(axis=1)
+    while distance.max() > same:
+        yield (at := int(np.argmax((distance > same) * distance * weight)))
+        distance = np.minimum(distance, squared_distances(vectors, vectors[[at]])[:, 0])
 
 
 def enough_labels(model: Model, found: Detections, given: Collection, device: Device, progress: Progress) -> str:

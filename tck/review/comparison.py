@@ -150,6 +150,7 @@ class Comparison:
             "after": after,
             "fell": sorted(fell, key=lambda entry: entry["after"] - entry["before"]),
             "worse": self.worse,
+            "per_class": {name: {key: new[name][key] for key in ("right", "count")} for name in new},
         }
 
 
@@ -161,7 +162,7 @@ def _named(recogniser: Recogniser, frames: np.ndarray) -> int:
     return sum(bool(recogniser.detect(frame, "").accepted.any()) for frame in frames)
 
 
-def table_of(summary: Mapping[str, Any]) -> list[tuple[str, str, str]]:
+def table_of(summary: Mapping[str, Any], threshold: str = "{:.3f}") -> list[tuple[str, str, str]]:
     """A title, before and after, for each thing that a change can move. Every command and screen shows this."""
     sides = (summary["before"], summary["after"])
 
@@ -178,7 +179,7 @@ def table_of(summary: Mapping[str, Any]) -> list[tuple[str, str, str]]:
     for key, title, form in (
         ("false_finds", "False finds", "{}"),
         ("blind_accepted", "Blind frames named", f"{{}} of {BLIND_FRAMES}"),
-        ("threshold", "Threshold", "{:.3f}"),
+        ("threshold", "Threshold", threshold),
     ):
         if key in sides[1]:
             rows.append((title, form.format(sides[0][key]), form.format(sides[1][key])))

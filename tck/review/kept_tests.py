@@ -11,6 +11,7 @@ from tck.data.collection import Collection
 from tck.data.detections import Detections
 from tck.data.marks import Mark, Role, labels_of, with_labels
 from tck.data.runs import evenly, runs
+from tck.data.sources import corrected_scenes
 from tck.locate.boxes import without_room
 from tck.locate.cropping import Cropping
 from tck.locate.locator import likeliest, subjects
@@ -36,7 +37,8 @@ class Result:
 
 def test_rows(collection: Collection, classes: Names[str]) -> np.ndarray:
     """The test pictures that are not learned from too; none, unless some show one of these classes."""
-    learned = collection.key[collection.has_role(Role.THING, Role.SCENE, Role.EMPTY, Role.OTHER)]
+    learned = collection.key[collection.has_role(Role.THING, Role.SCENE, Role.EMPTY, Role.OTHER)].tolist()
+    learned += corrected_scenes(collection.source)
     rows = np.flatnonzero(collection.has_role(Role.TEST) & ~np.isin(collection.key, learned))
     return rows if any(name in classes for marks in collection.marks[rows] for name in labels_of(marks)) else rows[:0]
 

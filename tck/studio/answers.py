@@ -1,11 +1,13 @@
 """A model's answers as the page takes them. Boxes are in shares of the picture, and so hold at any size."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 import numpy as np
 
 from tck.api.find import as_objects
-from tck.api.predict import as_record, record_for
+from tck.api.predict import as_record, records_for
+from tck.data.zones import ZoneMap
 from tck.media.images import shrink
 from tck.media.source import Source
 from tck.model.following import in_hindsight
@@ -25,7 +27,9 @@ def bounded(image: np.ndarray) -> np.ndarray:
 def answer(recogniser: Recogniser, image: np.ndarray) -> Values:
     if recogniser.locator.finds:
         return in_shares(as_objects(recogniser.find(image)), image.shape)
-    return record_for(recogniser, image, RANKED)
+    if recogniser.zones:
+        return _of_zones(recogniser, records_for(recogniser, image))
+    return records_for(recogniser, image, RANKED)[0]
 
 
 def answers(recogniser: Recogniser, clip: Source, fps: float, shape: Sequence[int]) -> Iterator[Values]:
@@ -34,8 +38,14 @@ def answers(recogniser: Recogniser, clip: Source, fps: float, shape: Sequence[in
         for tracked in in_hindsight(recogniser.sightings(clip, fps), clip.lookahead):
             yield {"time": tracked.time, **in_shares(as_objects(tracked.things), shape)}
     else:
-        for moment in follow(recogniser, clip, fps, SMOOTH_SECONDS):
-            yield {"time": moment.time, **as_record(recogniser.head, moment, RANKED)}
+        for time, moments in groupby(follow(recogniser, clip, fps, SMOOTH_SECONDS), key=lambda moment: moment.time):
+            records = [as_record(recogniser.head, moment, RANKED) for moment in moments]
+            yield {"time": time, **(_of_zones(recogniser, records) if recogniser.zones else records[0])}
+
+
+def _of_zones(recogniser: Recogniser, records: Sequence[Values]) -> Values:
+    boxes = ZoneMap.of(recogniser.embedder.config["zones"]).boxes_in((1, 1))
+    return in_shares([{**each, "box": box} for each, box in zip(records, boxes, strict=True)], (1, 1))
 
 
 def in_shares(objects: Sequence[Values], shape: Sequence[int]) -> Values:

@@ -4,7 +4,7 @@ import mimetypes
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
 from importlib import import_module
 from importlib.resources import files
@@ -21,15 +21,18 @@ from starlette.staticfiles import StaticFiles
 from tck.errors import TckError
 from tck.studio import exports, pictures, public
 from tck.studio.actions import classes, labels, undoing
+from tck.studio.actions.consequences import consequences
+from tck.studio.cameras.settings import check_settings, watch_settings
+from tck.studio.cameras.watching import Watching
 from tck.studio.endpoints import REFUSED, endpoint, refusal
 from tck.studio.guard import PUBLIC, Guard, Tokens
 from tck.studio.intake import folders, uploads
+from tck.studio.intake.broken import Broken
 from tck.studio.intake.drops import take_drop
 from tck.studio.job import Jobs
-from tck.studio.screens import gather, improve, label, review, show, train
+from tck.studio.screens import check, gather, improve, label, review, show, states, train
 from tck.studio.screens.overview import overview
 from tck.studio.trying import Trying
-from tck.studio.watching import Watching
 from tck.studio.wording import plain
 from tck.studio.workspace import Values, Workspace
 
@@ -40,6 +43,7 @@ class Studio:
         self.tokens = Tokens()
         self.jobs = Jobs(self.workspace)
         self.watching = Watching(self.workspace)
+        self.broken = Broken(self.workspace)
         self._looking = threading.Lock()
         self._folders: list[int] | None = None  # their signature when they were last looked through
         self._lineage: list[str] = []
@@ -48,7 +52,10 @@ class Studio:
         """Cheap enough to ask for every second. Unless `revision` differs, so does nothing else."""
         self._notice_arrivals()
         self.watching.addresses.follow_desk()
-        return {"job": self.jobs.state(), "revision": f"{self.workspace.revision} {hash(tuple(self._folders or ()))}"}
+        self.broken.look()
+        broken = self.broken.listed()
+        revision = f"{self.workspace.revision} {hash(tuple(self._folders or ()))} {len(broken)}"
+        return {"job": self.jobs.state(), "revision": revision, "broken": broken}
 
     def state(self) -> Values:
         return {**self.pulse(), **overview(self.workspace)}
@@ -86,6 +93,15 @@ class Studio:
                 raise TckError("Training is reading these pictures. Wait for it, or cancel it.")
             yield
 
+    @contextmanager
+    def telling(self, within: Callable[[], AbstractContextManager], is_of_a_class: bool = False) -> Iterator[list[str]]:
+        """Fills the list with what else the step has touched."""
+        remarks: list[str] = []
+        with within():
+            before = self.workspace.state()
+            yield remarks
+            remarks += consequences(before, self.workspace.state(), is_of_a_class)
+
 
 def _routes(studio: Studio) -> list[Route]:
     workspace = studio.workspace
@@ -106,25 +122,30 @@ def _routes(studio: Studio) -> list[Route]:
             for each in functions
         ]
 
+    labelling = partial(studio.telling, studio.changing_labels)
     return [
         *routes("POST", public.predict, public.find, trying.look, lane=answering),
         *routes("GET", trying.look_at, lane=answering),
-        *routes("GET", pictures.file_picture, trying.tried_picture, lane=drawing),
-        *routes("GET", pictures.held_picture, show.outline_picture, trying.tried_frame),
-        *routes("GET", studio.pulse, studio.state, studio.prepare_to_label, classes.check_name),
+        *routes("GET", pictures.file_picture, trying.tried_picture, states.zone_picture, lane=drawing),
+        *routes("GET", pictures.held_picture, pictures.file_clip, show.outline_picture, trying.tried_frame),
+        *routes("GET", studio.pulse, studio.state, studio.prepare_to_label, classes.check_name, classes.check_class),
         *routes("GET", gather.all_tiles, show.outlines, label.tracks, train.training, review.trials, review.review),
-        *routes("GET", trying.tried, trying.timeline, watching.cameras, watching.view, watching.watch_settings),
-        *routes("GET", improve.improvement, exports.programs, exports.download),
+        *routes("GET", trying.tried, trying.timeline, watching.cameras, watching.view, watching.kept_clips),
+        *routes("GET", improve.improvement, exports.programs, exports.download, check_settings, watch_settings),
         *routes("POST", label.question, trying.forget, exports.export, studio.jobs.start, studio.jobs.cancel),
-        *routes("POST", take_drop, lane=ThreadPoolExecutor(1)),
-        *routes("POST", classes.new_class, within=studio.changing),
-        *routes("POST", review.set_threshold, review.calibrate, within=studio.changing_labels),
-        *routes("POST", trying.correct, within=studio.changing),
+        *routes("POST", check.check, watching.gather_frames, watching.test_broker),
+        *routes("POST", take_drop, check.draw_sample, lane=ThreadPoolExecutor(1)),
+        *routes("POST", states.looks, lane=ThreadPoolExecutor(1)),
+        *routes("POST", classes.new_class, watching.set_address, watching.set_broker, within=studio.changing),
         *routes("POST", watching.add_camera, watching.remove_camera, watching.draw, within=studio.changing),
-        *routes("POST", classes.rename, classes.rename_tests, classes.remove, within=studio.changing_labels),
-        *routes("POST", labels.take_out, labels.label, labels.confirm, within=studio.changing_labels),
+        *routes("POST", trying.correct, within=partial(studio.telling, studio.changing)),
+        *routes("POST", classes.rename, classes.remove, within=partial(labelling, is_of_a_class=True)),
+        *routes("POST", labels.take_out, labels.label, labels.confirm, within=labelling),
+        *routes("POST", review.calibrate, check.fit_to_marks, improve.keep_new, within=labelling),
         *routes("POST", labels.point_at, labels.name_moment, labels.box_moment, within=studio.changing_labels),
-        *routes("POST", improve.keep_new, improve.keep_old, undoing.undo, within=studio.changing_labels),
+        *routes("POST", labels.name_zone, classes.rename_tests, check.mark, within=studio.changing_labels),
+        *routes("POST", review.set_threshold, improve.keep_old, within=studio.changing_labels),
+        *routes("POST", undoing.undo, undoing.redo, within=studio.changing_labels),
         Route("/api/upload", studio.upload, methods=["POST"]),
     ]
 

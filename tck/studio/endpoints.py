@@ -34,14 +34,18 @@ def endpoint(
 ) -> Endpoint:
     """Its arguments come from the query and from a JSON body; or if it takes `content`, that is the body as a file.
 
-    Work that needs much memory is given a `lane`, in which it waits its turn.
+    Work that needs much memory is given a `lane`, in which it waits its turn. What `within` gives is a list that it
+    may fill with remarks, which join any that the function has `moved`.
     """
     takes_content = "content" in function.__annotations__
     checked = validate_call(config={"arbitrary_types_allowed": True})(function)
 
     def run(arguments: dict[str, Any]) -> Response:
-        with within():
+        with within() as remarks:
             result = checked(*leading, **arguments)
+        if remarks:
+            result = dict(result or {})
+            result["moved"] = " ".join(filter(None, [result.get("moved"), *remarks]))
         return result if isinstance(result, Response) else _json({} if result is None else result)
 
     async def answer(request: Request) -> Response:

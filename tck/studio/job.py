@@ -14,7 +14,7 @@ from tck.errors import TckError
 from tck.studio.work import LOCK, NOTE
 from tck.studio.workspace import Values, Workspace
 
-Kind = Literal["name", "find", "improve", "outline"]  # the first two train a model of that kind
+Kind = Literal["name", "find", "states", "improve", "outline"]  # the first three train a model of that kind
 LOADING = 30.0  # seconds that a job may take to import its libraries
 # Windows' flags for a new process, which `subprocess` names only there.
 CREATE_NEW_PROCESS_GROUP = 0x00000200

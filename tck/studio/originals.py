@@ -11,7 +11,7 @@ import numpy as np
 from tck.base.files import replacing
 from tck.data.collection import Collection
 from tck.data.inputs import File
-from tck.data.marks import Role
+from tck.data.marks import Marks, Role
 from tck.data.runs import runs
 from tck.data.sources import MOMENT, STAND_INS, STUDIO_FOLDERS
 from tck.media.paths import has_media_suffix, is_video
@@ -117,3 +117,19 @@ def test_files(workspace: Workspace) -> list[File]:
     """Those that the trained model can be tried on, by their whole paths."""
     waiting = (file for file in waiting_files(workspace) if file.role == Role.TEST)
     return list(workspace.inputs(usable([*held_files(workspace, Role.TEST), *waiting], workspace.kind)).files)
+
+
+def zone_marks(workspace: Workspace) -> dict[tuple[str, float | None], Marks]:
+    """What the user has said of zones, by the file and its moment. A waiting file says all that its held one does."""
+    held = held_files(workspace, Role.SCENE, stand_ins=False)
+    files = [*held, *files_in(workspace.state().desk.waiting)]
+    return {(file.source, file.time): file.marks for file in files if file.role == Role.SCENE and file.has_zones}
+
+
+def tracks_by_source(workspace: Workspace, role: Role) -> dict[str, int]:
+    """For each file that is a photo or a whole clip, a track by which to change it."""
+    waiting = workspace.state().desk.waiting
+    held = held_files(workspace, role).items()
+    tracks = [(file, int(workspace.trained().collection.track[rows[0]])) for file, rows in held]
+    tracks += zip(files_in(waiting), waiting.track.tolist(), strict=True)
+    return {file.source: track for file, track in tracks if file.time is None}

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from starlette.responses import Response
+from starlette.responses import FileResponse, Response
 
 from tck.errors import TckError
 from tck.media.images import fit, read_image, shrink
@@ -50,6 +50,13 @@ def file_picture(workspace: Workspace, source: str, time: float | None = None, l
         raise TckError("That file is no longer here.")
     image = still(workspace.root / source, time)
     return served(jpeg(image)) if large else _squares([image], TILE)
+
+
+def file_clip(workspace: Workspace, source: str) -> Response:
+    """As it is, for the browser to play."""
+    if not is_there(workspace, source) or not source.endswith(".mp4"):
+        raise TckError("That clip is no longer here.")
+    return FileResponse(workspace.root / source, media_type="video/mp4")
 
 
 def held_picture(workspace: Workspace, track: int = 0, key: int = 0, strip: bool = False) -> Response:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from tck.api.find import as_objects
-from tck.api.predict import record_for
+from tck.api.predict import records_for
 from tck.errors import TckError
 from tck.media.images import read_image
 from tck.model.answers import as_box
@@ -17,7 +17,8 @@ def predict(workspace: Workspace, content: Any, top: int | None = None, threshol
     if top is not None and top < 1:
         raise TckError(f"top is {top}, but must be 1 or more.")
     recogniser = workspace.recogniser().at_threshold(threshold)
-    return record_for(recogniser, bounded(read_image(content, "The picture")), top)
+    records = records_for(recogniser, bounded(read_image(content, "The picture")), top)
+    return {"path": None, "zones": records} if recogniser.zones else records[0]
 
 
 def find(workspace: Workspace, content: Any, threshold: float | None = None) -> Values:

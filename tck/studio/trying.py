@@ -1,16 +1,14 @@
 """Try: answers for the camera and for dropped photos and clips, and correcting them."""
 
-import shutil
 import threading
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
 from starlette.responses import Response
 
-from tck.base.files import delete, replacing
+from tck.base.files import replacing
 from tck.base.progress import Progress
 from tck.data.pictures import content_key
 from tck.errors import TckError, first_line
@@ -19,13 +17,11 @@ from tck.media.paths import is_video, media_under
 from tck.media.source import Recording
 from tck.media.video import RATE, Frame, Reader
 from tck.model.recogniser import Recogniser
-from tck.project.corrections import correct
-from tck.review.comparison import table_of
 from tck.studio import pictures
+from tck.studio.actions import correcting
 from tck.studio.answers import answer, answers, bounded
 from tck.studio.intake import uploads
-from tck.studio.intake.drops import new_folder
-from tck.studio.intake.reading import unzip_in
+from tck.studio.intake.reading import media_in, unzip_in
 from tck.studio.intake.shelves import Box, checked_box, checked_name
 from tck.studio.wording import plain, warnings_heard
 from tck.studio.workspace import Values, Workspace
@@ -36,13 +32,6 @@ FRAME_SIDE = 640  # pixels, at most, of a frame that is kept to be shown
 
 def _frame_file(clip: Path, time: float) -> Path:
     return clip.with_name(f".{content_key(ascii(clip.name).encode())}") / f"{round(1000 * time)}.jpg"
-
-
-def _side_effects(moved: Values | None) -> Values:
-    changed = [f"{title}: from {old} to {new}." for title, old, new in (table_of(moved) if moved else ()) if old != new]
-    if not moved or not changed:
-        return {}
-    return {"moved": " ".join([f"On your {moved['compared_on']}, that also changed this.", *changed])}
 
 
 class _Shown(Recording):
@@ -112,7 +101,10 @@ class Trying:
 
     def tried(self, batch: str) -> list[Values]:
         folder = uploads.batch_folder(self.workspace, batch)
-        unzip_in(folder)
+        faults: list[TckError] = []
+        unzip_in(folder, faults.append)
+        if faults and not media_in(folder):
+            raise faults[0]
         return [{"path": file.relative_to(folder).as_posix(), "clip": is_video(file)} for file in media_under(folder)]
 
     def tried_picture(self, batch: str, path: str, side: int = pictures.VIEW) -> Response:
@@ -153,36 +145,19 @@ class Trying:
         name: str | None = None,
         box: Box | None = None,
         nothing: bool = False,
+        zone: str | None = None,
     ) -> Values:
         """With no `name`, it is not one of the user's; or in a box there is `nothing` at all. Says what else moved."""
-        file = self._file(batch, path)
-        image = pictures.still(file, time)
-        name = None if name is None else checked_name(name)
-        if (self.workspace.kind == "find") != (box is not None):
+        if (self.workspace.kind == "name") != (box is None) or (self.workspace.kind == "states") != bool(zone):
             raise TckError("The model has changed its kind. Try the picture again.")
-        action = f"correct an answer to {name or 'unknown'}"
-        if box is None:
-            return _side_effects(self._correct_whole(action, file, image, name))
-        image = bounded(image)
-        edges = (np.array(checked_box(box)) * np.tile(image.shape[1::-1], 2)).tolist()
-        source = f"a box in {file.name}"
-        return _side_effects(
-            self.workspace.correct(action, lambda old: correct(old, image, name, source, edges, nothing))
-        )
-
-    def _correct_whole(self, action: str, file: Path, image: np.ndarray, name: str | None) -> Values | None:
-        """The picture is kept as one of the class's originals."""
-        folder = new_folder(self.workspace)
-        with replacing(kept := folder / (f"{file.stem}.png" if is_video(file) else file.name)) as draft:
-            if is_video(file):
-                Image.fromarray(image).save(draft)
-            else:
-                shutil.copyfile(file, draft)
-        try:
-            return self.workspace.correct(action, lambda old: correct(old, image, name, str(kept)))
-        except TckError:
-            delete(folder)
-            raise
+        file = self._file(batch, path)
+        tried = correcting.Tried(self.workspace, file, pictures.still(file, time))
+        name = None if name is None else checked_name(name)
+        if zone:
+            said = tried.name_zone(zone, checked_name(name or ""))
+        else:
+            said = tried.correct_box(name, checked_box(box), nothing) if box else tried.correct_whole(name)
+        return {"moved": " ".join(said), "pending": correcting.TO_TRAIN in said} if said else {}
 
     def _file(self, batch: str, path: str) -> Path:
         if not (file := uploads.place_in(self.workspace, batch, path)).is_file():

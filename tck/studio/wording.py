@@ -23,6 +23,7 @@ BUTTONS = {
     Remedy.TRAIN_TO_FIND: "Choose “Find several things” on Train.",
     Remedy.UNDO: "Undo takes it back.",
 }
+PERCENT = "{:.0%}"  # how the page shows a threshold
 # For the history's entries, by their first word.
 ACTIONS = {"train": "training", "retrain": "training", "calibrate": "set the threshold"}
 
@@ -39,7 +40,12 @@ def plain(workspace: Workspace, fault: object) -> str:
 
 
 def action_words(action: str) -> str:
-    return ACTIONS.get(action.partition(" ")[0], action)
+    return in_percent(ACTIONS.get(action.partition(" ")[0], action))
+
+
+def in_percent(text: str) -> str:
+    """The commands take a threshold as a fraction. The page shows it as it does any confidence."""
+    return re.sub(r"(threshold (?:of|to) )([01]\.\d+)", lambda match: f"{match[1]}{float(match[2]):.0%}", text)
 
 
 def logged(record: logging.LogRecord) -> object:

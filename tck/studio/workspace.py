@@ -13,6 +13,7 @@ from typing import Any
 from filelock import FileLock
 
 from tck.base.files import check_writable, replacing
+from tck.config import Config
 from tck.data.inputs import File, Inputs
 from tck.data.marks import Role
 from tck.errors import TckError
@@ -47,7 +48,12 @@ class Workspace(Project):
     @property
     def kind(self) -> str:
         """Of the trained model, as the page calls it."""
-        return "find" if self.trained().locator_kind.finds else "name"
+        model = self.trained()
+        return "states" if model.config.get("zones") else "find" if model.locator_kind.finds else "name"
+
+    def first_config(self, kind: str) -> Config:
+        settings = self.root / "settings.toml"
+        return Config.load(settings if settings.is_file() else None, find=kind == "find")
 
     def inputs(self, files: Iterable[File], multi_label: bool = False) -> Inputs:
         return Inputs([replace(file, source=str(self.root / file.source)) for file in files], multi_label=multi_label)
@@ -95,5 +101,6 @@ class Workspace(Project):
 
 
 def usable(files: Iterable[File], kind: str) -> list[File]:
-    """A model that names has no use for the empty scene or for boxes, which go on waiting."""
-    return [file for file in files if kind == "find" or (file.role != Role.EMPTY and not file.has_boxes)]
+    """Only a finder has a use for the empty scene or for boxes, and only states for zones. The rest go on waiting."""
+    fitting = (file for file in files if kind == "states" or not file.has_zones)
+    return [file for file in fitting if kind == "find" or (file.role != Role.EMPTY and not file.has_boxes)]

@@ -120,7 +120,9 @@ def test_only_a_camera_that_had_noise_and_has_lost_it_is_frozen():
     live = [noisy(scene) for _ in range(60 * RATE)]
     assert frozen_from(live) is None
     assert frozen_from([scene] * 60 * RATE) is None
-    assert frozen_from(live[: 10 * RATE] + [stamped(live[0], at // RATE) for at in range(50 * RATE)]) == pytest.approx(45, abs=5)
+    assert frozen_from(live[: 10 * RATE] + [stamped(live[0], at // RATE) for at in range(50 * RATE)]) == pytest.approx(
+        45, abs=5
+    )
 
 
 def written(path, shots, rate=12):

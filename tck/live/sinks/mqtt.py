@@ -6,6 +6,7 @@ import socket
 import ssl
 import sys
 import threading
+import uuid
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
@@ -71,6 +72,19 @@ class Mqtt(Sink):
     def close(self) -> None:
         for link in self._links.values():
             link.close()
+
+
+def try_broker(settings: MqttSettings) -> None:
+    """Raises `Undelivered` unless the broker takes a message. Nothing of the trial stays there."""
+    name = f"trial-{uuid.uuid4().hex[:8]}"
+    quiet = settings.model_copy(update={"discovery": False})
+    link = Link(quiet, Device(quiet, CameraSettings(name=name, source=0), name), f"tck-{name}", lambda _: True)
+    link.open()
+    try:
+        link.require_connection(ANSWER_SECONDS)
+        link.deliver(f"{settings.prefix}/{name}", "")
+    finally:
+        link.close(farewell="")
 
 
 def _is_acknowledged(message: MQTTMessageInfo, seconds: float = ANSWER_SECONDS) -> bool:
@@ -154,8 +168,8 @@ class Link:
             self._states.pop(each, None)
             self.publish(each, "", retain=True)
 
-    def require_connection(self) -> None:
-        if not self._connected.wait(CONNECT_SECONDS):
+    def require_connection(self, seconds: float = CONNECT_SECONDS) -> None:
+        if not self._connected.wait(seconds):
             raise Undelivered(f"{self.broker} {self._cause}")
 
     def publish(self, topic: str, message: str | bytes, retain: bool = False) -> MQTTMessageInfo:
@@ -170,10 +184,10 @@ class Link:
         if reason := self._denials.get(sent.mid):
             raise Denied(f"{self.broker} denies the topic {topic} ({reason})")
 
-    def close(self) -> None:
+    def close(self, farewell: str = "offline") -> None:
         self._closed.set()
         if self._connected.is_set():  # the broker sends no last will for one who says goodbye
-            _is_acknowledged(self.publish(self.device.availability, "offline", retain=True), CONNECT_SECONDS)
+            _is_acknowledged(self.publish(self.device.availability, farewell, retain=True), CONNECT_SECONDS)
         self._client.disconnect()  # which also ends paho's thread
 
     def _on_connect(self, client: Client, userdata: Any, flags: Any, reason: Any, properties: Any) -> None:

@@ -6,7 +6,7 @@ import re
 from tck.errors import TckError
 from tck.formats.names import class_name, near_misses
 from tck.model.model import Model
-from tck.studio.intake.shelves import checked_name
+from tck.studio.intake.shelves import checked_name, means_other
 from tck.studio.workspace import Values, Workspace
 
 NOT_A_NAME = re.compile(r"(?i)unknown|not (one of )?mine|none of (mine|these)")
@@ -14,10 +14,16 @@ NOT_A_NAME = re.compile(r"(?i)unknown|not (one of )?mine|none of (mine|these)")
 
 def check_name(workspace: Workspace, name: str) -> Values:
     """What a typed name may have been meant as."""
-    name = checked_name(name)
+    name = name.strip() if means_other(name.strip()) else checked_name(name)
     classes = workspace.classes()
     like = [known for _, known in near_misses([name], classes)]
-    return {"name": name, "like": like, "means_unknown": name not in classes and bool(NOT_A_NAME.fullmatch(name))}
+    means_unknown = name not in classes and bool(NOT_A_NAME.fullmatch(name))
+    return {"name": name, "like": like, "means_unknown": means_unknown, "is_allowed": not means_other(name)}
+
+
+def check_class(workspace: Workspace, name: str) -> None:
+    """For a name that was picked from a list, which may have been drawn long ago."""
+    _present(workspace, name)
 
 
 def new_class(workspace: Workspace, name: str) -> None:

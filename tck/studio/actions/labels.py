@@ -6,22 +6,31 @@ from collections.abc import Callable
 import numpy as np
 
 from tck.data.inputs import File
-from tck.data.marks import Mark, Marks, Role, labels_of
+from tck.data.marks import Mark, Marks, Role, labels_of, updated
 from tck.errors import TckError
 from tck.model.desk import Desk, files_in
 from tck.model.model import Model
 from tck.project import corrections
 from tck.studio.intake.shelves import Box, checked_box, checked_name
-from tck.studio.originals import held_files, is_there
+from tck.studio.originals import held_files, is_there, zone_marks
 from tck.studio.workspace import Workspace
 
 GONE = "That picture is no longer here. It may have been changed in another tab."
 
 
-def take_out(workspace: Workspace, track: int, whole_clip: bool = False) -> None:
-    if not _change_waiting(workspace, track, "take out a picture", lambda file: None, removes=True):
-        tracks = _tracks(workspace, track, whole_clip)
-        workspace.change("take out a picture", lambda old: corrections.drop_tracks(old, tracks), removes=True)
+def take_out(workspace: Workspace, track: int, whole_clip: bool = False, as_footage: bool = False) -> None:
+    """Of a clip that is taken out `as_footage`, what the user has labelled stays."""
+
+    def left(file: File) -> File | None:
+        return file if as_footage and file.role != Role.UNLABELLED else None
+
+    if _change_waiting(workspace, track, "take out a picture", left, removes=True):
+        return
+    held = workspace.trained().collection
+    labelled = set(held.track[~held.has_role(Role.UNLABELLED)].tolist()) if as_footage else set()
+    if not (tracks := set(_tracks(workspace, track, whole_clip)) - labelled):
+        raise TckError(GONE)
+    workspace.change("take out a picture", lambda old: corrections.drop_tracks(old, tracks), removes=True)
 
 
 def _tracks(workspace: Workspace, track: int, whole_clip: bool) -> list[int]:
@@ -130,6 +139,16 @@ def box_moment(
     marks = tuple(Mark(None if name is None else checked_name(name), checked_box(box)) for name, box in things)
     answer = File(source, Role.SCENE if marks else Role.EMPTY, labels_of(marks), marks, time=time)
     _put_waiting(workspace, "correct a picture's boxes", answer)
+
+
+def name_zone(workspace: Workspace, source: str, zone: str, name: str, time: float | None = None) -> None:
+    """Says what state one zone of a frame is in. What was said of its other zones stands."""
+    if not is_there(workspace, source):
+        raise TckError(GONE)
+    name = checked_name(name)
+    said = zone_marks(workspace).get((source, time), ())
+    marks = updated(said, (Mark(name, zone=zone),))
+    _put_waiting(workspace, f"label {zone} as {name}", File(source, Role.SCENE, labels_of(marks), marks, time=time))
 
 
 def _put_waiting(workspace: Workspace, action: str, new: File) -> None:

@@ -1,4 +1,4 @@
-"""Taking back the last step."""
+"""Taking back the last step, and bringing it back."""
 
 from tck.errors import TckError
 from tck.model import history
@@ -27,4 +27,18 @@ def undo(workspace: Workspace, step: str | None = None) -> None:
         legacy.undo(workspace, entry)
     else:
         history.take_back(workspace.model_folder, untrained_too=True)
+    folders.take_in(workspace)
+
+
+def next_step(workspace: Workspace) -> Values | None:
+    """What `redo` would bring back."""
+    steps = workspace.state().manifest.get("undone")
+    return {"action": action_words(steps[0]["action"]), "step": steps[0]["after"].get("state")} if steps else None
+
+
+def redo(workspace: Workspace, step: str | None = None) -> None:
+    following = next_step(workspace)
+    if following is None or step not in (None, following["step"]):
+        raise TckError("That can no longer be brought back, since something else has changed.")
+    history.put_back(workspace.model_folder)
     folders.take_in(workspace)

@@ -3,13 +3,15 @@
 import dataclasses
 import logging
 from datetime import datetime
+from functools import partial
 from pathlib import Path
+from typing import Literal
 
 from tck.base.files import delete, move
 from tck.base.progress import silent
 from tck.data.gather import gather
 from tck.data.inputs import File
-from tck.data.marks import Role
+from tck.data.marks import Role, labels_of
 from tck.data.pictures import photo_key
 from tck.data.sources import ADDED
 from tck.errors import TckError, skipping
@@ -17,9 +19,11 @@ from tck.media.images import read_image
 from tck.media.paths import is_video
 from tck.media.video import Reader
 from tck.project.cautions import warn_of_near_misses
-from tck.studio.intake.reading import files_of, media_in
-from tck.studio.intake.shelves import SHELVES, checked_name
-from tck.studio.intake.twins import Twins
+from tck.studio.actions.classes import check_class
+from tck.studio.intake.levels import Levels
+from tck.studio.intake.reading import files_of, media_in, unzip_in
+from tck.studio.intake.shelves import LABELLED, SHELVES, checked_name
+from tck.studio.intake.twins import Twins, already, purpose_of
 from tck.studio.intake.uploads import batch_folder
 from tck.studio.wording import plain, warnings_heard
 from tck.studio.workspace import Values, Workspace
@@ -29,21 +33,37 @@ log = logging.getLogger(__name__)
 CHECKED_SECONDS = 120  # of a clip, that are decoded on arrival; training warns of any damage further on
 
 
-def take_drop(workspace: Workspace, batch: str, shelf: str, name: str | None = None) -> Values:
-    """With a `name`, all of it shows that thing. One bad file is named, and the rest go on."""
+def take_drop(
+    workspace: Workspace,
+    batch: str,
+    shelf: str,
+    name: str | None = None,
+    is_class: bool = False,
+    names_from: Literal["outer", "inner"] | None = None,
+) -> Values:
+    """With a `name`, all of it shows that thing, which if it `is_class` must still be one.
+
+    One bad file is named, and the rest go on. Where folders lie in folders, it may ask which to take `names_from`.
+    """
     folder = batch_folder(workspace, batch)
     if shelf not in SHELVES or not folder.is_dir():
         raise TckError("The files did not arrive. Drop them again.")
+    say = partial(plain, workspace)
     faults: list[TckError] = []
+    unzip_in(folder, faults.append)
+    if name is None and shelf in LABELLED and (levels := Levels.of(folder)):
+        if not (level := names_from or levels.meant(workspace.classes())):
+            return {"levels": {"outer": levels.outer, "inner": levels.inner}, "faults": [*map(say, faults)]}
+        if level == "inner":
+            levels.turn_inside_out()
+    unzipping = len(faults)
     try:
+        if name is not None and is_class:
+            check_class(workspace, name)
         with warnings_heard() as warnings:
-            given = files_of(workspace, folder, shelf, None if name is None else checked_name(name))
-            twins = Twins(workspace)
-            files = []
-            for file in given:
-                with skipping(faults.append):
-                    if _is_new_to(workspace, file) and twins.admit(file):
-                        files.append(file)
+            named = None if name is None else checked_name(name)
+            given = files_of(workspace, folder, shelf, named) if media_in(folder) or not faults else []
+            files = _new_files(workspace, given, faults)
             warn_of_near_misses(workspace.classes(), {name for file in files for name in file.labels})
         if files:
             _keep(workspace, folder, files)
@@ -52,10 +72,22 @@ def take_drop(workspace: Workspace, batch: str, shelf: str, name: str | None = N
     return {
         "added": len(files),
         "tests": sum(file.role == Role.TEST for file in files),
-        "repeated": len(given) - len(files) - len(faults),
-        "faults": [plain(workspace, fault) for fault in faults],
-        "warnings": [plain(workspace, warning) for warning in warnings],
+        "repeated": len(given) - len(files) - len(faults[unzipping:]),
+        "faults": [*map(say, faults)],
+        "warnings": list(dict.fromkeys(map(say, warnings))),
     }
+
+
+def _new_files(workspace: Workspace, given: list[File], faults: list[TckError]) -> list[File]:
+    model = workspace.model()
+    one_label = not (model.config["multi_label"] if model else workspace.first_config("name").multi_label)
+    twins = Twins(workspace)
+    files = []
+    for file in given:
+        with skipping(faults.append):
+            if _is_new_to(workspace, file, one_label) and twins.admit(file, one_label):
+                files.append(file)
+    return files
 
 
 def new_folder(workspace: Workspace) -> Path:
@@ -77,7 +109,7 @@ def _keep(workspace: Workspace, folder: Path, files: list[File]) -> None:
     workspace.change_desk(action, lambda desk: desk.with_files(moved))
 
 
-def _is_new_to(workspace: Workspace, file: File) -> bool:
+def _is_new_to(workspace: Workspace, file: File, one_label: bool) -> bool:
     """Decodes the file, which refuses a bad one. A model knows its own pictures even if it lacks their files."""
     model = workspace.model()
     path = workspace.root / file.source
@@ -94,9 +126,15 @@ def _is_new_to(workspace: Workspace, file: File) -> bool:
         return True
     held = model.collection
     wanted = set(keys)
-    roles = (file.role, Role.THING) if file.role == Role.UNLABELLED else (file.role,)
-    twins = (row for row in held.rows_of(*roles).tolist() if held.key[row] in wanted)
-    return not any(set(file.all_labels) <= {*held.names[row], *(m.label for m in held.marks[row])} for row in twins)
+    is_footage = file.role == Role.UNLABELLED
+    rivals = [role for role in Role if purpose_of(role) == purpose_of(file.role) or (is_footage and role == Role.THING)]
+    twins = [row for row in held.rows_of(*rivals).tolist() if held.key[row] in wanted]
+    said = [held.names[row] or labels_of(held.marks[row]) for row in twins]
+    if any(is_footage or (set(file.all_labels) <= set(labels) if file.all_labels else not labels) for labels in said):
+        return False
+    if said and one_label and not file.has_boxes:
+        raise already(path, said[0])
+    return True
 
 
 def _check_clip(path: Path, file: File) -> None:

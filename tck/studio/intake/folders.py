@@ -10,7 +10,7 @@ from tck.formats.names import class_name
 from tck.media.paths import entries_in, files_under, has_media_suffix
 from tck.model.desk import Desk
 from tck.studio.intake import legacy
-from tck.studio.intake.shelves import LABELLED, SHELVES, shelved
+from tck.studio.intake.shelves import LABELLED, SHELVES, means_other, shelved
 from tck.studio.intake.twins import Twins
 from tck.studio.workspace import Workspace
 
@@ -41,7 +41,7 @@ def take_in(workspace: Workspace) -> None:
             if seen.get(source) == sizes[source] or source in waiting or (source in learned and source not in seen):
                 continue
             if path.is_dir():
-                named.append(name)
+                named.append(None if name and means_other(name) else name)
             elif twins.admit(file := shelved(workspace, path, shelf, name)):
                 files.append(file)
 

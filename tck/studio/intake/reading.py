@@ -6,8 +6,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from tck.base.files import delete
 from tck.data.inputs import Boxed, File, Item
-from tck.errors import TckError
+from tck.data.marks import Role
+from tck.errors import OnError, TckError, skipping
 from tck.formats.boxes import read_parts, subsets_in
 from tck.formats.drawn import Row
 from tck.formats.labelled import read_rows, table_in
@@ -15,25 +17,25 @@ from tck.formats.layouts import opened, unzipped
 from tck.formats.resolve import as_test, file_of
 from tck.formats.splits import Part
 from tck.media.paths import entries_in, files_under, has_media_suffix, media_under
-from tck.studio.intake.shelves import LABELLED, shelved
+from tck.studio.intake.shelves import LABELLED, means_other, shelved
 from tck.studio.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
 
-def unzip_in(batch: Path) -> None:
+def unzip_in(batch: Path, on_error: OnError = None) -> None:
     """Each zip becomes a folder of its name."""
     for file in entries_in(batch):
         if file.is_file() and file.suffix.lower() == ".zip":
-            inner = unzipped(file)
-            entries = entries_in(inner)
-            is_one_class = len(entries) == 1 and entries[0].is_dir()
-            shutil.copytree(inner, batch if is_one_class else batch / file.stem, dirs_exist_ok=True)
+            with skipping(on_error):
+                inner = unzipped(file)
+                entries = entries_in(inner)
+                is_one_class = len(entries) == 1 and entries[0].is_dir()
+                shutil.copytree(inner, batch if is_one_class else batch / file.stem, dirs_exist_ok=True)
             file.unlink()
 
 
 def files_of(workspace: Workspace, batch: Path, shelf: str, name: str | None) -> list[File]:
-    unzip_in(batch)
     if name is not None or shelf not in LABELLED:
         return [shelved(workspace, path, shelf, name) for path in media_under(batch)]
     data_set = _data_set_in(workspace, batch)
@@ -73,9 +75,19 @@ def _parts_of(data_set: Path) -> dict[Part | None, Sequence[Row | Boxed]]:
         except TckError:  # a split may lack a part
             continue
         if place == data_set:
+            _leave_out_bare_folders(data_set)
             return {None: read_rows(data_set, with_points=True)}
         places.setdefault(place, part)
     return {part: read_rows(place, part, with_points=True) for place, part in places.items()}
+
+
+def _leave_out_bare_folders(data_set: Path) -> None:
+    """Training refuses a class with no pictures, but here the other classes can arrive without it."""
+    folders = [*filter(Path.is_dir, entries_in(data_set))] if data_set.is_dir() else []
+    bare = [folder for folder in folders if not media_in(folder)]
+    for folder in bare if len(bare) < len(folders) else ():
+        log.warning("%s: has no photos or clips, and is left out.", folder)
+        delete(folder)
 
 
 def _as_files(workspace: Workspace, found: Sequence[Row | Boxed], shelf: str) -> list[File]:
@@ -83,6 +95,9 @@ def _as_files(workspace: Workspace, found: Sequence[Row | Boxed], shelf: str) ->
     for each in found:
         source = workspace.relative(workspace.inside(each.path).resolve())
         file = file_of(each if isinstance(each, Boxed) else Item(each.path, (each.label,), each.time, each.point))
+        if shelf != "test" and not file.marks and any(map(means_other, file.labels)):
+            log.warning("What is labelled “unknown” has gone to Not one of mine.")
+            file = replace(file, role=Role.OTHER, labels=())
         if shelf != "test" or file.labels:
             files.append(replace(as_test(file) if shelf == "test" else file, source=source))
     return files

@@ -25,9 +25,15 @@ Box = tuple[float, float, float, float]
 
 def shelved(workspace: Workspace, path: Path, shelf: str, name: str | None = None) -> File:
     source = workspace.relative(path)
+    if shelf == "things" and name and means_other(name):
+        return File(source, Role.OTHER, is_clip=is_video(path))
     if shelf == "test":
         return File(source, Role.TEST, marks=(Mark(name),), is_clip=is_video(path))
     return File(source, SHELVES[shelf], (name,) if name else (), is_clip=is_video(path))
+
+
+def means_other(name: str) -> bool:
+    return name.casefold() == "unknown"
 
 
 def checked_box(box: tuple[float, ...]) -> tuple[float, ...]:
@@ -40,4 +46,6 @@ def checked_name(name: str) -> str:
     name = class_name(name)
     if not name or len(name) > LONGEST_NAME or not name.replace("\u200d", "").isprintable():
         raise TckError("That name is empty, too long or not text. Give another.")
+    if means_other(name):
+        raise TckError(f"“{name}” is what the model says of all that is not yours. Put such things in Not one of mine.")
     return name

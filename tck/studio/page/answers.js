@@ -18,7 +18,12 @@ export function boxChooser(image, boxes, choice) {
   return [scene.element, boxes.length > 1 && h(".row", h("p.soft", `${boxes.length} boxes lie there.`), button("", "The other box", another))];
 }
 
-export const headline = (found) => (found.objects ? `${found.objects.length} found` : found.label ?? "Unknown");
+export function headline({ objects, label }) {
+  if (!objects) return label ?? "Unknown";
+  const known = objects.filter((thing) => thing.label !== null).length;
+  if (!objects[0]?.zone) return `${known} found`;
+  return objects.length === 1 ? headline(objects[0]) : `${known} of ${objects.length} zones named`;
+}
 
 // The confidence is the one measure that is shown, since it is the one that the threshold goes by.
 export function named(found) {

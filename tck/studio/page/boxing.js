@@ -1,5 +1,6 @@
 // Pointing and boxing with the mouse or a finger, and a dialog for correcting all the boxes of one picture.
 import { askName } from "./names.js";
+import { get } from "./server.js";
 import { boxOver, boxesAt, loaded, placeOf, stage } from "./stage.js";
 import { ask, button, complain, h } from "./ui.js";
 
@@ -48,10 +49,15 @@ export async function askBoxes(src, things, choices) {
     if (given) things = [...things.filter((thing) => thing !== old), ...(given.nothing ? [] : [{ label: given.name, box }])];
     draw();
   });
+  // Another tab may have removed a class meanwhile.
+  const confirm = (give) => async () => {
+    for (const name of choices.filter((each) => things.some(({ label }) => label === each))) await get("check_class", { name });
+    give(things);
+  };
   draw();
   return ask("Are these boxes right?", (give) => [
     h(".large", scene.element),
     h("p.soft", "Click a box that is wrong. Drag a box around any of your things that has none."),
-    h(".row", button("primary", "They are right now", () => give(things)), button("", "Cancel", () => give(null))),
+    h(".row", button("primary", "They are right now", confirm(give)), button("", "Cancel", () => give(null))),
   ]);
 }

@@ -19,7 +19,14 @@ export async function openCamera() {
   }
 }
 
+// One that has been unplugged, or taken by another program, would give a black picture.
+function requireLive(video) {
+  const [track] = video.srcObject.getVideoTracks();
+  if (track?.readyState !== "live" || track.muted) throw new Error("The camera has stopped. Check it, and start it again.");
+}
+
 export function frameOf(video) {
+  requireLive(video);
   const canvas = h("canvas", { width: video.videoWidth, height: video.videoHeight });
   canvas.getContext("2d", { willReadFrequently: true }).drawImage(video, 0, 0);
   return canvas;
@@ -38,6 +45,7 @@ export async function film(title, advice, place, added = () => {}) {
   const video = await openCamera();
   const save = async (file, path) => (await add([{ file, path }], place)) && added();
   const record = button("primary", `Film ${CLIP_SECONDS} seconds`, async () => {
+    requireLive(video);
     const parts = [];
     const recorder = new MediaRecorder(video.srcObject, { videoBitsPerSecond: 4e6 });
     recorder.ondataavailable = ({ data }) => parts.push(data);
@@ -48,6 +56,7 @@ export async function film(title, advice, place, added = () => {}) {
       await pause(1000);
     }
     if (!box.open) return;
+    requireLive(video);
     recorder.stop();
     await stopped;
     box.close();

@@ -1,8 +1,9 @@
 // Getting files in, by the chooser or by a drop. The page only carries them: the server reads them.
 import { Unreachable, inTurn, post, send } from "./server.js";
-import { button, complain, h, notice, some } from "./ui.js";
+import { ask, button, complain, h, notice, some } from "./ui.js";
 
 const FAULTS_NAMED = 8;
+const NAMES_SHOWN = 4;
 const isWanted = ({ path }) => !/(^|\/)(\.|__MACOSX\/)/.test(path);
 
 // Each entry has a `file`, and its `path` among what was dropped. Gives the name of the batch.
@@ -24,7 +25,16 @@ export function add(entries, place) {
   return inTurn(async () => {
     try {
       const batch = await carry(entries, (count) => notice(`Adding ${count} of ${entries.length}…`));
-      report(await post("take_drop", { batch, ...place }));
+      const drop = { batch, ...place, is_class: Boolean(place.name) };
+      let taken = await post("take_drop", drop);
+      if (taken.levels) {
+        const level = await askLevel(taken.levels);
+        if (!level) return post("forget", { batch }).then(() => false);
+        const earlier = taken.faults;
+        taken = await post("take_drop", { ...drop, names_from: level });
+        taken.faults.unshift(...earlier);
+      }
+      report(taken);
       return true;
     } catch (error) {
       if (error instanceof Unreachable) offerAgain(entries, place);
@@ -33,6 +43,12 @@ export function add(entries, place) {
     }
   });
 }
+
+const askLevel = (levels) => ask("Which folders name your things?", (give) => [
+  h("p.soft", "These are folders within folders."),
+  Object.entries(levels).map(([level, names]) => button("", names.slice(0, NAMES_SHOWN).join(", ") + (names[NAMES_SHOWN] ? ", …" : ""), () => give(level))),
+  button("quiet", "Cancel", () => give(null)),
+]);
 
 function report({ added, tests, repeated, faults, warnings }) {
   const more = faults.length > FAULTS_NAMED ? [`And ${faults.length - FAULTS_NAMED} more.`] : [];

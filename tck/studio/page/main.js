@@ -1,10 +1,12 @@
 // Which screen shows, and keeping it in step with the workspace.
+import { check } from "./screens/check.js";
 import { exportIt } from "./screens/export.js";
 import { gather } from "./screens/gather.js";
 import { improve } from "./screens/improve.js";
 import { label } from "./screens/label.js";
 import { review } from "./screens/review.js";
 import { show } from "./screens/show.js";
+import { states } from "./screens/states.js";
 import { train } from "./screens/train.js";
 import { tryIt } from "./screens/try.js";
 import { watch } from "./screens/watch.js";
@@ -13,12 +15,13 @@ import { complain, fill, h, notice, pause } from "./ui.js";
 
 // A screen is a function of the present state, which is called again whenever that changes. Its `hooks` are:
 // onLeave, onKey, onJob (news of a running job), and keep (true from its handler leaves the screen as it is).
-const SCREENS = { gather, show, label, train, try: tryIt, review, watch, improve, export: exportIt };
-const BUSY_WITH = { name: "train", find: "train", outline: "show", improve: "improve" };
+const SCREENS = { gather, show, states, label, train, try: tryIt, review, check, watch, improve, export: exportIt };
+const BUSY_WITH = { name: "train", find: "train", states: "states", outline: "show", improve: "improve" };
 const POLL_MILLISECONDS = 700;
 
 const main = document.querySelector("main");
 const undo = document.getElementById("undo");
+const redo = document.getElementById("redo");
 const offline = document.getElementById("offline");
 const locked = document.getElementById("locked");
 const latest = latestOnly();
@@ -76,6 +79,8 @@ function drawFrame(name, state) {
   }
   undo.disabled = !state.undo;
   undo.textContent = undo.title = state.undo ? `Undo: ${state.undo.action}` : "Undo";
+  redo.disabled = !state.redo;
+  redo.title = state.redo ? `Redo: ${state.redo.action}` : "Redo";
 }
 
 // Training, another tab or a command may change things at any time.
@@ -95,21 +100,23 @@ async function poll() {
 }
 
 // It waits its turn, so that it takes back a drop that is still on its way, and not what came before.
-async function takeBack() {
-  if (!drawn?.undo) return;
-  const { action, step } = drawn.undo;
-  await post("undo", { step });
-  notice(`Taken back: ${action}.`);
-}
+const travel = (way, said) => inTurn(async () => {
+  if (!drawn?.[way]) return;
+  const { action, step } = drawn[way];
+  await post(way, { step });
+  notice(`${said}: ${action}.`);
+}).catch(complain);
 
-undo.onclick = () => inTurn(takeBack).catch(complain);
+undo.onclick = () => travel("undo", "Taken back");
+redo.onclick = () => travel("redo", "Brought back");
 onkeydown = (event) => {
   if (document.querySelector("dialog") || event.altKey || event.repeat) return;
   const typing = event.target.matches("input[type=text]");
   if (event.ctrlKey || event.metaKey) {
-    if (event.key !== "z" || (typing && event.target.value)) return;
+    const key = event.key.toLowerCase();
+    if (!["z", "y"].includes(key) || (typing && event.target.value)) return;
     event.preventDefault();
-    undo.onclick();
+    (key === "y" || event.shiftKey ? redo : undo).onclick();
   } else if (!typing && !event.target.matches("select") && /^[a-z0-9]$/i.test(event.key) && showing.onKey) {
     event.preventDefault(); // or the key that opens a dialog would be typed into it
     showing.onKey(event.key.toLowerCase());
@@ -117,7 +124,7 @@ onkeydown = (event) => {
 };
 // After a change another button may lie under the pointer, so the second half of a double click presses nothing.
 addEventListener("click", (event) => {
-  if (event.detail < 2 || !event.target.closest("button:not(#undo)")) return;
+  if (event.detail < 2 || !event.target.closest("button")) return;
   event.stopPropagation();
   event.preventDefault();
 }, true);

@@ -20,19 +20,21 @@ export async function askName(title, { value = "", choices = [], note, above, ot
       h(".row", other && button("", NOT_MINE, () => give({ name: null })), nothing && button("", "Nothing there", () => give({ name: null, nothing }))),
     ];
   });
-  return answer?.typed ? meant(answer.typed, { other, except: value }) : answer;
+  if (answer?.typed) return meant(answer.typed, { other, except: value });
+  if (answer?.name) await get("check_class", answer); // another tab may have removed it meanwhile
+  return answer;
 }
 
 // Offers what a typed name may be a slip for, before it becomes a class of its own.
 export async function meant(typed, { other = false, except } = {}) {
-  const { name, like, means_unknown: meansUnknown } = await get("check_name", { name: typed });
+  const { name, like, means_unknown: meansUnknown, is_allowed: isAllowed } = await get("check_name", { name: typed });
   const offers = like.filter((each) => each !== except).map((each) => [`Use “${each}”`, each]);
   if (meansUnknown && other) offers.push([NOT_MINE, null]);
   if (!offers.length) return { name };
   return ask(`Is “${name}” a new thing?`, (give) => h(
     ".row",
     offers.map(([label, offered]) => button("primary", label, () => give({ name: offered }))),
-    button("", `Yes, call it “${name}”`, () => give({ name })),
+    isAllowed && button("", `Yes, call it “${name}”`, () => give({ name })),
     button("quiet", "Cancel", () => give(null)),
   ));
 }

@@ -34,4 +34,4 @@ function curve([name, points]) {
 }
 
 export const failure = (job) => h("section.card", h("h2.poor", "That did not finish"), h("p", job.error));
-export const warnings = (job) => job.warnings?.slice(0, 10).map((warning) => h("p.fair", warning));
+export const warnings = (job) => job.warnings?.slice(0, 10).map((warning) => h("p.fair", warning, /\bShow\b|outline/.test(warning) && location.hash !== "#show" && [" ", h("a", { href: "#show" }, "See it on Show")]));

@@ -57,16 +57,17 @@ export function inTurn(work) {
 }
 
 // Makes a change, and says how it went and what else it moved. Gives whether it worked.
+// One that is `pending` is saved but has no effect yet, so the news that it is `done` would be false.
 export function change(route, values, done) {
   return inTurn(async () => {
     try {
-      const { moved } = await post(route, values);
+      const { moved, pending } = await post(route, values);
       if (moved) notice(moved, "warning");
+      if (done && !pending) notice(done);
+      return true;
     } catch (error) {
       complain(error);
       return false;
     }
-    if (done) notice(done);
-    return true;
   });
 }

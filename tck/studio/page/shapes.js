@@ -1,5 +1,7 @@
 // Lines and zones: drawn over a camera's picture, and asked about when they are made.
-import { ask, button, h, select, svg } from "./ui.js";
+import { ask, button, fill, h, select, svg } from "./ui.js";
+
+const MOST_TITLES = 16; // more would hide the picture
 
 // Forward is to the right across a line that is drawn downwards.
 function arrow([[x1, y1], [x2, y2]], unit) {
@@ -7,39 +9,49 @@ function arrow([[x1, y1], [x2, y2]], unit) {
   return svg("path", { d: "M0 0H5M3 -1.5L5 0L3 1.5", transform: `translate(${(x1 + x2) / 2} ${(y1 + y2) / 2}) rotate(${degrees}) scale(${unit})` });
 }
 
-export function overlay([width, height], camera, drawing) {
+// `zones` are as the server last saw them, each with its state if it has one.
+export function overlay([width, height], camera, zones, drawing) {
   const unit = width / 100;
-  const title = ({ name, points: [[x, y]] }) => svg("text", { x: x + unit, y: y + 3 * unit, "font-size": 2.5 * unit }, name);
+  const title = ({ name, points: [[x, y]] }, state) => svg("text", { x: x + unit, y: y + 3 * unit, "font-size": 2.5 * unit }, state ? `${name}: ${state}` : name);
+  const zone = ({ last, ...each }) => {
+    const polygon = svg("polygon", { points: each.points.join(" ") });
+    if (last?.colour) polygon.style.stroke = last.colour;
+    return [polygon, zones.length <= MOST_TITLES && title(each, last && "label" in last && (last.label ?? "unknown"))];
+  };
   return svg(
     "svg", { class: "shapes", viewBox: `0 0 ${width} ${height}`, preserveAspectRatio: "none" },
-    camera.zone.map((zone) => [svg("polygon", { points: zone.points.join(" ") }), title(zone)]),
+    zones.map(zone),
     camera.line.map((line) => [svg("polyline", { points: line.points.join(" ") }), arrow(line.points, unit), title(line)]),
     drawing && [svg("polyline", { points: drawing.points.join(" ") }), drawing.points.map(([cx, cy]) => svg("circle", { cx, cy, r: unit / 2 }))],
   );
 }
 
-// Gives the name, and for a zone what is expected in it, if anything is.
-export function askShape(kind, camera, model) {
+// Asks for the name, and for what a zone is expected to hold, and passes them to `save`. If that refuses, the
+// dialog stays as it is, with the reason. A shape that is `old` keeps its name. Gives whether it was saved.
+export function askShape(kind, camera, model, save, old = null) {
   let number = 1;
   while (camera[kind].some(({ name }) => name === `${kind} ${number}`)) number++;
-  const name = h("input", { type: "text", value: `${kind} ${number}`, required: true, maxLength: 64, "aria-label": "Name" });
-  const counts = new Map();
+  const name = h("input", { type: "text", value: old?.name ?? `${kind} ${number}`, readOnly: Boolean(old), required: true, maxLength: 64, "aria-label": "Name" });
+  const classes = model?.classes ?? [];
+  const counts = new Map(Object.entries(old?.expect ?? {}).filter(([thing]) => classes.includes(thing)));
   const counter = (thing) => h("label.row.apart", h("span.name", thing), h("input", {
-    type: "number", min: 0, value: 0, "aria-label": thing, oninput: ({ target }) => counts.set(thing, target.valueAsNumber),
+    type: "number", min: 0, value: counts.get(thing) ?? 0, "aria-label": thing, oninput: ({ target }) => counts.set(thing, target.valueAsNumber),
   }));
   const only = (thing) => {
     counts.clear();
     if (thing !== null) counts.set(thing, 1);
   };
-  const expecting = model.kind === "find"
-    ? [h("p.soft", "Optional: how many of each make it complete?"), model.classes.map(counter)]
-    : select("Expected", [[null, "Expect nothing in particular"], ...model.classes.map((thing) => [thing, `Expect ${thing}`])], null, only);
-  return ask(`Name the ${kind}`, (give) => {
+  const expecting = model?.kind === "find"
+    ? [h("p.soft", "Optional: how many of each make it complete?"), classes.map(counter)]
+    : model && select("Expected", [[null, "Expect nothing in particular"], ...classes.map((thing) => [thing, `Expect ${thing}`])], [...counts.keys()][0] ?? null, only);
+  const refusal = h("p.poor", { role: "alert" });
+  return ask(`${old ? "Edit" : "Name"} the ${kind}`, (give) => {
     const onclick = (event) => {
       event.preventDefault();
       const expected = [...counts].filter(([, count]) => count > 0);
-      if (name.form.reportValidity()) give({ name: name.value.trim(), ...(expected.length && { expect: Object.fromEntries(expected) }) });
+      if (!name.form.reportValidity()) return;
+      save({ name: name.value.trim(), ...(expected.length && { expect: Object.fromEntries(expected) }) }).then(() => give(true), (error) => fill(refusal, error.message));
     };
-    return [name, kind === "zone" && expecting, h(".row", h("button.primary", { onclick }, "OK"), button("", "Cancel", () => give(null)))];
+    return [name, kind === "zone" && expecting, refusal, h(".row", h("button.primary", { onclick }, "OK"), button("", "Cancel", () => give(null)))];
   });
 }

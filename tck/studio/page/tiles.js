@@ -8,9 +8,9 @@ import { button, dialog, fill, h, picture, some } from "./ui.js";
 export const counted = ({ photos, clips }) => `${some(photos, "photo")}, ${some(clips, "clip")}.`;
 export const sourceOf = ({ source, time, track }) => (source ? address("file_picture", { source, time }) : address("held_picture", { track }));
 
-function tile(each, classes, changed) {
+function tile(each, { shelf }, classes, changed) {
   const { track, title, clip, boxed, whole_clip: wholeClip } = each;
-  const takeOut = async () => (await change("take_out", { track, whole_clip: wholeClip }, "Taken out.")) && changed();
+  const takeOut = async () => (await change("take_out", { track, whole_clip: wholeClip, as_footage: shelf === "footage" }, "Taken out.")) && changed();
   const move = async () => {
     const answer = await askName(`What does ${title} show?`, { choices: classes, other: true, above: picture(sourceOf(each)) });
     if (answer && (await change("label", { track, whole_clip: wholeClip, name: answer.name }, labelled(answer.name)))) await changed();
@@ -26,12 +26,12 @@ function tile(each, classes, changed) {
 export function tiles(card, place, classes) {
   const showAll = async () => {
     const grid = h(".tiles");
-    const load = async () => fill(grid, (await get("all_tiles", place)).tiles.map((each) => tile(each, classes, load)));
+    const load = async () => fill(grid, (await get("all_tiles", place)).tiles.map((each) => tile(each, place, classes, load)));
     await load();
     dialog(place.name ?? "All of them", grid, h("button", "Close"));
   };
   const more = card.photos + card.clips - card.tiles.length;
-  return h(".tiles", card.tiles.map((each) => tile(each, classes, () => {})), more > 0 && button("more", `+${more}`, showAll, { "aria-label": "See all" }));
+  return h(".tiles", card.tiles.map((each) => tile(each, place, classes, () => {})), more > 0 && button("more", `+${more}`, showAll, { "aria-label": "See all" }));
 }
 
 export function shelfCard(title, text, shelf, card, classes) {

@@ -29,7 +29,7 @@ class Tile:
     whole_clip: bool = False  # whether it stands for all the tracks of its clip
     source: str | None = None  # of a file that is waiting
     time: float | None = None
-    boxed: bool = False
+    boxed: bool = False  # or it has zones: either way it takes no name of its own
 
 
 def tiles_of(workspace: Workspace) -> dict[Place, list[Tile]]:
@@ -43,7 +43,8 @@ def tiles_of(workspace: Workspace) -> dict[Place, list[Tile]]:
     for track, file in zip(waiting.track.tolist(), files_in(waiting), strict=True):
         is_part = file.time is not None and file.source in clips
         if not is_part and is_there(workspace, file.source):
-            tile = Tile(track, Path(file.source).name, file.is_clip, False, file.source, file.time, file.has_boxes)
+            boxed = file.has_boxes or file.has_zones
+            tile = Tile(track, Path(file.source).name, file.is_clip, False, file.source, file.time, boxed)
             for place in _places(file.role, file.all_labels):
                 tiles[place].append(tile)
     return tiles
@@ -59,9 +60,9 @@ def _held_tiles(model: Model) -> dict[Place, list[Tile]]:
         clip = int(held.clip[row])
         labels = held.names[row] or labels_of(held.marks[row])
         was_footage = clip >= 0 and bool(held.answered[row]) and roles[row] in (Role.THING, Role.OTHER)
-        boxed = any(mark.box and mark.label for mark in held.marks[row])
-        places = dict.fromkeys(_places(roles[row], labels), clip >= 0 and not was_footage)
-        for place, whole_clip in (places | ({("footage", None): True} if was_footage else {})).items():
+        boxed = any((mark.box or mark.zone) and mark.label for mark in held.marks[row])
+        whole_clip = clip >= 0 and not was_footage
+        for place in _places(roles[row], labels):
             if not whole_clip or (place, clip) not in shown:
                 shown.add((place, clip))
                 title = str(held.source[row]).replace("\\", "/").rpartition("/")[2]

@@ -1,16 +1,20 @@
 """The new model beside the old, its questions, and keeping one of the two."""
 
 import dataclasses
+from collections.abc import Sequence
 
-from tck.base.files import delete
+from tck.data.inputs import File
 from tck.data.marks import Role
 from tck.errors import TckError
 from tck.model.desk import files_in
 from tck.model.folder import DESK_FILE
 from tck.model.model import Model, load_model
 from tck.review.comparison import table_of
+from tck.review.findings import FEWEST_THINGS, USABLE
+from tck.review.measures import in_words
 from tck.studio.originals import is_there, waiting_files
 from tck.studio.screens.gather import card, tiles_of
+from tck.studio.wording import PERCENT
 from tck.studio.work.improving import FOLDER, NOTE, copy_of, fingerprint
 from tck.studio.workspace import Values, Workspace, usable
 
@@ -22,6 +26,8 @@ def _standing_note(workspace: Workspace) -> Values | None:
     note = workspace.note(NOTE, None)
     if not note or note["from"] != workspace.trained().in_this_format().learned:
         return None
+    if workspace.state().desk.declined == _id_of(note):
+        return None
     waiting = files_in(workspace.state().desk.waiting)
     asked = {each["source"] for each in note["questions"]}
     # A photo that has been answered for is no longer unlabelled, and is still what the new model learned from.
@@ -29,6 +35,10 @@ def _standing_note(workspace: Workspace) -> Values | None:
         dataclasses.replace(file, role=Role.UNLABELLED, labels=(), marks=()) for file in waiting if file.source in asked
     ]
     return note if set(note["taken"]) <= {*map(fingerprint, [*waiting, *as_given])} else None
+
+
+def _id_of(note: Values) -> str:
+    return str(note.get("id", note["from"]))
 
 
 def improvement(workspace: Workspace) -> Values:
@@ -41,18 +51,44 @@ def improvement(workspace: Workspace) -> Values:
     questions = []
     for asked in (each for each in note["questions"] if is_there(workspace, each["source"])):
         file = said.get((asked["source"], asked["time"]))
-        answer = file and {"names": file.labels, "objects": [{"label": m.label, "box": m.box} for m in file.marks]}
-        questions.append({**asked, "answer": answer})
+        questions.append({**asked, "answer": file and _answer(file, asked.get("zone"))})
     taken = set(note["taken"])
     candidate = {
         **{key: note[key] for key in ("before", "after", "worse", "fell", "compared_on", "pictures")},
-        "table": table_of(note | {side: _with_outcomes(note[side]) for side in ("before", "after")}),
+        "table": table_of(note | {side: _with_outcomes(note[side]) for side in ("before", "after")}, PERCENT),
+        **_verdict(note, _tally(questions), workspace.trained().classes),
         "questions": questions,
         "answers": _tally(questions),
         "differences": note["differences"][:MOST_DIFFERENCES],
         "unlearned": sum(fingerprint(file) not in taken for file in waiting),
     }
     return {**shown, "candidate": candidate}
+
+
+def _answer(file: File, zone: str | None) -> Values | None:
+    if zone:
+        names = [mark.label for mark in file.marks if mark.zone == zone]
+        return {"names": names} if names else None
+    return {"names": file.labels, "objects": [{"label": mark.label, "box": mark.box} for mark in file.marks]}
+
+
+def _verdict(note: Values, answers: Values, classes: Sequence[str]) -> Values:
+    """It is `good` only where a fair test has shown each class to be no worse, and usable."""
+    per_class = note.get("per_class", {})
+    faults = list(note["worse"])
+    if answers["after"] < answers["before"]:
+        faults.append(f"it has {answers['after']} of your answers right, and the old one {answers['before']}")
+    if faults:
+        return {"tone": "poor", "verdict": f"The new model is worse: {'; '.join(faults)}."}
+    if note["compared_on"] != "test pictures" or note["after"]["count"] < FEWEST_THINGS:
+        return {"tone": "open", "verdict": "Nothing here can show whether the new model is better or worse."}
+    if untested := [name for name in classes if name not in per_class]:
+        return {"tone": "open", "verdict": f"The test has no {', '.join(untested)}, so that may have got worse."}
+    fallen = {each["label"] for each in note["fell"]}
+    if weak := [name for name in classes if name in fallen or per_class[name]["right"] < USABLE]:
+        figures = (f"{name} {in_words(per_class[name]['right'], per_class[name]['count'])}" for name in weak)
+        return {"tone": "fair", "verdict": f"No worse in all, but these are weak or fell. Right: {'; '.join(figures)}."}
+    return {"tone": "good", "verdict": "The new model is no worse."}
 
 
 def _with_outcomes(figures: Values) -> Values:
@@ -87,6 +123,6 @@ def keep_new(workspace: Workspace) -> None:
 
 
 def keep_old(workspace: Workspace) -> None:
-    """The answers stay on the desk, for the next training."""
-    delete(workspace.notes / NOTE)
-    delete(workspace.notes / FOLDER)
+    """The answers stay on the desk, for the next training; and the new model stays, for Undo."""
+    if note := _standing_note(workspace):
+        workspace.change_desk("keep the old model", lambda desk: dataclasses.replace(desk, declined=_id_of(note)))

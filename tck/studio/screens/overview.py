@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from tck.data.marks import Role
 from tck.model.model import Model
-from tck.studio.actions.undoing import last_step
+from tck.studio.actions.undoing import last_step, next_step
 from tck.studio.screens.gather import card, tiles_of
 from tck.studio.workspace import Values, Workspace
 
@@ -21,10 +21,12 @@ def overview(workspace: Workspace) -> Values:
             {"name": name, "frames": frames.get(name, 0), **card(tiles["things", name])} for name in workspace.classes()
         ],
         **{shelf: card(tiles[shelf, None]) for shelf in ("footage", "empty", "other")},
-        "has_boxes": bool(waiting.has_role(Role.SCENE).any()),
+        "has_boxes": any(mark.box for marks in waiting.marks[waiting.has_role(Role.SCENE)] for mark in marks),
         "cameras": workspace.state().desk.cameras,
+        "broker": workspace.state().desk.broker,
         "model": facts,
         "undo": last_step(workspace),
+        "redo": next_step(workspace),
     }
 
 

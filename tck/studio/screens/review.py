@@ -1,13 +1,14 @@
 """The report's own assessment of the model, on the workspace's test pictures."""
 
-import dataclasses
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
 
 from tck.data.inputs import File
+from tck.data.marks import Role
 from tck.data.runs import evenly
 from tck.errors import TckError
 from tck.model.model import Model
@@ -18,11 +19,11 @@ from tck.review.findings import next_steps, verdict
 from tck.review.matching import NO_MATCH
 from tck.review.measures import in_words
 from tck.review.scenes import scenes_section
-from tck.studio.originals import test_files
+from tck.studio.originals import test_files, tracks_by_source
 from tck.studio.pictures import as_address
 from tck.studio.screens.gather import card, tiles_of
 from tck.studio.screens.label import track_facts
-from tck.studio.wording import plain
+from tck.studio.wording import in_percent, plain
 from tck.studio.workspace import Values, Workspace
 
 MOST_CARDS = 48
@@ -86,9 +87,12 @@ def review(workspace: Workspace) -> Values:
         "tone": tone,
         "verdict": sentence,
         "cautions": faults[:MOST_CARDS],
-        "advice": [*map(dataclasses.asdict, next_steps(model, exam, diagnosis, examples))],
+        "advice": [
+            {**vars(each), "reason": in_percent(each.reason)} for each in next_steps(model, exam, diagnosis, examples)
+        ],
         "figures": class_figures(exam.summary) if exam else [],
         "doubts": [suspect(doubt.row, examples.classes[examples.labels[doubt.rival, 0]]) for doubt in doubts],
+        "doubted_tests": _doubted_tests(workspace, exam, diagnosis.doubted_tests[:MOST_CARDS]) if exam else [],
         "mislabelled": [suspect(row, name) for row, name in diagnosis.mislabelled[:MOST_CARDS]],
         "mistakes": _mistakes(workspace, exam) if exam and not scenes else [],
         "scenes": [as_address(drawing["image"]) for drawing in scenes.get("drawings", ())],
@@ -122,3 +126,19 @@ def _mistakes(workspace: Workspace, exam: Exam) -> list[Values]:
         for path, things in by_file.items()
         for thing in evenly(things, FRAMES_A_CLIP)
     ][:MOST_CARDS]
+
+
+def _doubted_tests(workspace: Workspace, exam: Exam, things: Sequence[int]) -> list[Values]:
+    result = exam.evaluation
+    tracks = tracks_by_source(workspace, Role.TEST)
+    files = [exam.files[result.picture[thing]] for thing in things]
+    return [
+        {
+            "source": (source := workspace.relative(file.path)),
+            "time": file.time,
+            "track": None if file.has_zones or file.time is not None else tracks.get(source),
+            "label": result.names[thing][0],
+            "rather": result.classes[result.guess[thing]],
+        }
+        for thing, file in zip(things, files, strict=True)
+    ]

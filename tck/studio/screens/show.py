@@ -6,8 +6,7 @@ from starlette.responses import Response
 
 from tck.data.marks import Role
 from tck.errors import Remedy, TckError
-from tck.model.desk import files_in
-from tck.studio.originals import held_files
+from tck.studio.originals import tracks_by_source
 from tck.studio.pictures import served
 from tck.studio.wording import plain
 from tck.studio.work import outlining
@@ -22,7 +21,7 @@ def outlines(workspace: Workspace, name: str) -> Values:
     files = outlining.files_to_outline(workspace)
     note = workspace.note(outlining.NOTE, {"basis": None, "frames": []})
     own = [file for file in files if name in file.labels]
-    tracks = _tracks(workspace) if note["frames"] else {}
+    tracks = tracks_by_source(workspace, Role.THING) if note["frames"] else {}
     frames = []
     for frame in note["frames"]:
         if said := [file for file in own if file.source == frame["source"]]:
@@ -35,16 +34,12 @@ def outlines(workspace: Workspace, name: str) -> Values:
     order = {file.source: at for at, file in enumerate(own)}
     frames.sort(key=lambda frame: (not frame["fault"] and not frame["doubt"], -order[frame["source"]]))
     shown = [{**frame, "track": tracks.get(frame["source"])} for frame in frames[:MOST_FRAMES]]
-    return {"frames": shown, "stale": bool(own) and note["basis"] != outlining.basis(files)}
-
-
-def _tracks(workspace: Workspace) -> dict[str, int]:
-    """For each file that is a photo or a whole clip, a track by which to take it out."""
-    waiting = workspace.state().desk.waiting
-    held = held_files(workspace, Role.THING).items()
-    tracks = [(file, int(workspace.trained().collection.track[rows[0]])) for file, rows in held]
-    tracks += zip(files_in(waiting), waiting.track.tolist(), strict=True)
-    return {file.source: track for file, track in tracks if file.time is None}
+    remarked = {frame["source"] for frame in note["frames"] if frame["fault"] or frame["doubt"]}
+    return {
+        "frames": shown,
+        "stale": bool(own) and note["basis"] != outlining.basis(files),
+        "to_look_at": sorted({label for file in files if file.source in remarked for label in file.labels} - {name}),
+    }
 
 
 def outline_picture(workspace: Workspace, picture: str) -> Response:

@@ -23,6 +23,7 @@ from tck.studio.workspace import Workspace
 WORK = {
     "name": partial(train, kind="name"),
     "find": partial(train, kind="find"),
+    "states": partial(train, kind="states"),
     "improve": improve,
     "outline": outline,
 }

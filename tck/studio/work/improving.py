@@ -1,5 +1,6 @@
 """Improving: a copy of the model learns from what is waiting, and replaces the model only when the user says so."""
 
+import uuid
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -39,6 +40,7 @@ def improve(workspace: Workspace, progress: Progress) -> None:
     note = {
         **result,
         "from": old.in_this_format().learned,  # as it will be after any answer
+        "id": uuid.uuid4().hex,
         "taken": [fingerprint(file) for file in files],
         "questions": [_question(workspace, each) for each in result["questions"]],
         "differences": _differences(workspace, footage, old, load_model(folder), progress),
@@ -60,7 +62,8 @@ def fingerprint(file: File) -> str:
 def _question(workspace: Workspace, asked: Values) -> Values:
     path = Path(asked["path"])
     objects = in_shares(asked["objects"], shape_of(path)) if "objects" in asked else {}
-    return {"source": workspace.relative(path), **{key: asked[key] for key in ("time", "guess", "before")}, **objects}
+    said: Values = {key: asked[key] for key in ("time", "guess", "before", "zone") if key in asked}
+    return {"source": workspace.relative(path), **said, **objects}
 
 
 def _differences(

@@ -16,7 +16,6 @@ from tck.locate.finder import KEEPING
 from tck.model import leftovers
 from tck.studio.originals import held_files, waiting_files
 from tck.studio.pictures import jpeg
-from tck.studio.work.training import first_config
 from tck.studio.workspace import Workspace
 
 FOLDER = leftovers.OUTLINES
@@ -40,7 +39,7 @@ def _config(workspace: Workspace) -> Config:
     model = workspace.model()
     if model and workspace.kind == "find":
         return filled(model.settings)
-    return first_config(workspace, "find")
+    return workspace.first_config("find")
 
 
 def outline(workspace: Workspace, progress: Progress) -> None:

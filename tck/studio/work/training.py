@@ -1,35 +1,53 @@
 """Training: what is waiting on the desk goes into the model."""
 
+from collections.abc import Iterable
+from dataclasses import replace
+
 from tck.base.progress import Progress
-from tck.config import Config, filled
-from tck.data.marks import Role
+from tck.config import changed, filled
+from tck.data.inputs import File
+from tck.data.marks import Role, labels_of
+from tck.data.zones import ZoneMap
 from tck.errors import TckError
 from tck.project import training
+from tck.studio.cameras.frames import is_of_another_camera, trained_zones, zone_map_of
 from tck.studio.originals import held_files, waiting_files
 from tck.studio.workspace import Workspace, usable
 
 
 def train(workspace: Workspace, progress: Progress, kind: str) -> None:
-    """A model of the other kind kept the wrong sort of pictures, so then all that it holds is read afresh."""
+    """A model of another kind, or of other zones, kept the wrong pictures, so then all that it holds is read afresh."""
     model = workspace.model()
-    goes_on = model is not None and workspace.kind == kind
+    zones = zone_map_of(workspace) if kind == "states" else None
+    if kind == "states" and not zones:
+        raise TckError("States need zones. Draw one on States.")
+    goes_on = model is not None and workspace.kind == kind and zones == trained_zones(workspace)
     held = [] if goes_on else list(held_files(workspace))
     files = [*held, *waiting_files(workspace)]
-    if kind == "name" and any(file.role == Role.SCENE for file in files):
+    if kind == "name" and any(file.role == Role.SCENE and file.has_boxes for file in files):
         raise TckError("Some pictures have a box for each thing. Choose “Find several things”, or take them out.")
     taken = usable(files, kind)
+    given = _of_zones(workspace, taken, zones) if zones else taken
     if model and goes_on:
         training.retrain(
-            model, workspace.inputs(taken, model.config["multi_label"]), filled(model.settings), progress=progress
+            model, workspace.inputs(given, model.config["multi_label"]), filled(model.settings), progress=progress
         )
     else:
-        config = first_config(workspace, kind)
-        inputs = workspace.inputs(taken, config.multi_label)
+        config = changed(workspace.first_config(kind), {"zones": zones.stored()} if zones else {})
+        inputs = workspace.inputs(given, config.multi_label)
         training.train(inputs, workspace.model_folder, config, "The workspace", force=True, progress=progress)
     left_over = list(set(held) - set(taken))
     workspace.amend_desk(lambda desk: desk.without_files(taken).with_files(left_over))
 
 
-def first_config(workspace: Workspace, kind: str) -> Config:
-    settings = workspace.root / "settings.toml"
-    return Config.load(settings if settings.is_file() else None, find=kind == "find")
+def _of_zones(workspace: Workspace, files: Iterable[File], zones: ZoneMap) -> list[File]:
+    """The last word on each frame of this camera, without what was said of zones that are gone."""
+    latest: dict[tuple[str, float | None], File] = {}
+    for file in (file for file in files if not is_of_another_camera(workspace, file.source)):
+        if file.role == Role.SCENE:
+            marks = tuple(mark for mark in file.marks if mark.zone in zones.names and mark.label)
+            role = Role.SCENE if marks else Role.UNLABELLED
+            latest[file.source, file.time] = replace(file, role=role, labels=labels_of(marks), marks=marks)
+        else:
+            latest.setdefault((file.source, file.time), file)
+    return list(latest.values())

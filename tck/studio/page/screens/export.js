@@ -16,7 +16,7 @@ export async function exportIt(state) {
   ];
 }
 
-function downloader(spec, label, kind) {
+export function downloader(spec, label, kind) {
   const note = h("p.soft");
   const download = async () => {
     fill(note, "Writing and checking…");
@@ -42,7 +42,7 @@ function oneFile(files, takesPixels) {
   const needs = takesPixels
     ? "ONNX, from pixels to answer. It needs only onnxruntime."
     : "ONNX, from hand-made features to answer. Only tck computes those, so the program needs tck and this model's folder too.";
-  const install = takesPixels ? "pip install onnxruntime numpy pillow" : "# with the Python that tck is installed in";
+  const install = takesPixels ? "pip install onnxruntime numpy pillow pillow-heif" : "# with the Python that tck is installed in";
   return h(
     "section.card",
     h("h2", "One file, for your program"),

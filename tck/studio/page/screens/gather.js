@@ -25,16 +25,21 @@ export function gather(state) {
       "What should it recognise?", "Teach a model your own things. Everything stays on this machine.",
       steps, naming, h("p.soft", "Have photos already? Drop in a folder for each thing, or a whole data set."), h(".row", folders),
     );
-    return [dropping(start, byFolder), shelves];
+    return [dropping(start, byFolder), brokenFiles(state.broken), next("A fixed camera? Teach it whether a door is open, or which spaces are free.", "states", "Teach states"), shelves];
   }
   return [
     h("h1", "Gather"),
+    brokenFiles(state.broken),
     nextStep(state),
     dropping(h("section.card", { "aria-label": "Add things" }, h(".row", h(".grow", naming), folders), h("p.soft", "Or drop here a folder for each thing, a zip, or a data set with its labels.")), byFolder),
     h(".grid", classes.map((thing) => classCard(thing, state, names))),
     shelves,
   ];
 }
+
+const brokenFiles = (broken) => broken.length > 0 && h("section.cautions", { "aria-label": "Broken files" }, broken.map(({ track, fault }) => h(
+  ".row.apart", h("p.grow", fault), button("", "Take it out", () => change("take_out", { track }, "Taken out.")),
+)));
 
 function namingForm(names) {
   const placeholder = names.length ? "Name another thing" : "Name the first thing";
@@ -50,8 +55,11 @@ function namingForm(names) {
 
 export const untrained = ({ classes, footage, other }) => [...classes, footage, other].reduce((sum, card) => sum + card.new, 0);
 
+export const teachesStates = ({ model, cameras }) => (model ? model.kind === "states" : cameras.length > 0);
+
 function nextStep(state) {
   const { classes, model } = state;
+  if (teachesStates(state)) return next("These are a fixed camera's states.", "states", "Go to States");
   const bare = classes.find((thing) => !thing.tiles.length);
   if (bare) return next(`Next: film “${bare.name}”, or drop photos on it.`);
   if (classes.length === 1 && model?.kind !== "find") return next("Next: name a second thing, if only “nothing there”. To find things, one is enough.");
@@ -62,7 +70,7 @@ function nextStep(state) {
 function lacks({ photos, clips, frames, new: fresh }, { model, footage }) {
   if (!photos && !clips) return ["poor", "Needs a clip or photos."];
   if (model && fresh) return ["fair", `${some(fresh, "file")} not trained on yet.`];
-  if (clips || frames || photos >= ENOUGH_PHOTOS) return ["good", "Ready."];
+  if (clips || frames || model?.kind === "states" || photos >= ENOUGH_PHOTOS) return ["good", "Ready."];
   return ["fair", footage.new ? "Ready, if the footage shows it." : "Seen from few sides. Film it turning."];
 }
 

@@ -7,7 +7,6 @@ import { address, change, get } from "../server.js";
 import { tiles } from "../tiles.js";
 import { button, h, needsModel, picture, some } from "../ui.js";
 
-const ENOUGH_TESTS = 20; // with fewer, two models that differ can easily come out alike
 const learn = () => change("start", { kind: "improve" });
 
 export async function improve({ model, classes, job }, { onJob }) {
@@ -50,16 +49,16 @@ function questions({ questions: asked, unlearned }, names) {
   );
 }
 
-function nameQuestion({ source, time, guess, answer }, names) {
-  const src = address("file_picture", { source, time });
-  const give = (name) => change("name_moment", { source, time, name }, labelled(name));
+function nameQuestion({ source, time, zone, guess, answer }, names) {
+  const src = address(zone ? "zone_picture" : "file_picture", { source, time, zone });
+  const give = (name) => change(zone ? "name_zone" : "name_moment", { source, time, zone, name }, labelled(name));
   const other = async () => {
-    const given = await askName("What does it show?", { choices: names, other: true, above: picture(src) });
+    const given = await askName("What does it show?", { choices: names, other: !zone, above: picture(src) });
     if (given) await give(given.name);
   };
   const choices = answer
     ? [h("span.good.name", `You said: ${answer.names[0] ?? NOT_MINE}`), button("", "Change", other)]
-    : [guess && button("", `It is ${guess}`, () => give(guess)), button("", "Another name", other), button("quiet", NOT_MINE, () => give(null))];
+    : [guess && button("", `It is ${guess}`, () => give(guess)), button("", "Another name", other), !zone && button("quiet", NOT_MINE, () => give(null))];
   return h(".card", { title: source }, picture(src), choices);
 }
 
@@ -72,21 +71,17 @@ function boxQuestion({ source, time, objects, answer }, names) {
   return h(".card", { title: source }, picture(address("file_picture", { source, time })), said, button("", answer ? "Change" : "Check the boxes", check));
 }
 
-function comparison({ after, table, worse, answers, compared_on: exam }) {
+function comparison({ after, table, tone, verdict, answers, compared_on: exam }) {
   const rows = table.map(([title, ...sides]) => h("tr", h("th", { scope: "row" }, title), sides.map((side) => h("td", side))));
-  const isFair = exam === "test pictures" && after.count >= ENOUGH_TESTS;
-  const verdict = worse.length
-    ? h("p.poor", `The new model is worse: ${worse.join("; ")}.`)
-    : h(`p.${isFair ? "good" : "fair"}`, isFair ? "The new model is no worse." : "Nothing here shows the new model to be worse.");
   return h(
     "section.card", { id: "comparison" },
-    h("h2", "Old and new"), verdict,
+    h("h2", "Old and new"), h(`p.${tone === "open" ? "fair" : tone}`, verdict),
     h("table", h("tr", h("td"), ["Old", "New"].map((title) => h("th", { scope: "col" }, title))), rows),
     answers.count > 0 && h("p", `Of your ${some(answers.count, "answer")}, the old model had ${answers.before} right, and the new one ${answers.after}.`),
-    h("p.soft", `On ${after.count} of your ${exam}.`, !isFair && [" That says little: ", h("a", { href: "#review" }, `add ${ENOUGH_TESTS} test pictures or more`), " from the place of use, and learn again."]),
+    h("p.soft", `On ${after.count} of your ${exam}.`, tone === "open" && [" That says little: ", h("a", { href: "#review" }, "add test pictures of each thing"), " from the place of use, and learn again."]),
     h(".row",
-      button(worse.length ? "" : "primary", "Keep the new model", () => change("keep_new", {}, "The new model is in use. Undo brings back the old one.")),
-      button(worse.length ? "primary" : "", "Keep the old one", () => change("keep_old", {}, "The old model stays.")),
+      button(tone === "good" ? "primary" : "", "Keep the new model", () => change("keep_new", {}, "The new model is in use. Undo brings back the old one.")),
+      button(tone === "poor" ? "primary" : "", "Keep the old one", () => change("keep_old", {}, "The old model stays. Undo brings back the choice.")),
     ),
   );
 }

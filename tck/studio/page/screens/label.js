@@ -8,9 +8,12 @@ let skipped = [];
 let only = null; // the class whose tracks are listed; "" for those with no label
 let count = PAGE;
 
-export async function label({ model, classes }, { onKey }) {
+export async function label({ model, classes, footage }, { onKey }) {
   if (!model) return needsModel("Training sorts your footage. Then a few answers here label all of it.");
+  if (model.kind === "states") return hero("This is a model of states", "Its looks are named on States.", link("states", "Go to States"));
+  const waiting = footage.new > 0 && next(`${some(footage.new, "file")} of footage must be trained on first, and will then be asked about here.`, "train", "Train");
   const [asked, spread] = await Promise.all([post("question", { skipped }), get("tracks", { name: only, count })]);
+  if (!spread.count && waiting) return [h("h1", "Label"), waiting];
   if (!spread.count) return hero("There is no footage to label", "Add unlabelled video and train. Its clips then show up here.", link("gather", "Add footage"));
   const naming = { choices: classes.map((thing) => thing.name), other: true, nothing: model.kind === "find" };
   const asking = h("section.card", { "aria-label": "Question" }, asked.question ? question(asked.question, naming, onKey) : noQuestion(asked));
@@ -31,6 +34,7 @@ export async function label({ model, classes }, { onKey }) {
   };
   return [
     h("h1", "Label"),
+    waiting,
     asking,
     total > 0 && h("section.card", h("h2", `Labels reach ${percent(1 - unreached / total)} of the footage`), h(".grid", fewest.map(([name, frames]) => bar(name || "No label", some(frames, "frame"), frames / most)))),
     h(".row.apart", h("h2", "Clips, the least sure first"), select("Show", [[null, "All"], ...spread.frames.map(([name]) => [name, name || "No label"])], spread.only, choose)),

@@ -19,6 +19,7 @@ const MENDS = {
   "Show it what is not a thing": () => link("show", "Add the empty scene", ""),
   "Show it what is not yours": () => link("gather", "Add other things", ""),
   "Match the scene": () => link("gather", "Add pictures", ""),
+  "Label its rare looks": () => link("states", "Name more looks", ""),
   "Correct clips": toSection("mislabelled", "See the clips"),
   "Check labels": toSection("doubts", "See them"),
 };
@@ -35,7 +36,7 @@ export async function review({ model, classes }) {
     [...Map.groupBy(found.advice, (each) => each.action).values()].map(step),
     found.figures.length > 0 && h("section.card", { id: "figures" }, h("h2", "Each thing, the worst first"), h(".stack.tight", found.figures.map(figure))),
     section("mislabelled", "Clips that got the wrong label", found.mislabelled.map((each) => suspect(each, naming))),
-    section("doubts", "Labels that look wrong", found.doubts.map((each) => suspect(each, naming))),
+    section("doubts", "Labels that look wrong", [...found.doubts.map((each) => suspect(each, naming)), ...found.doubted_tests.map(doubtedTest)]),
     section("mistakes", "Mistakes on the test pictures", found.mistakes.map(mistake)),
     found.scenes.length > 0 && sceneMistakes(found),
     testCard(naming.choices, found.tests, model.kind),
@@ -59,6 +60,12 @@ const suspect = (each, naming) => h(
   button("", "It is right", () => change("confirm", { track: each.track }, "It will not be doubted again.")),
   button("", "Another name", () => rename(each.track, naming)),
   button("quiet", "Take it out", () => change("take_out", { track: each.track }, "Taken out.")),
+);
+
+const doubtedTest = ({ source, time, track, label, rather }) => h(
+  ".card", { title: source },
+  picture(address("file_picture", { source, time })), h("span.name", "A test labelled ", h("b", label)),
+  track ? button("", `It is ${rather}`, () => give(track, { name: rather })) : h("span.soft", `It looks like ${rather}.`),
 );
 
 const mistake = ({ source, time, label, answer, missed }) => h(

@@ -26,7 +26,7 @@ export async function show({ classes, empty, job }, { onJob }) {
   }
   const place = () => ({ shelf: "things", name: names.includes(chosen) ? chosen : names[0] }); // the menu may be ahead of the page
   const { name } = place();
-  const { frames, stale } = await get("outlines", { name });
+  const { frames, stale, to_look_at: toLookAt } = await get("outlines", { name });
   const take = async (entries) => (await add(entries, place())) === true && outline();
   const choose = (value) => {
     chosen = value;
@@ -45,6 +45,7 @@ export async function show({ classes, empty, job }, { onJob }) {
     isOurs && job.state === "running"
       ? running(job, onJob, "You can go on filming and clicking.")
       : [isOurs && job.state === "failed" && failure(job), stale && h(".next", h("p", "The outlines are not up to date."), button("primary", "Outline them", outline))],
+    toLookAt.length > 0 && h(".next", h("p", "These have outlines that need a look:"), h(".row", toLookAt.map((each) => button("", each, () => choose(each))))),
     frames.length > 0 && [
       h("", h("h2", "Outlines"), h("p.soft", "Each should be the whole thing, alone. If one is not, click the thing, or drag a box around it.")),
       isOurs && job.state === "done" && warnings(job),

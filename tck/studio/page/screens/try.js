@@ -1,13 +1,15 @@
 import { boxChooser, costOf, counted, headline, named } from "../answers.js";
+import { markOver, pointing } from "../boxing.js";
 import { openCamera } from "../camera.js";
 import { carry, chooser, dropping } from "../files.js";
 import { askName } from "../names.js";
 import { address, change, get, latestOnly, post } from "../server.js";
 import { cameraSource, clipSource, photoSource } from "../sources.js";
-import { boxOver, boxesAt, placeOf, stage } from "../stage.js";
-import { button, complain, fill, h, hero, link, needsModel, next, notice, picture } from "../ui.js";
+import { boxOver, boxesAt, stage } from "../stage.js";
+import { button, fill, h, hero, link, needsModel, next, notice, picture } from "../ui.js";
 
 const MOST_FILES = 100; // that are answered for at once
+const HOW_TO_CORRECT = { find: "Click the box that is wrong, or drag one round a thing that it missed.", states: "Click the zone that is wrong." };
 
 export function tryIt(state, { onLeave, onKey, keep }) {
   if (!state.model) return needsModel("Then show it things here, live.");
@@ -17,6 +19,7 @@ export function tryIt(state, { onLeave, onKey, keep }) {
   let source = null;
   let shown = null; // the image on the stage, and its answer
   let files = []; // that were dropped
+  const drawn = []; // boxes round things that it missed, each with its image
   const scene = stage("Start the camera, or drop photos or a clip here.");
   const answer = h(".stack", { id: "answer" });
   const controls = h("");
@@ -31,7 +34,7 @@ export function tryIt(state, { onLeave, onKey, keep }) {
     threshold: () => draft,
     show(image, found) {
       shown = { image, found };
-      scene.show(image, found.objects?.map((thing) => boxOver(thing)));
+      drawBoxes();
       fill(answer, found.objects ? counted(found.objects) : named(found));
       wrong.disabled = false;
       dispatchEvent(new CustomEvent("answer", { detail: found }));
@@ -41,6 +44,11 @@ export function tryIt(state, { onLeave, onKey, keep }) {
       fill(answer, h("p.poor", error.message));
     },
   };
+
+  function drawBoxes(dragged) {
+    const own = drawn.filter(({ image }) => image === shown?.image);
+    if (shown) scene.show(shown.image, [shown.found.objects?.map((thing) => boxOver(thing)), own.map((thing) => boxOver(thing, "own")), dragged?.length === 4 && markOver(dragged)]);
+  }
 
   // Whatever showed before is gone at once, so that no answer stands beside a picture that is not its own.
   function use(make) {
@@ -99,20 +107,25 @@ export function tryIt(state, { onLeave, onKey, keep }) {
   }
 
   async function correct(boxes = []) {
-    if (kind === "find" && !boxes.length) return notice("Click the box that is wrong.");
+    if (kind !== "name" && !boxes.length) return notice(HOW_TO_CORRECT[kind]);
     const own = source;
     own.hold(true);
     try {
+      const { image } = shown;
       const choice = { box: boxes[0]?.box };
-      const above = boxes.length > 0 && boxChooser(shown.image, boxes, choice);
-      const given = await askName("What is it really?", { choices: state.classes.map((thing) => thing.name), above, other: true, nothing: boxes.length > 0 });
+      const above = boxes.length > 0 && boxChooser(image, boxes, choice);
+      const choices = state.classes.map((thing) => thing.name);
+      const isMissed = boxes.length > 0 && !("label" in boxes[0]);
+      const given = await askName("What is it really?", { choices, above, other: kind !== "states" && !isMissed, nothing: kind === "find" && !isMissed });
       if (!given) return;
       const { done, ...subject } = await own.subject();
+      const { zone } = boxes.find(({ box }) => box === choice.box) ?? {};
       const news = given.nothing ? "It is no longer named. Train again, and it learns not to box it." : given.name ? `Corrected to “${given.name}”.` : "It will come out as unknown.";
-      await change("correct", { ...subject, ...given, ...choice }, news);
+      if ((await change("correct", { ...subject, ...given, ...choice, zone }, news)) && isMissed) drawn.push({ image, label: given.name, ...choice });
       await done?.();
     } finally {
       own.hold(false);
+      drawBoxes();
     }
   }
 
@@ -121,7 +134,7 @@ export function tryIt(state, { onLeave, onKey, keep }) {
     save.disabled = draft === null;
     const threshold = draft ?? state.model.threshold;
     fill(cost, costOf(threshold, []));
-    if (kind === "name") costing(() => get("trials"), (trials) => fill(cost, costOf(threshold, trials)));
+    if (kind !== "find") costing(() => get("trials"), (trials) => fill(cost, costOf(threshold, trials)));
   }
 
   const answerAgain = () => {
@@ -145,10 +158,16 @@ export function tryIt(state, { onLeave, onKey, keep }) {
     if (await change("set_threshold", { threshold: draft }, "Saved in the model.")) draft = null;
     tellCost();
   });
-  scene.frame.onclick = (event) => {
-    const boxes = boxesAt(shown?.found.objects ?? [], placeOf(event, scene.frame));
-    if (boxes.length) correct(boxes).catch(complain);
+  const dragging = (place) => {
+    source?.hold(Boolean(place));
+    drawBoxes(kind === "find" ? place : null);
   };
+  const pointed = async (place) => {
+    source?.hold(false);
+    const boxes = place.length === 2 ? boxesAt(shown?.found.objects ?? [], place) : kind === "find" ? [{ box: place }] : [];
+    if (boxes.length) await correct(boxes);
+  };
+  if (kind !== "name") pointing(scene.frame, dragging, pointed);
   slider.oninput = () => {
     draft = slider.valueAsNumber;
     tellCost();
@@ -173,7 +192,7 @@ export function tryIt(state, { onLeave, onKey, keep }) {
     h("h1", "Try"),
     h(".halves",
       dropping(h("section.card", { "aria-label": "Picture" }, scene.element, controls, strip, h(".row", camera, chooser("Choose photos or a clip", open))), open),
-      h(".stack", h("section.card", answer, h(".row", wrong)), h("section.card", h("h2", "When to say “unknown”"), slider, cost, h(".row", save))),
+      h(".stack", h("section.card", answer, h(".row", wrong), kind !== "name" && h("p.soft", HOW_TO_CORRECT[kind])), h("section.card", h("h2", "When to say “unknown”"), slider, cost, h(".row", save))),
     ),
     next("Happy with it? Put it to work on a camera.", "watch", "Watch"),
   ];

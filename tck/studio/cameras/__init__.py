@@ -1,0 +1,1 @@
+"""Cameras by their addresses: looking through them, gathering their frames, and the settings for `tck watch`."""

@@ -30,6 +30,11 @@ def parse_crop(crop: Crop | str) -> Crop:
     return x, y, width, height
 
 
+def could_be_squeezed(shape: Sequence[int], whole: Sequence[int]) -> bool:
+    """Whether a picture of this height and width may show the same as one of those."""
+    return 1 / MOST_SQUEEZED < shape[1] / shape[0] * whole[0] / whole[1] < MOST_SQUEEZED
+
+
 def outline_of(crop: Crop) -> Outline:
     x, y, width, height = crop
     return (x, y), (x + width, y), (x + width, y + height), (x, y + height)
@@ -71,8 +76,7 @@ class ZoneMap:
 
     def check_shape(self, shape: Sequence[int], name: object) -> None:
         width, height = self.size
-        squeeze = shape[1] / shape[0] * height / width
-        if not 1 / MOST_SQUEEZED < squeeze < MOST_SQUEEZED:
+        if not could_be_squeezed(shape, (height, width)):
             raise TckError(
                 f"{name}: is {shape[1]}×{shape[0]}, but the zones are of a {width}×{height} frame. "
                 "Give whole frames from that camera."

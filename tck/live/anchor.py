@@ -16,6 +16,7 @@ FEWEST_EDGES = 0.04  # the share of the picture that must have edges and lie out
 CERTAIN = 0.55  # the correlation from which no other place is searched
 NEARLY_AS_GOOD = 0.85  # of the best correlation, at which the camera is taken to be where it was
 LEAST_SHIFT = 0.4  # pixels
+SAME_SHIFT = 0.003  # of the picture, between two checks of a camera that is at rest
 ADAPTING = 120.0  # seconds, over which it takes on the scene's changing looks
 
 
@@ -23,6 +24,11 @@ ADAPTING = 120.0  # seconds, over which it takes on the scene's changing looks
 class Placing:
     shift: np.ndarray  # of the picture since the start, in shares of its width and height
     likeness: float  # the correlation there
+    likeness_as_before: float  # and where it was
+    has_stayed: bool
+
+    def agrees_with(self, other: "Placing") -> bool:
+        return self.has_stayed == other.has_stayed and np.abs(self.shift - other.shift).max() < SAME_SHIFT
 
 
 def edges_of(picture: np.ndarray) -> np.ndarray:
@@ -49,7 +55,7 @@ class Anchor:
         return edges.shape == self._first.shape
 
     def place(self, edges: np.ndarray, fixed: np.ndarray, shift: np.ndarray) -> Placing:
-        """It gives `shift` itself unless another is clearly better."""
+        """It has stayed at `shift`, unless another is clearly better."""
         # The first look keeps its half, or a camera that creeps would take its anchor with it.
         known = (self._first + self._lately) * fixed
         edges = self._moved_back(edges, shift)
@@ -60,8 +66,8 @@ class Anchor:
             scores = _correlations(edges, known, (FARTHEST * self._size).astype(int)) / scale
         step = _peak_of(scores)
         if here >= NEARLY_AS_GOOD * scores.max() and (scores.max() < CERTAIN or np.abs(step).max() < LEAST_SHIFT):
-            return Placing(shift, float(here))
-        return Placing(shift + step / self._size, float(scores.max()))
+            return Placing(shift, float(here), float(here), has_stayed=True)
+        return Placing(shift + step / self._size, float(scores.max()), float(here), has_stayed=False)
 
     def adapt(self, edges: np.ndarray, fixed: np.ndarray, shift: np.ndarray, seconds: float) -> None:
         share = min(seconds / ADAPTING, 0.5)

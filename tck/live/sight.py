@@ -8,7 +8,9 @@ from typing import Literal
 import cv2
 import numpy as np
 
+from tck.data.zones import could_be_squeezed
 from tck.live.anchor import Anchor, Placing, edges_of
+from tck.live.belt import Belt
 from tck.live.settings import CameraSettings
 from tck.media.blind import is_featureless
 from tck.media.source import Sample
@@ -25,12 +27,12 @@ LASTING = 10.0  # seconds for which a fault must last to be a problem; a hand or
 EVERY = 0.5  # seconds between checks, unless much of the picture changes
 MUCH = 0.25  # of its cells
 SETTLING = 1.0  # seconds for which the edges must stay put at the start, to be those of a fixed scene
-BELT_SECONDS = 3.0  # for which they may keep moving before they are taken for a belt's
+BUSY_SECONDS = 3.0  # for which they may be lost among moving things, where a line is there to count those
 FOLLOWED = 0.05  # of the picture: the largest shift that zones and lines follow
-SAME_SHIFT = 0.01  # likewise, between two checks of a camera that is at rest
 SAME_SCENE = 0.25  # the correlation of edges; two unrelated scenes reach about half of that
-NEW_LIGHT = 1.5  # times as bright or as dark, at which a scene may have no edge in common with itself
-BLACK, WHITE = 20, 250  # grey levels; a flat picture between them may be of a plain table
+TRACE = 0.12  # and where it was, that is left of a scene in a new light
+NEW_LIGHT = 1.5  # times as bright or as dark
+BLACK, WHITE = 20, 250  # grey levels; a flat picture between them may be of a plain table, in a zone
 
 
 class Sight:
@@ -50,6 +52,7 @@ class Sight:
         self._light = (1.0, False)  # the brightness and greyness when it was last placed
         self._is_blank = self._is_moved = False
         self._jumps = 0
+        self._belt = Belt()
 
     def look(self, sample: Sample, things: Iterable[Box]) -> None:
         """`things` are the boxes of what was last found, which are no part of the scene."""
@@ -63,7 +66,8 @@ class Sight:
         if self._is_blank:
             return
         if self._is_placed:
-            self._is_moved = self._has_moved(sample, things, changed < MUCH)
+            is_turned = not could_be_squeezed(sample.picture.shape, sample.shape)
+            self._is_moved = is_turned or self._has_moved(sample, things, changed < MUCH)
 
     @property
     def is_lost(self) -> bool:
@@ -96,41 +100,43 @@ class Sight:
 
     def _has_moved(self, sample: Sample, things: Iterable[Box], is_at_rest: bool) -> bool:
         edges = edges_of(sample.picture)
-        fixed = self._fixed_parts(edges.shape, sample.shape, things)
-        light = (float(sample.thumbnail.mean()) + 1, is_grey(sample.thumbnail))
+        fixed = self._fixed_parts(edges.shape, sample.shape, things) * self._belt.clear_of(edges.shape)
         if self._anchor is None or not self._anchor.has_edges or not self._anchor.fits(edges):
-            return self._anchor_on(edges, fixed, sample.time)
+            return self._anchor_on(edges, fixed, sample)
         placing = self._anchor.place(edges, fixed, self.shift)
         before, self._last_placing = self._last_placing, placing
         is_found = placing.likeness > SAME_SCENE
-        is_steady = before is not None and np.abs(placing.shift - before.shift).max() < SAME_SHIFT
-        has_stayed = placing.shift is self.shift
-        had_stayed = before is None or before.shift is self.shift
-        self._jumps += self._is_fixed and is_found and not has_stayed and (had_stayed or is_steady)
-        if is_found and (has_stayed or (self._is_fixed and is_steady and np.abs(placing.shift).max() <= FOLLOWED)):
+        is_steady = before is not None and placing.agrees_with(before)
+        if self._camera.line and self._belt.is_learned(edges, is_found and not is_steady, sample.time):
+            return self._anchor_on(edges, fixed * self._belt.clear_of(edges.shape), sample)
+        has_jumped = is_found and not placing.has_stayed and (before is None or before.has_stayed or is_steady)
+        self._jumps += self._is_fixed and has_jumped
+        is_followed = self._is_fixed and is_steady and np.abs(placing.shift).max() <= FOLLOWED
+        if is_found and (placing.has_stayed or is_followed):
             self._anchor.adapt(edges, fixed, placing.shift, sample.time - self._placed)
             self._is_fixed |= sample.time - self._anchored >= SETTLING
             self.shift = placing.shift
             self._placed = sample.time
-            self._light = light
+            self._light = _light_of(sample)
             return False
-        is_belt = (
-            self._camera.line
-            and not is_at_rest
-            and not self.problem
-            and not is_steady
-            and sample.time - self._placed > BELT_SECONDS
-        )
-        is_in_new_light = light[1] != self._light[1] or not 1 / NEW_LIGHT < light[0] / self._light[0] < NEW_LIGHT
-        if not self._is_fixed or is_belt or (is_in_new_light and not is_found and is_at_rest and not self.problem):
-            self._light = light
-            return self._anchor_on(edges, fixed, sample.time)
+        is_busy = not is_at_rest and not is_steady and sample.time - self._placed > BUSY_SECONDS
+        is_relit = not is_found and is_at_rest and self._is_relit(sample, placing)
+        if not self._is_fixed or (not self.problem and (is_relit or (is_busy and self._camera.line))):
+            return self._anchor_on(edges, fixed, sample)
         return is_steady if is_found else is_at_rest or self._is_moved
 
-    def _anchor_on(self, edges: np.ndarray, fixed: np.ndarray, time: float) -> Literal[False]:
+    def _is_relit(self, sample: Sample, placing: Placing) -> bool:
+        """In another light few of a scene's edges stay, but some do; in infrared, perhaps none."""
+        brightness, grey = _light_of(sample)
+        is_new = not 1 / NEW_LIGHT < brightness / self._light[0] < NEW_LIGHT
+        return grey != self._light[1] or (is_new and placing.likeness_as_before > TRACE)
+
+    def _anchor_on(self, edges: np.ndarray, fixed: np.ndarray, sample: Sample) -> Literal[False]:
         self._anchor = Anchor(edges, fixed, self.shift)
         self._is_fixed = False
-        self._anchored = self._placed = time
+        self._anchored = self._placed = sample.time
+        self._light = _light_of(sample)
+        self._last_placing = None
         return False
 
     def _fixed_parts(self, shape: tuple[int, ...], frame: tuple[int, int], things: Iterable[Box]) -> np.ndarray:
@@ -140,3 +146,7 @@ class Sight:
         for outline in [*(zone.points for zone in self._camera.zone), *boxes]:
             cv2.fillPoly(busy, [np.round(np.multiply(outline, scale)).astype(np.int32)], (1,))
         return np.asarray(1 - cv2.dilate(busy, np.ones((3, 3), np.uint8)), np.float32)
+
+
+def _light_of(sample: Sample) -> tuple[float, bool]:
+    return float(sample.thumbnail.mean()) + 1, is_grey(sample.thumbnail)

@@ -12,6 +12,7 @@ from contextlib import closing
 import cv2
 import numpy as np
 
+from tck.data.zones import could_be_squeezed
 from tck.live.events import Event, Happening
 from tck.live.keeping import Keeper
 from tck.live.reloading import WatchedModel
@@ -83,7 +84,8 @@ class Station:
                 for arrival in arrivals:
                     if isinstance(arrival, Outage):
                         log.warning("%s: %s Trying again.", self.source.name, arrival.cause)
-                        self._set_online(False, arrival.cause)
+                        for withdrawn in self._set_online(False, arrival.cause):
+                            self.tell(withdrawn)
                     else:
                         self._set_online(True)
                         self._answer(arrival)
@@ -101,14 +103,17 @@ class Station:
         self.events = self.events + Counter([happening.type])
         self._send(Event.of(happening, self.camera.name, when, picture))
 
-    def _set_online(self, online: bool, cause: str = "") -> None:
+    def _set_online(self, online: bool, cause: str = "") -> list[Happening]:
+        """Gives the states that no longer hold."""
         cause = f"It {cause}" if cause else ""
-        if online != self.online or cause != self._outage:
-            self.online = online
-            self._outage = cause
-            self._forget()
-            details = {"online": online} | ({"cause": cause} if cause else {})
-            self.tell(Happening("camera", details | (self._problem_details() if online and self.problem else {})))
+        if (online, cause) == (self.online, self._outage):
+            return []
+        self.online = online
+        self._outage = cause
+        withdrawn = self._forget()
+        details = {"online": online} | ({"cause": cause} if cause else {})
+        self.tell(Happening("camera", details | (self._problem_details() if online and self.problem else {})))
+        return withdrawn
 
     def _set_problem(self, seen: Seen) -> None:
         if self._sight.problem == self.problem:
@@ -166,7 +171,8 @@ class Station:
         sight.look(sample, [each.found.box for each in self.seen.sightings] if self.seen else ())
         sample = sight.steadied(sample)
         seen = Seen(sample, (), lambda _: []) if sight.is_lost or sample.frozen else self._viewer.see(sample)
-        sight.judge(sample, is_named=any(thing.label is not None for thing in seen.things))
+        named = [thing.label is not None for thing in seen.things]
+        sight.judge(sample, is_named=all(named) if seen.states else any(named))
         return seen
 
     def _tell_of(self, happening: Happening, seen: Seen) -> None:
@@ -219,7 +225,8 @@ def _stretched_to(shape: tuple[int, int], sample: Sample) -> Sample:
     """A camera's second stream may be squeezed to another shape, which makes a round thing oval."""
     height, width = sample.picture.shape[:2]
     wanted = round(height * shape[1] / shape[0])
-    picture = sample.picture if abs(wanted / width - 1) < SQUEEZED else cv2.resize(sample.picture, (wanted, height))
+    is_squeezed = abs(wanted / width - 1) >= SQUEEZED and could_be_squeezed((height, width), shape)
+    picture = cv2.resize(sample.picture, (wanted, height)) if is_squeezed else sample.picture
     return dataclasses.replace(sample, picture=picture, shape=shape)
 
 

@@ -59,8 +59,11 @@ class Freezing:
             self._new = 0
         is_new = (checksum := zlib.crc32(picture.data)) not in self._checksums
         self._checksums.extend([checksum] if is_new else ())
-        at_rest = differences[cv2.dilate(differences, np.ones((5, 5), np.uint8)) <= CHANGE]
-        self._recent.append(Step(time, is_new, is_new and bool(np.count_nonzero(at_rest) > NOISY * at_rest.size)))
+        at_rest = cv2.dilate(differences, np.ones((5, 5), np.uint8)) <= CHANGE
+        now, then = picture[..., 1][at_rest], before[..., 1][at_rest]
+        # Noise goes both ways, and a fading light only one.
+        is_noisy = min(np.count_nonzero(now > then), np.count_nonzero(now < then)) > NOISY / 2 * now.size
+        self._recent.append(Step(time, is_new, is_new and bool(is_noisy)))
         self._new += is_new
         while self._recent[0].time < time - FROZEN_AFTER:
             self._earlier.append(self._recent.popleft())

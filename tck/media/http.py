@@ -1,6 +1,7 @@
 """A camera that speaks HTTP: a snapshot for each request, MJPEG, or a stream of FLV or MPEG-TS."""
 
 import hashlib
+import logging
 import time
 from collections.abc import Generator, Iterator
 from contextlib import suppress
@@ -29,11 +30,15 @@ SCHEMES = ("http", "https")
 CONNECT_SECONDS = 5.0
 SILENCE = 5.0  # seconds after which the camera is asked again, since it may send only what has changed
 POLL_SECONDS = 0.5  # between snapshots
+PATIENCE = 2.0  # seconds after the last whole snapshot, for which bad ones are passed over
 CHUNK = 2**16  # bytes
 SIGNATURE = 4  # bytes
 CONTAINERS = (b"FLV", b"G", b"\0\0\1", b"\0\0\0\1")  # how FLV, MPEG-TS and raw H.264 or H.265 start
 # No playlists and no protocols, so that a reply cannot open anything else.
 STREAMS = {"format_whitelist": "flv,live_flv,mpegts,h264,hevc", "protocol_whitelist": "none"}
+
+# Its warning of a malformed reply, which cameras often send, quotes the address with any password in its query.
+logging.getLogger("urllib3.connection").addFilter(lambda record: "Failed to parse headers" not in str(record.msg))
 
 
 class Pinned(HTTPAdapter):
@@ -86,7 +91,7 @@ class HttpCamera(Feed):
                 return
             self._silence = min(2 * self._silence, LONGEST_SILENCE)
             detail = "timed out"
-        except (HTTPError, OSError, av.FFmpegError) as error:
+        except (HTTPError, OSError, av.FFmpegError, ValueError, KeyError) as error:  # the last two, of odd logins
             detail = _cause_of(error)
         if pictures:
             raise TckError(f"stopped sending pictures ({detail}).")
@@ -119,20 +124,30 @@ class HttpCamera(Feed):
         if reply.status_code == HTTPStatus.OK:
             return reply
         reply.close()
+        is_unanswered = "digest" in challenge and session.auth and "Authorization" not in reply.request.headers
+        if is_unanswered:
+            raise TckError("asks for a kind of digest login that tck lacks. Set it to MD5, SHA-256 or basic.")
         if reply.status_code in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
             raise RefusedLogin(f"HTTP {reply.status_code}", self._address)
         raise TckError(f"cannot be opened (HTTP {reply.status_code}). Check its address.")
 
     def _frames(self, session: requests.Session) -> Iterator[Frame]:
-        """A reply that is one whole picture is asked for again and again."""
+        """A reply that is one whole picture is asked for again and again. A busy camera may then fail now and then."""
+        patient_until = 0.0
         while True:
             asked = time.monotonic()
             count = 0
-            with self._reply(session) as reply:
-                for frame in _frames_in(reply):
-                    count += 1
-                    yield frame
-            if count != 1:
+            try:
+                with self._reply(session) as reply:
+                    for frame in _frames_in(reply):
+                        count += 1
+                        yield frame
+            except TckError as error:
+                if isinstance(error, RefusedLogin) or asked > patient_until:
+                    raise
+            if count == 1:
+                patient_until = time.monotonic() + PATIENCE
+            elif count or asked > patient_until:
                 return
             time.sleep(max(asked + POLL_SECONDS - time.monotonic(), 0))
 

@@ -41,6 +41,7 @@ class RtspCamera(Feed):
         self._address = address
         self.name = str(address)
         self._is_slow = False  # whether it may send only a frame every few seconds
+        self._was_brisk = False
 
     def connection(self) -> Generator[Frame, None, None]:
         # FFmpeg's errors hold the whole address, so ours are raised outside the handler, with no link to them.
@@ -52,14 +53,15 @@ class RtspCamera(Feed):
                 cause = "stopped sending pictures ({})."
                 for frame in whole_frames(container, partial(_tells_of_loss, said)):
                     pictures += 1
-                    self._is_slow &= pictures < BRISK * max(frame.time / STALL_SECONDS, 1)
+                    self._was_brisk |= pictures >= BRISK * max(frame.time / STALL_SECONDS, 1)
+                    self._is_slow &= not self._was_brisk
                     yield frame
             error: TckError | None = TckError(cause.format("no more came"))
         except (av.HTTPUnauthorizedError, av.HTTPForbiddenError) as refusal:
             error = RefusedLogin(first_line(refusal), self._address)
         except av.ExitError:
-            self._is_slow |= pictures < 2
-            is_worth_waiting_for = pictures == 1 and not was_slow
+            self._is_slow = not self._was_brisk
+            is_worth_waiting_for = pictures and self._is_slow and not was_slow
             error = None if is_worth_waiting_for else TckError(cause.format("timed out"))
         except (av.FFmpegError, OSError) as fault:
             error = TckError(cause.format(first_line(fault)))

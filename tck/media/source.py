@@ -149,11 +149,15 @@ class Stills(Recording):
 def _worth_answering(arrivals: Iterable[Frame | Outage], attention: Attention) -> Iterator[Frame | Outage]:
     doze = Doze(attention)
     freezing = Freezing()
-    frozen = False
+    frozen = after_gap = False
     for arrival in arrivals:
         if isinstance(arrival, Outage):
             yield arrival
-        elif not arrival.is_damaged:
+        elif arrival.is_damaged:
+            after_gap |= arrival.after_gap
+        else:
+            arrival.after_gap |= after_gap
+            after_gap = False
             thumbnail = doze.glance_at(arrival)
             arrival.frozen = frozen = frozen if arrival.is_repeat else freezing.is_frozen(thumbnail, arrival.time)
             yield from [arrival] if doze.takes(arrival, thumbnail) else ()

@@ -35,6 +35,8 @@ def read_contents(manifest: Manifest, read: Callable[[str], bytes], open_pack: O
         manifest["config"]["multi_label"],
         origin=np.arange(count),
         mark=np.full(count, -1, np.int32),
+        zone=np.full(count, -1, np.int32),
+        in_new_light=np.zeros(count, bool),
         is_copy=np.zeros(count, bool),
         is_other=np.zeros(count, bool),
         **columns,

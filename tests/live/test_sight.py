@@ -208,3 +208,22 @@ def test_a_line_counts_nothing_while_its_camera_cannot_see_and_counts_on_after(f
     events = list(tck.watch(finding / "model", video, line="200,0,200,256"))
     assert [each.get("problem", each["type"]) for each in events] == ["camera", problem, None, "crossed", "camera"]
     assert events[-2]["counts"] == {"block-1": 1}
+
+
+@pytest.mark.parametrize("light", [0.5, 1.6])
+def test_a_camera_that_is_turned_to_a_darker_or_brighter_place_is_moved(light):
+    elsewhere = cv2.convertScaleAbs(at(12)[::-1, ::-1], alpha=light)
+    assert sight_of((at(12), 2), (elsewhere, 12), (at(12), 2))[0] == [None, "moved", None]
+
+
+@pytest.mark.parametrize(("step", "rest"), [(2, 0), (8, 4)])
+def test_a_slow_or_stepping_belt_is_not_followed_and_a_knock_beside_it_is_still_seen(step, rest):
+    belt = cv2.resize(RANDOM.integers(0, 256, (20, 200, 3), np.uint8), (1600, 160))
+
+    def scene(left):
+        return np.vstack([at(12)[:55], belt[:, left : left + 480], at(12)[215:]])
+
+    running = [(scene(at * step), 1 / RATE + rest * (at % 8 == 0)) for at in range(48)]
+    problems, sight = sight_of((scene(0), 3), *running, line=[LINE])
+    assert (problems, sight.shift.any()) == ([None], False)
+    assert sight_of((scene(0), 3), *running, (scene(0)[::-1], 12), line=[LINE])[0] == [None, "moved"]

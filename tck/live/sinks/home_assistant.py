@@ -125,12 +125,16 @@ class Device:
         else:
             is_answer = key[0] in ANSWERS
             self._answers += [key] if is_answer else []
-            topics = [self.availability, self._state_topic(*SIGHT), *[self._state_topic(FRESH, *key)] * is_answer]
+            topics = [self.availability, self.sight, *[self._state_topic(FRESH, *key)] * is_answer]
             entity["availability"] = [{"topic": topic} for topic in topics]
             entity["availability_mode"] = "all"
         if "image_topic" not in options:
             entity["state_topic"] = self._state_topic(*key)
         return {f"{self._mqtt.discovery_prefix}/{platform}/{self._id(*key)}/config": json.dumps(entity | options)}
+
+    @property
+    def sight(self) -> str:
+        return self._state_topic(*SIGHT)
 
     def _state_topic(self, *key: str | None) -> str:
         """Apart from the events, so that who subscribes to all of those hears each once."""

@@ -141,6 +141,8 @@ class Link:
     def describe(self, classes: Sequence[str], kind: Kind) -> None:
         before = self.announcements
         self.announcements = self.device.announcements(classes, kind) if self._settings.discovery else {}
+        if self._settings.discovery:  # the broker still has the last run's, which would pass for live
+            self._states.setdefault(self.device.sight, "offline")
         if self._connected.is_set():
             for topic in before.keys() - self.announcements.keys():
                 self._withdraw(topic, before[topic])

@@ -95,7 +95,10 @@ def with_guessed_states(examples: Examples, vectors: np.ndarray, covers: np.ndar
     starts = ~footage.follows | footage.jumps
     alone = _chances(footage, np.arange(len(starts)), SHRINKAGES[1])
     spells = np.cumsum(starts | _slow_changes(alone)) - 1
-    chances = np.mean([_chances(footage, spells, shrinkage) for shrinkage in SHRINKAGES], axis=0)
+    guesses = np.array([_chances(footage, spells, shrinkage) for shrinkage in SHRINKAGES])
+    # Whether a spell is covered goes by their majority, and is no doubt about its state.
+    uncovered = guesses.any(axis=2, keepdims=True).sum(axis=0)
+    chances = (uncovered > len(guesses) / 2) * guesses.sum(axis=0) / np.maximum(uncovered, 1)
     reached = np.full(len(examples), -1)
     sureness = np.zeros(len(examples))
     sureness[footage.rows] = chances.max(axis=1)

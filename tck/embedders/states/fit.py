@@ -38,7 +38,7 @@ FELLOWS = 3  # a cover that lies nearer to a real picture than to so many others
 def fit(lesson: Lesson) -> Fitted:
     looks = looks_of(lesson)
     examples = lesson.examples
-    kinds = KMeans(KINDS_OF_COVER, n_init=1, random_state=0).fit(looks.vectors[examples.is_other])
+    kinds = KMeans(KINDS_OF_COVER, n_init=6, random_state=0).fit(looks.vectors[examples.is_other])
     if lesson.config.gallery.spread:
         examples = with_guessed_states(examples, looks.vectors, kinds.cluster_centers_)
     projection = _discriminant(examples, looks.vectors, kinds.labels_)

@@ -26,6 +26,8 @@ from tools.runs import print_table, remembered, run_tck, work_option
 from tools.watching import RATE, SENSOR_NOISE, cost_of
 
 COVERS = 40  # of each kind
+HOUR = 3600
+STEP = 5  # seconds between the rendered frames of a dusk, which fade into each other
 
 
 @click.group()
@@ -116,6 +118,21 @@ def cost(seconds: float, work: Path) -> None:
         still = rig.as_a_camera_sends(frames["lot"], Path(folder, "still.mp4"), held)
         share = cost_of(files["lot"], still, 1, seconds, rules="")[1]
     print_table(["56 zones, ms", "one zone, ms", "watching the still car park, % of one core"], [[*times, share]])
+
+
+@main.command()
+@work_option
+def dusk(work: Path) -> None:
+    """Watches the door that `decisions door` trained for an hour, from afternoon sun to infrared. It stays shut."""
+    rng = np.random.default_rng(0)
+    with tempfile.TemporaryDirectory() as folder:
+        for number, hour in enumerate(np.linspace(16, 19, HOUR // STEP)):
+            Image.fromarray(door.frame_at(door.Moment(hour), rng)).save(Path(folder, f"{number}.png"))
+        fading = f"setpts=N*{STEP}/TB,framerate=fps={RATE}:scene=100,{SENSOR_NOISE}"
+        video = rig.as_a_camera_sends(Path(folder, "%d.png"), Path(folder, "dusk.mp4"), fading)
+        events = list(tck.watch(model_folder("door", "unlabelled", 0, work), video))
+    keys = ("seconds", "type", "problem", "label")
+    print_table(keys, [[event.get(key, "") for key in keys] for event in events])
 
 
 if __name__ == "__main__":

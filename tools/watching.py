@@ -1,4 +1,4 @@
-"""`tck watch` at work: what it counts, how soon it tells, and what it costs. Each command takes a model and a video."""
+"""`tck watch` at work: what it counts, how soon it tells, and what it costs. Most commands take a model and a video."""
 
 import json
 import tempfile
@@ -10,8 +10,13 @@ from typing import Any
 
 import av
 import click
+import cv2
 import numpy as np
 
+from tck.live.settings import CameraSettings
+from tck.live.sight import Sight
+from tck.media.freezing import Freezing
+from tck.media.source import Recording
 from tools import rig
 from tools.runs import print_table, run_tck
 
@@ -140,6 +145,26 @@ def cost(model: Path, video: Path, seconds: float, still_at: int) -> None:
         cases = {"one camera, still": (still, 1), "one camera, moving": (moving, 1), "four, moving": (moving, 4)}
         rows = [[name, *cost_of(model, *case, seconds)] for name, case in cases.items()]
     print_table(["", "frames a second", "% of one core", "MB"], rows)
+
+
+@main.command()
+@click.argument("video", type=click.Path(exists=True, path_type=Path))
+def checks(video: Path) -> None:
+    """What it costs to tell a blank, frozen or moved camera, on such a camera that has a line."""
+    sight = Sight(CameraSettings.model_validate({"source": 0, "line": [{"points": [[320, 0], [320, 360]]}]}))
+    freezing = Freezing()
+    cv2.setNumThreads(1)
+    spent = []
+    with tempfile.TemporaryDirectory() as folder:
+        clip = rig.as_a_camera_sends(video, Path(folder, "clip.mp4"), f"trim=duration=40,{SMALL_CAMERA}")
+        for sample in Recording(clip).samples():
+            thumbnail = sample.thumbnail  # which watching needs anyway
+            start = time.thread_time()
+            freezing.is_frozen(thumbnail, sample.time)
+            sight.look(sample, ())
+            sight.judge(sample, is_named=False)
+            spent.append(time.thread_time() - start)
+    print_table(["% of one core"], [[100 * RATE * float(np.mean(spent))]])
 
 
 if __name__ == "__main__":

@@ -40,8 +40,10 @@ def improve(model: str, paths: tuple[str, ...], as_json: bool, **options: Any) -
     elif not result["kept"]:
         say(f"{model} stays as it was, since the new model is worse: {faults}.")
     else:
-        verdict = f"though it is worse: {faults}" if faults else "which these pictures do not show to be worse"
-        say(f"{model} is now the new model, {verdict}. tck undo takes it back.")
+        from tck.review.judgement import judgement
+
+        say(judgement(result, tck.info(model)["classes"])[1])
+        say(f"{model} is now the new model. tck undo takes it back.")
     _say_questions(result["questions"], model)
 
 

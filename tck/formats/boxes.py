@@ -18,6 +18,7 @@ from tck.formats.layouts import unzipped
 from tck.formats.names import warn_of_case_twins
 from tck.formats.splits import STAND_INS, Part
 from tck.formats.tree import Tree
+from tck.media.images import displayed_size
 from tck.media.paths import entries_in, existing, has_media_suffix
 
 log = logging.getLogger(__name__)
@@ -47,13 +48,17 @@ def subsets_in(path: Path) -> list[Subset]:
     return subsets_in(entries[0]) if is_wrapper else []
 
 
-def read_subsets(source: Path, subsets: Sequence[Subset]) -> Scenes:
+def read_subsets(source: Path, subsets: Sequence[Subset], on_error: OnError = None) -> Scenes:
+    """`on_error` is told of each picture that does not open."""
     remarks = Remarks()
     is_split = any(subset.part for subset in subsets)
     found = []
     for subset in subsets:
         for each in subset.read(remarks):
-            found.append(each)
+            with skipping(on_error):
+                if on_error and isinstance(each, Drawing):
+                    displayed_size(each.path)
+                found.append(each)
             if is_split and subset.part is None:
                 remarks.add("added to the train part what is in no part called train, val or test", each.path)
     boxed = checked([each for each in found if isinstance(each, Drawing)], remarks)
@@ -115,7 +120,7 @@ def read_parts(path: Path, on_error: OnError) -> dict[Part | None, Scenes] | Non
         if own := [subset for subset in subsets if subset.part == part]:
             with skipping(on_error):
                 try:
-                    parts[part] = read_subsets(path, own)
+                    parts[part] = read_subsets(path, own, on_error)
                 except MissingPart as error:
                     if not parts:
                         raise

@@ -19,9 +19,9 @@ class Secret:
     owner: str  # the folder of the notes of the studio that saved it. A copy of that studio may use it too.
 
 
-def variable_of(number: str, kind: str = "CAMERA") -> str:
+def variable_of(its_id: str, kind: str = "CAMERA") -> str:
     """What a settings file calls the address of the studio's camera, or broker, with this id."""
-    return f"TCK_{kind}_{re.sub(r'[^0-9A-Z]', '', number.upper())[:12]}"
+    return f"TCK_{kind}_{re.sub(r'[^0-9A-Z]', '', its_id.upper())[:12]}"
 
 
 def _folder() -> Path:

@@ -41,7 +41,7 @@ STREAMS = {"format_whitelist": "flv,live_flv,mpegts,h264,hevc", "protocol_whitel
 logging.getLogger("urllib3.connection").addFilter(lambda record: "Failed to parse headers" not in str(record.msg))
 
 
-class Pinned(HTTPAdapter):
+class PinnedAdapter(HTTPAdapter):
     """Takes only the certificate that has been accepted."""
 
     def __init__(self, certificate: bytes) -> None:
@@ -102,7 +102,7 @@ class HttpCamera(Feed):
         session.trust_env = False
         session.headers["Accept-Encoding"] = "identity"
         if self._address.scheme == "https":
-            session.mount("https://", Pinned(trusted(self._address, CONNECT_SECONDS)[0]))
+            session.mount("https://", PinnedAdapter(trusted(self._address, CONNECT_SECONDS)[0]))
             session.verify = False  # the pin does that
         elif not self._address.is_local():
             session.proxies = requests.utils.get_environ_proxies(self._url)

@@ -138,13 +138,13 @@ def take_back(path: PathLike, untrained_too: bool = False) -> str:
         return last["action"]
 
 
-def put_back(path: PathLike) -> str:
+def put_back(path: PathLike, untrained_too: bool = False) -> str:
     """Returns the action that is done again. Any change since it was undone has made that impossible."""
     folder = Path(path)
     read_manifest(folder)
     with locked(folder):
         current = read_manifest(folder)
-        if not current.get("undone"):
+        if not current.get("undone") or ("untrained" in current["undone"][0]["after"] and not untrained_too):
             raise TckError(f"{folder}: has nothing to redo. Only an undo that no change has followed can be redone.")
         first, *later = current["undone"]
         step = {key: first[key] for key in first if key != "after"} | {"before": _alone(current)}

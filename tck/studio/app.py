@@ -2,7 +2,7 @@
 
 import mimetypes
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
@@ -22,6 +22,7 @@ from tck.errors import TckError
 from tck.studio import exports, pictures, public
 from tck.studio.actions import classes, labels, undoing
 from tck.studio.actions.consequences import consequences
+from tck.studio.cameras.previews import Previews
 from tck.studio.cameras.settings import check_settings, watch_settings
 from tck.studio.cameras.watching import Watching
 from tck.studio.endpoints import REFUSED, endpoint, refusal
@@ -43,15 +44,17 @@ class Studio:
         self.tokens = Tokens()
         self.jobs = Jobs(self.workspace)
         self.watching = Watching(self.workspace)
+        self.previews = Previews(self.workspace, self.watching.addresses)
         self.broken = Broken(self.workspace)
         self._looking = threading.Lock()
         self._folders: list[int] | None = None  # their signature when they were last looked through
-        self._lineage: list[str] = []
+        self._seen: Mapping[str, int] = {}  # the files that the state then knew of
 
     def pulse(self) -> Values:
         """Cheap enough to ask for every second. Unless `revision` differs, so does nothing else."""
         self._notice_arrivals()
         self.watching.addresses.follow_desk()
+        self.previews.follow_desk()
         self.broken.look()
         broken = self.broken.listed()
         revision = f"{self.workspace.revision} {hash(tuple(self._folders or ()))} {len(broken)}"
@@ -61,14 +64,13 @@ class Studio:
         return {**self.pulse(), **overview(self.workspace)}
 
     def _notice_arrivals(self) -> None:
-        """A file may have been copied in, or a command may have gone back to before it arrived."""
+        """A file may have been copied in, or a command may have gone to a state that has not seen it."""
         with self._looking, suppress(FileNotFoundError):  # files are still moving; the next look will do
             signature = folders.signature(self.workspace)
-            lineage = self.workspace.state().lineage
-            if signature != self._folders or lineage[: len(self._lineage)] != self._lineage:
+            if signature != self._folders or self.workspace.state().desk.seen != self._seen:
                 folders.take_in(self.workspace)
             self._folders = signature
-            self._lineage = lineage
+            self._seen = self.workspace.state().desk.seen
 
     def prepare_to_label(self) -> None:
         """These take a second or two to load, which a person spends looking at the first question."""
@@ -122,6 +124,7 @@ def _routes(studio: Studio) -> list[Route]:
             for each in functions
         ]
 
+    telling = partial(studio.telling, studio.changing)
     labelling = partial(studio.telling, studio.changing_labels)
     return [
         *routes("POST", public.predict, public.find, trying.look, lane=answering),
@@ -130,15 +133,15 @@ def _routes(studio: Studio) -> list[Route]:
         *routes("GET", pictures.held_picture, pictures.file_clip, show.outline_picture, trying.tried_frame),
         *routes("GET", studio.pulse, studio.state, studio.prepare_to_label, classes.check_name, classes.check_class),
         *routes("GET", gather.all_tiles, show.outlines, label.tracks, train.training, review.trials, review.review),
-        *routes("GET", trying.tried, trying.timeline, watching.cameras, watching.view, watching.kept_clips),
+        *routes("GET", trying.tried, trying.timeline, watching.cameras, studio.previews.view, watching.kept_clips),
         *routes("GET", improve.improvement, exports.programs, exports.download, check_settings, watch_settings),
         *routes("POST", label.question, trying.forget, exports.export, studio.jobs.start, studio.jobs.cancel),
-        *routes("POST", check.check, watching.gather_frames, watching.test_broker),
+        *routes("POST", check.check, studio.previews.gather_frames, watching.test_broker),
         *routes("POST", take_drop, check.draw_sample, lane=ThreadPoolExecutor(1)),
         *routes("POST", states.looks, lane=ThreadPoolExecutor(1)),
         *routes("POST", classes.new_class, watching.set_address, watching.set_broker, within=studio.changing),
-        *routes("POST", watching.add_camera, watching.remove_camera, watching.draw, within=studio.changing),
-        *routes("POST", trying.correct, within=partial(studio.telling, studio.changing)),
+        *routes("POST", watching.add_camera, within=studio.changing),
+        *routes("POST", trying.correct, watching.remove_camera, watching.draw, within=telling),
         *routes("POST", classes.rename, classes.remove, within=partial(labelling, is_of_a_class=True)),
         *routes("POST", labels.take_out, labels.label, labels.confirm, within=labelling),
         *routes("POST", review.calibrate, check.fit_to_marks, improve.keep_new, within=labelling),

@@ -43,6 +43,10 @@ def test_undo_goes_back_to_its_depth_and_old_files_go(own_model, run):
     assert names[2] in tck.info(own_model)["classes"]
     listed = {own_model / name for name in load_model(own_model).manifest["files"]}
     assert set((own_model / "store").iterdir()) <= listed
+    for _ in range(DEPTH):
+        assert "Brought back: rename" in run("redo", own_model).stdout
+    assert "nothing to redo" in run.fails("redo", own_model)
+    assert names[-1] in tck.info(own_model)["classes"]
 
 
 def test_retrain_learns_all_that_it_was_given_once_the_files_are_gone(own_convnet, files, names, run, tmp_path):

@@ -133,3 +133,16 @@ def test_a_stream_in_a_container_is_watched(web_server, files, ffmpeg, tmp_path,
 
     with closing(source_of(f"http://{rig.HOST}:{web_server(answer)}").frames()) as frames:
         assert np.shape(next(frames).pixels()) == (96, 96, 3)
+
+
+def test_a_busy_cameras_bad_snapshot_is_passed_over(web_server):
+    replies = iter([(200, picture(10)), (503, b""), (200, picture(20)[:90]), (200, picture(30))])
+
+    def answer(request):
+        status, content = next(replies, (200, picture(30)))
+        begin(request, "image/jpeg", status)
+        request.wfile.write(content)
+
+    arrivals = arrivals_for(2.2, f"http://{rig.HOST}:{web_server(answer)}")
+    assert not [each for each in arrivals if isinstance(each, Outage)]
+    assert {round(each.picture.mean()) for each in arrivals} == {10, 30}

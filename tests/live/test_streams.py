@@ -45,7 +45,7 @@ def clip(files, ffmpeg, tmp_path):
 def test_a_stream_is_taken_up_again_after_it_ends_stalls_or_changes_size(rtsp, clip, tmp_path):
     larger = rig.as_a_camera_sends(clip, tmp_path / "larger.mp4", "scale=160:120")
     with rtsp.camera(clip) as camera, online(rtsp.address()) as arrivals:
-        first = next(arrivals)
+        first = next(each for each in arrivals if each.time > 1.5)  # by when it is known to be no slow camera
         camera.process.send_signal(signal.SIGSTOP)
         assert "timed out" in next_of(Outage, arrivals).cause
         camera.process.send_signal(signal.SIGCONT)

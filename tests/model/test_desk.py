@@ -56,4 +56,9 @@ def test_a_first_training_is_a_step_in_the_desks_history(run, tmp_path):
     assert "nothing to undo" in run.fails("undo", folder)
     assert history.take_back(folder, untrained_too=True) == "train"
     assert not load_state(folder).is_trained
+    assert run("redo", folder).stdout.startswith("Brought back: train")
+    history.take_back(folder, untrained_too=True)
+    history.edit(folder, "name", lambda state: state, untrained_too=True)  # after which the training cannot be redone
+    history.take_back(folder, untrained_too=True)
+    assert "nothing to redo" in run.fails("redo", folder)
     assert {path.name for path in folder.rglob("[!.]*") if path.is_file()} == {"manifest.json", "desk.json"}

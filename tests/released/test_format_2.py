@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 from pathlib import Path
+from unittest.mock import ANY
 
 import numpy as np
 import pytest
@@ -76,7 +77,7 @@ def test_reading_changes_nothing_and_a_change_can_be_undone(kind, snapshot, tmp_
     tck.undo(model)
     tck.undo(model)
     now, then = (snapshot(folder) for folder in (model, FORMAT_2 / kind))
-    assert json.loads(now.pop("manifest.json")) == json.loads(then.pop("manifest.json"))
+    assert json.loads(now.pop("manifest.json")) == json.loads(then.pop("manifest.json")) | {"undone": ANY}
     assert now == then
 
 

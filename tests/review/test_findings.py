@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 import tck
 from tck.data.detections import Detections
 from tck.data.examples import Examples
-from tck.data.marks import Mark
+from tck.data.inputs import File
+from tck.data.marks import Mark, Role
 from tck.heads.calibrator import Calibrator
 from tck.locate.finder import Finder
 from tck.locate.fixed import WholeFrame
@@ -46,7 +47,7 @@ def said(right=40, wrong=0, unknown=0, invented=0, untaught=0, own=0, classes="a
         examples=Examples.of([]),
         head=SimpleNamespace(calibrator=Calibrator(threshold=0.5)),
     )
-    exam = Exam(model, true, [], own, evaluate(predicted, true))
+    exam = Exam(model, [File(str(at), Role.TEST) for at in range(len(true))], [], own, evaluate(predicted, true))
     return verdict(model, exam)[0], [step.command for step in next_steps(model, exam, Diagnosis(), model.examples)]
 
 

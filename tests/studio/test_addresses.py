@@ -4,6 +4,7 @@ import shutil
 import stat
 import tomllib
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 
@@ -48,9 +49,24 @@ def test_a_workspace_of_format_3_gives_up_its_addresses_and_on_another_machine_a
     assert camera["source"] == "rtsp://camera.invalid/..."
 
     shutil.rmtree(settings_folder)
-    assert "under the same name" in studio.refuses("view", None, camera=camera["id"])
-    studio.post("add_camera", name="bench", address="rtsp://127.0.0.1:1/a")
-    assert studio.get("cameras")["cameras"] == [camera | {"source": "rtsp://127.0.0.1:1/..."}]
+    assert "Change the address" in studio.refuses("view", None, camera=camera["id"])
+    studio.post("set_address", camera=camera["id"], address="rtsp://127.0.0.1:1/a")
+    assert studio.get("cameras")["cameras"] == [camera | {"source": "rtsp://127.0.0.1:1/...", "edition": ANY}]
+
+
+def test_undo_and_redo_go_between_a_cameras_addresses(host, old_model):
+    def port():
+        return studio.get("cameras")["cameras"][0]["source"][-1]
+
+    studio = host(old_model)
+    studio.post("add_camera", name="門", address="rtsp://me:a@127.0.0.1:1")
+    studio.post("add_camera", name="庭", address="rtsp://me:b@127.0.0.1:9")
+    studio.post("set_address", camera=studio.get("cameras")["cameras"][0]["id"], address="rtsp://me:c@127.0.0.1:2")
+    assert (port(), len(studio.get("cameras")["variables"])) == ("2", 2)
+    studio.post("undo")
+    assert port() == "1"
+    studio.post("redo")
+    assert port() == "2"
 
 
 def test_a_copy_of_a_workspace_leaves_the_originals_address_alone_and_one_that_has_moved_takes_it_along(

@@ -118,8 +118,8 @@ def test_large_photos_are_decoded_in_turn_and_shrunk_and_keep_their_boxes(host, 
 def test_nothing_outside_the_workspace_is_served_or_written(host, photo, tmp_path):
     (tmp_path / "secret.png").write_bytes(photo.read_bytes())
     studio = host(tmp_path / "work")
-    for name in ("..", "../../x", "/abs", "a\\b"):
-        studio.drop({"up.png": photo.read_bytes()}, name=name)
+    for number, name in enumerate(("..", "../../x", "/abs", "a\\b")):
+        studio.drop({"up.png": photo.read_bytes() + bytes(number)}, name=name)
     (tmp_path / "work/things").mkdir()
     (tmp_path / "work/things/link").symlink_to(tmp_path)
     assert studio.classes() == {"..": 1, "../../x": 1, "/abs": 1, "a\\b": 1}

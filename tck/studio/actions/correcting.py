@@ -1,5 +1,6 @@
 """Correcting an answer on Try. Each way gives what the user should know of it, beside that it is done."""
 
+import filecmp
 import shutil
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,7 +17,6 @@ from tck.data.sources import ADDED, region_source
 from tck.errors import TckError
 from tck.locate.boxes import overlaps
 from tck.media.paths import is_video
-from tck.model.desk import Desk, files_in
 from tck.model.model import Model
 from tck.model.recogniser import Recogniser
 from tck.project.corrections import correct
@@ -24,6 +24,7 @@ from tck.review.comparison import table_of
 from tck.studio.actions import labels
 from tck.studio.answers import answer, bounded
 from tck.studio.intake.drops import new_folder
+from tck.studio.originals import waiting_files
 from tck.studio.workspace import Values, Workspace
 
 SAME_THING = 0.5  # the overlap from which two boxes are of one thing
@@ -41,13 +42,22 @@ class Tried:
     def correct_whole(self, name: str | None) -> list[str]:
         """The picture is kept as one of the class's originals."""
         kept = self._keep_in(new_folder(self.workspace))
+        outdated = self._waiting_as(Role.THING, Role.OTHER)
+        frames = self._frames_held()
+
+        def change(old: Model) -> Model:
+            return correct(old, self.image, name, str(kept)).with_desk(lambda desk: desk.without_files(outdated))
+
         try:
-            moved = self.workspace.correct(_action(name), lambda old: correct(old, self.image, name, str(kept)))
+            moved = self.workspace.correct(_action(name), change)
         except TckError:
             delete(kept.parent)
             raise
         is_heeded = answer(self.workspace.recogniser(), self._small)["label"] == name
-        return [*([] if is_heeded else [TO_TRAIN]), *_side_effects(moved)]
+        said = [] if is_heeded else [TO_TRAIN]
+        if lost := frames - self._frames_held():
+            said.append(f"Frames of footage that gave this very view another name are taken out: {lost}.")
+        return [*said, *_side_effects(moved)]
 
     def correct_box(self, name: str | None, box: tuple[float, ...], nothing: bool) -> list[str]:
         """A thing that the finder misses, or hardly sees, gets no name until the finder has learned from its scene."""
@@ -59,11 +69,19 @@ class Tried:
             new = correct(old, self._small, name, source, edges, nothing)
             things = answer(Recogniser.of(new), self._small)["objects"]
             given = {each["label"] for each in things if _is_same(each["box"], box)} - {None}
-            if name and name not in given:
+            is_missed = bool(name) and name not in given
+            if is_missed:
                 said.extend([TO_TRAIN, "First drag a box round any other thing here that has none."])
-                return new.with_desk(lambda desk: self._with_scene(desk, Mark(name, box), things))
-            said.extend([TO_TRAIN] if given and not name else [])
-            return new
+            elif given and not name:
+                said.append(TO_TRAIN)
+            scene = self._known_scene(old)
+            if not scene and not is_missed:
+                return new
+            # The model's own boxes get no label, and so are taught neither as things nor as backdrop.
+            scene = scene or File(self._scene, Role.SCENE, marks=tuple(Mark(box=tuple(each["box"])) for each in things))
+            marks = (*(each for each in scene.marks if not _is_same(each.box, box)), Mark(name, box))
+            boxed = File(scene.source, Role.SCENE, labels_of(marks), marks)
+            return new.with_desk(lambda desk: desk.without_files([boxed]).with_files([boxed]))
 
         moved = self.workspace.correct(_action(name), change)
         return [*said, *_side_effects(moved)]
@@ -72,13 +90,26 @@ class Tried:
         labels.name_zone(self.workspace, self._scene, zone, name)
         return [TO_TRAIN]
 
-    def _with_scene(self, desk: Desk, mark: Mark, things: list[Values]) -> Desk:
-        """The model's own boxes get no label, and so are taught neither as things nor as backdrop."""
-        earlier = [each for file in files_in(desk.waiting) if file.source == self._scene for each in file.marks]
-        others = earlier or [Mark(box=tuple(each["box"])) for each in things]
-        marks = (*(each for each in others if not _is_same(each.box, mark.box)), mark)
-        scene = File(self._scene, Role.SCENE, labels_of(marks), marks)
-        return desk.without_files([scene]).with_files([scene])
+    def _known_scene(self, model: Model) -> File | None:
+        """With the boxes that the user has given this picture already."""
+        if waiting := self._waiting_as(Role.SCENE):
+            return waiting[0]
+        held = model.collection
+        rows = np.flatnonzero((held.key == self._key) & held.has_role(Role.SCENE))
+        return File(self._scene, Role.SCENE, marks=held.marks[rows[0]]) if len(rows) else None
+
+    def _waiting_as(self, *roles: Role) -> list[File]:
+        """The files on the desk that are this very picture."""
+        photos = (file for file in waiting_files(self.workspace) if file.role in roles and file.time is None)
+        return [
+            file
+            for file in photos
+            if file.source.startswith(f"{self._scene_folder}/")
+            or (not file.is_clip and filecmp.cmp(self.workspace.root / file.source, self.file, shallow=False))
+        ]
+
+    def _frames_held(self) -> int:
+        return int(self.workspace.trained().collection.is_frame.sum())
 
     @cached_property
     def _small(self) -> np.ndarray:
@@ -88,10 +119,14 @@ class Tried:
     def _key(self) -> int:
         return photo_key(self.image)
 
+    @property
+    def _scene_folder(self) -> str:
+        return f"{ADDED}/scene {self._key:x}"
+
     @cached_property
     def _scene(self) -> str:
         """One copy of the picture takes all that is said of it."""
-        folder = self.workspace.inside(self.workspace.root / ADDED / f"scene {self._key:x}")
+        folder = self.workspace.inside(self.workspace.root / self._scene_folder)
         return self.workspace.relative(next(folder.glob("[!.]*"), None) or self._keep_in(folder))
 
     def _keep_in(self, folder: Path) -> Path:

@@ -40,5 +40,5 @@ def redo(workspace: Workspace, step: str | None = None) -> None:
     following = next_step(workspace)
     if following is None or step not in (None, following["step"]):
         raise TckError("That can no longer be brought back, since something else has changed.")
-    history.put_back(workspace.model_folder)
+    history.put_back(workspace.model_folder, untrained_too=True)
     folders.take_in(workspace)

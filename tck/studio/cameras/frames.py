@@ -2,12 +2,16 @@
 
 import math
 import time
+from collections.abc import Iterable
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
 
 from tck.base.files import replacing
+from tck.data.inputs import File
+from tck.data.marks import Role, labels_of
 from tck.data.zones import ZoneMap
 from tck.media.source import Sample
 from tck.media.stillness import Attention, changed_cells
@@ -51,28 +55,51 @@ def zone_map_of(workspace: Workspace) -> ZoneMap | None:
     return ZoneMap.of(cameras[0]) if cameras and cameras[0]["zone"] else trained_zones(workspace)
 
 
+def holds_things(workspace: Workspace) -> bool:
+    """A workspace has one model, so one that is for naming or finding cannot be for states too."""
+    if workspace.model():
+        return workspace.kind != "states"
+    waiting = workspace.state().desk.waiting
+    boxes = any(mark.box for marks in waiting.marks for mark in marks)
+    return boxes or bool(waiting.has_role(Role.THING).any())
+
+
+def of_zones(workspace: Workspace, files: Iterable[File], zones: ZoneMap) -> list[File]:
+    """The last word on each frame of this camera, without what was said of zones that are gone."""
+    latest: dict[tuple[str, float | None], File] = {}
+    for file in (file for file in files if not is_of_another_camera(workspace, file.source)):
+        if file.role == Role.SCENE:
+            marks = tuple(mark for mark in file.marks if mark.zone in zones.names and mark.label)
+            role = Role.SCENE if marks else Role.UNLABELLED
+            latest[file.source, file.time] = replace(file, role=role, labels=labels_of(marks), marks=marks)
+        else:
+            latest.setdefault((file.source, file.time), file)
+    return list(latest.values())
+
+
 class Gatherer:
     """It keeps a frame whenever the zones have changed, and now and then one anyway."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
+        self._folder = frames_folder(workspace)
         self._count = len(gathered(workspace))
         self._kept = -math.inf
         self._last: np.ndarray | None = None
 
     @property
-    def is_full(self) -> bool:
-        return self._count >= MOST_FRAMES
+    def is_over(self) -> bool:
+        """Once it has enough, or its camera is no longer the first."""
+        return self._count >= MOST_FRAMES or frames_folder(self._workspace) != self._folder
 
     def offer(self, sample: Sample) -> None:
         zones = zone_map_of(self._workspace)
-        folder = frames_folder(self._workspace)
-        if not zones or not folder or sample.frozen:
+        folder = self._folder
+        if not zones or not folder or sample.frozen or self.is_over:
             return
         inside = Attention(zones.outlines, False, zones.size).cells(sample.thumbnail.shape, sample.shape)
-        has_changed = changed_cells(sample.thumbnail, self._last)[inside].sum() > CHANGED * inside.sum() / len(
-            zones.names
-        )
+        changed = changed_cells(sample.thumbnail, self._last)[inside]
+        has_changed = changed.sum() > CHANGED * changed.size / len(zones.names)
         if time.monotonic() - self._kept < (1 + SLOWING * self._count) * (1 if has_changed else RESTING):
             return
         with replacing(self._workspace.inside(folder / f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}Z.jpg")) as draft:

@@ -102,7 +102,7 @@ class Preview:
             gatherer.offer(sample)
         except TckError as error:
             self.fault = str(error)
-        if gatherer.is_full or self.fault:
+        if gatherer.is_over or self.fault:
             self.gatherer = None
 
     def stop(self) -> None:

@@ -10,12 +10,20 @@ from tck.base.addresses import shown
 from tck.base.files import replacing
 from tck.errors import TckError
 from tck.live.secrets import variable_of
+from tck.live.settings import checked_settings
 from tck.model.desk import Desk
 from tck.studio.cameras.addresses import address_of, variables_of
 from tck.studio.workspace import Workspace
 
 SETTINGS_FILE = "watch.toml"
 Camera = Mapping[str, Any]
+
+
+def camera_with(workspace: Workspace, camera_id: str) -> Camera:
+    for camera in workspace.state().desk.cameras:
+        if camera["id"] == camera_id:
+            return camera
+    raise TckError("That camera is no longer here.")
 
 
 def table_of(camera: Camera, address: str) -> dict[str, Any]:
@@ -44,8 +52,11 @@ def settings_file(workspace: Workspace, keep: str) -> str:
     if not desk.cameras:
         raise TckError("Add a camera first.")
     expected = {name for camera in desk.cameras for zone in camera["zone"] for name in zone.get("expect", ())}
-    for zone in desk.expecting(expected - set(workspace.trained().classes)):
-        raise TckError(f"“{zone}” expects a thing that the model does not know. Edit the zone first.")
+    model = workspace.trained()
+    if zones := desk.expecting(expected - set(model.classes)):
+        raise TckError(f"“{zones[0]}” expects a thing that the model does not know. Edit the zone first.")
+    drawn = checked_settings({"camera": [table_of(camera, "0") for camera in desk.cameras]})
+    drawn.check_model(model.classes, model.locator_kind.finds)
     broker = {"mqtt": _as_written(variable_of(desk.broker["id"], "BROKER"))} if desk.broker else {}
     cameras = [table_of(camera, _as_written(variable_of(camera["id"]))) for camera in desk.cameras]
     return tomli_w.dumps({"keep": keep, **broker, "camera": cameras})

@@ -5,7 +5,6 @@ import logging
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import Literal
 
 from tck.base.files import delete, move
 from tck.base.progress import silent
@@ -20,9 +19,9 @@ from tck.media.paths import is_video
 from tck.media.video import Reader
 from tck.project.cautions import warn_of_near_misses
 from tck.studio.actions.classes import check_class
-from tck.studio.intake.levels import Levels
+from tck.studio.intake.levels import Level, Levels
 from tck.studio.intake.reading import files_of, media_in, unzip_in
-from tck.studio.intake.shelves import LABELLED, SHELVES, checked_name
+from tck.studio.intake.shelves import LABELLED, SHELVES, checked_name, shelved
 from tck.studio.intake.twins import Twins, already, purpose_of
 from tck.studio.intake.uploads import batch_folder
 from tck.studio.wording import plain, warnings_heard
@@ -39,7 +38,7 @@ def take_drop(
     shelf: str,
     name: str | None = None,
     is_class: bool = False,
-    names_from: Literal["outer", "inner"] | None = None,
+    names_from: Level | None = None,
 ) -> Values:
     """With a `name`, all of it shows that thing, which if it `is_class` must still be one.
 
@@ -51,18 +50,21 @@ def take_drop(
     say = partial(plain, workspace)
     faults: list[TckError] = []
     unzip_in(folder, faults.append)
-    if name is None and shelf in LABELLED and (levels := Levels.of(folder)):
-        if not (level := names_from or levels.meant(workspace.classes())):
-            return {"levels": {"outer": levels.outer, "inner": levels.inner}, "faults": [*map(say, faults)]}
-        if level == "inner":
-            levels.turn_inside_out()
-    unzipping = len(faults)
+    levels = Levels.of(folder) if name is None and shelf in LABELLED else None
+    level = names_from or (levels.meant(workspace.classes()) if levels else None)
+    if levels and not level:
+        return {"levels": levels.names, "faults": [*map(say, faults)]}
     try:
         if name is not None and is_class:
             check_class(workspace, name)
         with warnings_heard() as warnings:
             named = None if name is None else checked_name(name)
-            given = files_of(workspace, folder, shelf, named) if media_in(folder) or not faults else []
+            given = []
+            if levels and level:
+                given = [shelved(workspace, path, shelf, each) for path, each in levels.named_by(level).items()]
+            elif media_in(folder) or not faults:
+                given = files_of(workspace, folder, shelf, named, faults.append)
+            unread = len(faults)
             files = _new_files(workspace, given, faults)
             warn_of_near_misses(workspace.classes(), {name for file in files for name in file.labels})
         if files:
@@ -72,7 +74,7 @@ def take_drop(
     return {
         "added": len(files),
         "tests": sum(file.role == Role.TEST for file in files),
-        "repeated": len(given) - len(files) - len(faults[unzipping:]),
+        "repeated": len(given) - len(files) - len(faults[unread:]),
         "faults": [*map(say, faults)],
         "warnings": list(dict.fromkeys(map(say, warnings))),
     }

@@ -3,52 +3,56 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
-from tck.base.files import delete, move
 from tck.formats.boxes import subsets_in
 from tck.formats.names import class_name
 from tck.formats.splits import PARTS
-from tck.media.paths import entries_in, has_media_suffix
+from tck.media.paths import entries_in, files_under, has_media_suffix, pass_over
+
+Level = Literal["outer", "inner"]
 
 
 @dataclass(frozen=True)
 class Levels:
-    top: Path
-    folders: Sequence[Path]  # the inner ones
+    batch: Path
+    folders: dict[Level, list[Path]]
 
     @classmethod
     def of(cls, batch: Path) -> "Levels | None":
-        """None unless there are several folders, which hold pictures only in folders, and are no split data set."""
+        """None unless there are several folders, with most of their pictures in folders, that are no split data set."""
         top = batch
-        while len(outer := [*filter(Path.is_dir, entries_in(top))]) == 1:
+        while len(outer := _folders_in([top])) == 1:
             top = outer[0]
-        entries = [entry for folder in outer for entry in entries_in(folder)]
-        folders = [*filter(Path.is_dir, entries)]
-        is_split = any(folder.name.casefold() in PARTS for folder in [*outer, *folders])
-        if not folders or is_split or any(map(has_media_suffix, entries)) or subsets_in(top):
+        inner = _folders_in(outer)
+        is_split = any(folder.name.casefold() in PARTS for folder in [*outer, *inner])
+        if is_split or 2 * len(_media_by_folder(inner)) <= len(_media_by_folder(outer)) or subsets_in(top):
             return None
-        return cls(top, folders)
+        return cls(batch, {"outer": outer, "inner": inner})
 
     @property
-    def outer(self) -> list[str]:
-        return list(dict.fromkeys(class_name(folder.parent.name) for folder in self.folders))
+    def names(self) -> dict[Level, list[str]]:
+        return {
+            level: list(dict.fromkeys(class_name(folder.name) for folder in folders))
+            for level, folders in self.folders.items()
+        }
 
-    @property
-    def inner(self) -> list[str]:
-        return list(dict.fromkeys(class_name(folder.name) for folder in self.folders))
-
-    def meant(self, classes: Sequence[str]) -> str | None:
+    def meant(self, classes: Sequence[str]) -> Level | None:
         """The one level that names a class, if just one does."""
-        naming = [level for level, names in (("outer", self.outer), ("inner", self.inner)) if {*names} & {*classes}]
+        naming = [level for level, names in self.names.items() if {*names} & {*classes}]
         return naming[0] if len(naming) == 1 else None
 
-    def turn_inside_out(self) -> None:
-        turned = self.top / ".turned"
-        for folder in self.folders:
-            (turned / folder.name).mkdir(parents=True, exist_ok=True)
-            move(folder, turned / folder.name / folder.parent.name)
-        for folder in {folder.parent for folder in self.folders}:
-            delete(folder)
-        for folder in list(turned.iterdir()):
-            move(folder, self.top / folder.name)
-        delete(turned)
+    def named_by(self, level: Level) -> dict[Path, str]:
+        """Each photo and clip, with the name of its folder at that level."""
+        named = {path: class_name(folder.name) for path, folder in _media_by_folder(self.folders[level]).items()}
+        rest = [path for path in files_under(self.batch) if not named.get(path)]
+        pass_over(self.batch, rest, "that are no picture or video in a class's folder")
+        return {path: name for path, name in named.items() if name}
+
+
+def _folders_in(folders: Sequence[Path]) -> list[Path]:
+    return [entry for folder in folders for entry in entries_in(folder) if entry.is_dir()]
+
+
+def _media_by_folder(folders: Sequence[Path]) -> dict[Path, Path]:
+    return {path: folder for folder in folders for path in files_under(folder) if has_media_suffix(path)}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tck.base.files import delete
 from tck.data.inputs import Boxed, File, Item
-from tck.data.marks import Role
+from tck.data.marks import Role, labels_of, with_labels
 from tck.errors import OnError, TckError, skipping
 from tck.formats.boxes import read_parts, subsets_in
 from tck.formats.drawn import Row
@@ -35,11 +35,11 @@ def unzip_in(batch: Path, on_error: OnError = None) -> None:
             file.unlink()
 
 
-def files_of(workspace: Workspace, batch: Path, shelf: str, name: str | None) -> list[File]:
+def files_of(workspace: Workspace, batch: Path, shelf: str, name: str | None, on_error: OnError) -> list[File]:
     if name is not None or shelf not in LABELLED:
         return [shelved(workspace, path, shelf, name) for path in media_under(batch)]
     data_set = _data_set_in(workspace, batch)
-    parts = _parts_of(data_set)
+    parts = _parts_of(data_set, on_error)
     tests = parts.get("test") or parts.get("val") or []
     rest = [*parts.get("train", ()), *parts.get(None, ())]
     if "test" in parts and "val" in parts:
@@ -64,8 +64,8 @@ def _data_set_in(workspace: Workspace, batch: Path) -> Path:
     return only if any(map(Path.is_dir, entries_in(only))) or table_in(only) or subsets_in(only) else batch
 
 
-def _parts_of(data_set: Path) -> dict[Part | None, Sequence[Row | Boxed]]:
-    if boxes := read_parts(data_set, None):
+def _parts_of(data_set: Path, on_error: OnError) -> dict[Part | None, Sequence[Row | Boxed]]:
+    if (boxes := read_parts(data_set, on_error)) is not None:
         return {part: [*scenes.boxed, *scenes.unboxed] for part, scenes in boxes.items()}
     places: dict[Path, Part] = {}
     wanted: Iterable[Part] = ("train", "val", "test")
@@ -95,12 +95,19 @@ def _as_files(workspace: Workspace, found: Sequence[Row | Boxed], shelf: str) ->
     for each in found:
         source = workspace.relative(workspace.inside(each.path).resolve())
         file = file_of(each if isinstance(each, Boxed) else Item(each.path, (each.label,), each.time, each.point))
-        if shelf != "test" and not file.marks and any(map(means_other, file.labels)):
-            log.warning("What is labelled “unknown” has gone to Not one of mine.")
-            file = replace(file, role=Role.OTHER, labels=())
+        if shelf != "test" and any(map(means_other, file.labels)):
+            log.warning("What is labelled “unknown” is taken to be none of your things.")
+            file = _without_unknown(file)
         if shelf != "test" or file.labels:
             files.append(replace(as_test(file) if shelf == "test" else file, source=source))
     return files
+
+
+def _without_unknown(file: File) -> File:
+    if file.role != Role.SCENE:
+        return replace(file, role=Role.OTHER, labels=(), marks=())
+    marks = with_labels(file.marks, lambda label: None if means_other(label) else label)
+    return replace(file, labels=labels_of(marks), marks=marks)
 
 
 def media_in(batch: Path) -> list[Path]:

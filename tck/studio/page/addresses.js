@@ -1,6 +1,6 @@
 // Giving a camera's or a broker's address. The page is never told a password, so an address is always typed whole.
 import { change, inTurn, post, refresh } from "./server.js";
-import { ask, button, fill, h } from "./ui.js";
+import { askUntilSaved, button, h } from "./ui.js";
 
 const EXAMPLE = "rtsp://user:password@host/stream";
 
@@ -18,17 +18,10 @@ export function cameraForm(added = () => {}) {
   return h("form.card", { onsubmit, "aria-label": "Add a camera" }, h("h2", "Add a camera"), h("p.soft", text), name, where, h(".row", h("button.primary", "Add the camera")));
 }
 
-// If `route` refuses it, the dialog stays, with the reason. Gives whether it was saved.
 export function askAddress(title, example, route, values = {}) {
   const field = h("input", { type: "text", required: true, autocomplete: "off", "aria-label": "Address", placeholder: example });
-  const refusal = h("p.poor", { role: "alert" });
-  return ask(title, (give) => {
-    const onclick = (event) => {
-      event.preventDefault();
-      if (field.form.reportValidity()) inTurn(() => post(route, { ...values, address: field.value })).then(() => give(true), (error) => fill(refusal, error.message));
-    };
-    return [h("p.soft", "Type all of it, with any user and password."), field, refusal, h(".row", h("button.primary", { onclick }, "OK"), button("", "Cancel", () => give(null)))];
-  });
+  const save = () => inTurn(() => post(route, { ...values, address: field.value }));
+  return askUntilSaved(title, [h("p.soft", "Type all of it, with any user and password."), field], save);
 }
 
 export const cameraAddress = ({ id, name, source }) => h(

@@ -1,5 +1,5 @@
 // Lines and zones: drawn over a camera's picture, and asked about when they are made.
-import { ask, button, fill, h, select, svg } from "./ui.js";
+import { askUntilSaved, h, select, svg } from "./ui.js";
 
 const MOST_TITLES = 16; // more would hide the picture
 
@@ -26,8 +26,7 @@ export function overlay([width, height], camera, zones, drawing) {
   );
 }
 
-// Asks for the name, and for what a zone is expected to hold, and passes them to `save`. If that refuses, the
-// dialog stays as it is, with the reason. A shape that is `old` keeps its name. Gives whether it was saved.
+// Asks for the name, and for what a zone is expected to hold, and passes them to `save`. One that is `old` keeps its name.
 export function askShape(kind, camera, model, save, old = null) {
   let number = 1;
   while (camera[kind].some(({ name }) => name === `${kind} ${number}`)) number++;
@@ -44,14 +43,8 @@ export function askShape(kind, camera, model, save, old = null) {
   const expecting = model?.kind === "find"
     ? [h("p.soft", "Optional: how many of each make it complete?"), classes.map(counter)]
     : model && select("Expected", [[null, "Expect nothing in particular"], ...classes.map((thing) => [thing, `Expect ${thing}`])], [...counts.keys()][0] ?? null, only);
-  const refusal = h("p.poor", { role: "alert" });
-  return ask(`${old ? "Edit" : "Name"} the ${kind}`, (give) => {
-    const onclick = (event) => {
-      event.preventDefault();
-      const expected = [...counts].filter(([, count]) => count > 0);
-      if (!name.form.reportValidity()) return;
-      save({ name: name.value.trim(), ...(expected.length && { expect: Object.fromEntries(expected) }) }).then(() => give(true), (error) => fill(refusal, error.message));
-    };
-    return [name, kind === "zone" && expecting, refusal, h(".row", h("button.primary", { onclick }, "OK"), button("", "Cancel", () => give(null)))];
+  return askUntilSaved(`${old ? "Edit" : "Name"} the ${kind}`, [name, kind === "zone" && expecting], () => {
+    const expected = [...counts].filter(([, count]) => count > 0);
+    return save({ name: name.value.trim(), ...(expected.length && { expect: Object.fromEntries(expected) }) });
   });
 }

@@ -89,3 +89,20 @@ export function ask(title, build) {
     box.querySelector("input[type=text]")?.select();
   });
 }
+
+// A dialog whose OK calls `save`. If that is refused, it stays as it is, with the reason. Gives whether it was saved.
+export function askUntilSaved(title, content, save) {
+  const refusal = h("p.poor", { role: "alert" });
+  return ask(title, (give) => {
+    const onclick = (event) => {
+      event.preventDefault();
+      if (event.target.form.reportValidity()) save().then(() => give(true), (error) => fill(refusal, error.message));
+    };
+    return [content, refusal, h(".row", h("button.primary", { onclick }, "OK"), button("", "Cancel", () => give(null)))];
+  });
+}
+
+export const keyed = (spec, key, text, work) => [key.toLowerCase(), button(spec, [h("kbd", key), text], work)];
+
+// For `onKey`, from a Map of `keyed` buttons. A second key must not answer the same question again.
+export const pressing = (keys) => (key) => [...keys.values()].some((each) => each.ariaBusy === "true") || keys.get(key)?.click();

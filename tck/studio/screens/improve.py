@@ -10,8 +10,7 @@ from tck.model.desk import files_in
 from tck.model.folder import DESK_FILE
 from tck.model.model import Model, load_model
 from tck.review.comparison import table_of
-from tck.review.findings import FEWEST_THINGS, USABLE
-from tck.review.measures import in_words
+from tck.review.judgement import judgement
 from tck.studio.originals import is_there, waiting_files
 from tck.studio.screens.gather import card, tiles_of
 from tck.studio.wording import PERCENT
@@ -22,9 +21,14 @@ MOST_DIFFERENCES = 12
 
 
 def _standing_note(workspace: Workspace) -> Values | None:
-    """None once the model has changed, or something that the new one learned from has been taken back."""
-    note = workspace.note(NOTE, None)
-    if not note or note["from"] != workspace.trained().in_this_format().learned:
+    """None once the model has changed."""
+    note = _undecided_note(workspace)
+    return note if note and note["from"] == workspace.trained().in_this_format().learned else None
+
+
+def _undecided_note(workspace: Workspace) -> Values | None:
+    """None once either model has been kept, or something that the new one learned from has been taken back."""
+    if not (note := workspace.note(NOTE, None)):
         return None
     if workspace.state().desk.declined == _id_of(note):
         return None
@@ -45,7 +49,7 @@ def improvement(workspace: Workspace) -> Values:
     kept = card([tile for tile in tiles_of(workspace)["footage", None] if tile.source])
     shown = {"kept": kept, "folder": str(workspace.root / "kept"), "candidate": None}
     if not (note := _standing_note(workspace)):
-        return shown
+        return shown | {"outdated": bool(_undecided_note(workspace))}
     waiting = usable(waiting_files(workspace), workspace.kind)
     said = {(file.source, file.time): file for file in waiting if file.role != Role.UNLABELLED}
     questions = []
@@ -73,22 +77,10 @@ def _answer(file: File, zone: str | None) -> Values | None:
 
 
 def _verdict(note: Values, answers: Values, classes: Sequence[str]) -> Values:
-    """It is `good` only where a fair test has shown each class to be no worse, and usable."""
-    per_class = note.get("per_class", {})
-    faults = list(note["worse"])
-    if answers["after"] < answers["before"]:
-        faults.append(f"it has {answers['after']} of your answers right, and the old one {answers['before']}")
-    if faults:
-        return {"tone": "poor", "verdict": f"The new model is worse: {'; '.join(faults)}."}
-    if note["compared_on"] != "test pictures" or note["after"]["count"] < FEWEST_THINGS:
-        return {"tone": "open", "verdict": "Nothing here can show whether the new model is better or worse."}
-    if untested := [name for name in classes if name not in per_class]:
-        return {"tone": "open", "verdict": f"The test has no {', '.join(untested)}, so that may have got worse."}
-    fallen = {each["label"] for each in note["fell"]}
-    if weak := [name for name in classes if name in fallen or per_class[name]["right"] < USABLE]:
-        figures = (f"{name} {in_words(per_class[name]['right'], per_class[name]['count'])}" for name in weak)
-        return {"tone": "fair", "verdict": f"No worse in all, but these are weak or fell. Right: {'; '.join(figures)}."}
-    return {"tone": "good", "verdict": "The new model is no worse."}
+    lost = f"it has {answers['after']} of your answers right, and the old one {answers['before']}"
+    worse = [*note["worse"], *([lost] if answers["after"] < answers["before"] else [])]
+    tone, verdict = judgement(note | {"worse": worse}, classes)
+    return {"tone": tone, "verdict": verdict}
 
 
 def _with_outcomes(figures: Values) -> Values:

@@ -5,6 +5,7 @@ from functools import lru_cache
 from tck.data.marks import Role
 from tck.model.model import Model
 from tck.studio.actions.undoing import last_step, next_step
+from tck.studio.cameras.frames import holds_things
 from tck.studio.screens.gather import card, tiles_of
 from tck.studio.workspace import Values, Workspace
 
@@ -23,6 +24,7 @@ def overview(workspace: Workspace) -> Values:
         **{shelf: card(tiles[shelf, None]) for shelf in ("footage", "empty", "other")},
         "has_boxes": any(mark.box for marks in waiting.marks[waiting.has_role(Role.SCENE)] for mark in marks),
         "cameras": workspace.state().desk.cameras,
+        "teaches_states": bool(model or workspace.state().desk.cameras) and not holds_things(workspace),
         "broker": workspace.state().desk.broker,
         "model": facts,
         "undo": last_step(workspace),

@@ -7,14 +7,13 @@ import cv2
 import numpy as np
 from starlette.responses import Response
 
-from tck.data.marks import Role
 from tck.data.zones import ZoneMap
 from tck.errors import TckError
 from tck.labels.states import SAME_LOOK
 from tck.locate.zones.locator import Zones
 from tck.media.images import shrink
 from tck.project.looks import SURE_SHARE, farthest_first, labelled_vectors
-from tck.studio.cameras.frames import gathered, is_of_another_camera, trained_zones, zone_map_of
+from tck.studio.cameras.frames import gathered, holds_things, is_of_another_camera, trained_zones, zone_map_of
 from tck.studio.originals import is_there, zone_marks
 from tck.studio.pictures import jpeg, served, still
 from tck.studio.workspace import Values, Workspace
@@ -44,17 +43,8 @@ def looks(workspace: Workspace, offered: list[Look] | None = None, skipped: list
         "frames": len(sources),
         "looks": [{"source": source, "zone": zone, "name": names.get((source, zone))} for source, zone in shown],
         "named": sorted(set(map(str, names.values()))),
-        "blocked": _holds_things(workspace),
+        "blocked": holds_things(workspace),
     }
-
-
-def _holds_things(workspace: Workspace) -> bool:
-    """A workspace has one model, so one that is for naming or finding cannot be for states too."""
-    if workspace.model():
-        return workspace.kind != "states"
-    waiting = workspace.state().desk.waiting
-    boxes = any(mark.box for marks in waiting.marks for mark in marks)
-    return boxes or bool(waiting.has_role(Role.THING).any())
 
 
 def _new_looks(workspace: Workspace, zones: ZoneMap, sources: list[str], known: list[Look], count: int) -> list[Look]:
@@ -95,9 +85,14 @@ def _locator(zones: ZoneMap) -> Zones:
     return Zones(zones, 4 * GLANCE)
 
 
-def zone_picture(workspace: Workspace, source: str, zone: str, time: float | None = None) -> Response:
-    """Outlined, with a little of what lies round it."""
-    zones = zone_map_of(workspace)
+def zone_picture(
+    workspace: Workspace, source: str, zone: str, time: float | None = None, drawn: str | None = None
+) -> Response:
+    """The model's zone, outlined, with a little of what lies round it; or else the one that is `drawn` on States.
+
+    That holds the zone's points, so that a browser does not show an earlier drawing from its cache.
+    """
+    zones = zone_map_of(workspace) if drawn else trained_zones(workspace)
     if not zones or zone not in zones.names or not is_there(workspace, source):
         raise TckError("That frame or zone is no longer here.")
     frame = still(workspace.root / source, time)

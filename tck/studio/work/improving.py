@@ -16,6 +16,7 @@ from tck.model.model import Model, load_model
 from tck.model.recogniser import Recogniser
 from tck.project import training
 from tck.studio.answers import answer, bounded, in_shares
+from tck.studio.cameras.frames import of_zones, trained_zones
 from tck.studio.originals import waiting_files
 from tck.studio.pictures import still
 from tck.studio.workspace import Values, Workspace, usable
@@ -35,7 +36,8 @@ def improve(workspace: Workspace, progress: Progress) -> None:
     delete(workspace.notes / NOTE)
     delete(folder := workspace.notes / FOLDER)
     history.create(copy_of(old, folder))
-    inputs = workspace.inputs(files, old.config["multi_label"])
+    zones = trained_zones(workspace)
+    inputs = workspace.inputs(of_zones(workspace, files, zones) if zones else files, old.config["multi_label"])
     result = training.improve(load_model(folder), inputs, filled(old.settings), force=True, progress=progress)
     note = {
         **result,

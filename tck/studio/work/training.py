@@ -1,16 +1,12 @@
 """Training: what is waiting on the desk goes into the model."""
 
-from collections.abc import Iterable
-from dataclasses import replace
-
 from tck.base.progress import Progress
 from tck.config import changed, filled
-from tck.data.inputs import File
-from tck.data.marks import Role, labels_of
-from tck.data.zones import ZoneMap
+from tck.data.marks import Role
 from tck.errors import TckError
+from tck.model.desk import Desk, files_in
 from tck.project import training
-from tck.studio.cameras.frames import is_of_another_camera, trained_zones, zone_map_of
+from tck.studio.cameras.frames import of_zones, trained_zones, zone_map_of
 from tck.studio.originals import held_files, waiting_files
 from tck.studio.workspace import Workspace, usable
 
@@ -27,7 +23,7 @@ def train(workspace: Workspace, progress: Progress, kind: str) -> None:
     if kind == "name" and any(file.role == Role.SCENE and file.has_boxes for file in files):
         raise TckError("Some pictures have a box for each thing. Choose “Find several things”, or take them out.")
     taken = usable(files, kind)
-    given = _of_zones(workspace, taken, zones) if zones else taken
+    given = of_zones(workspace, taken, zones) if zones else taken
     if model and goes_on:
         training.retrain(
             model, workspace.inputs(given, model.config["multi_label"]), filled(model.settings), progress=progress
@@ -37,17 +33,12 @@ def train(workspace: Workspace, progress: Progress, kind: str) -> None:
         inputs = workspace.inputs(given, config.multi_label)
         training.train(inputs, workspace.model_folder, config, "The workspace", force=True, progress=progress)
     left_over = list(set(held) - set(taken))
-    workspace.amend_desk(lambda desk: desk.without_files(taken).with_files(left_over))
 
+    def cleared(desk: Desk) -> Desk:
+        """A scene that has been corrected on Try meanwhile goes on waiting."""
+        waiting = set(files_in(desk.waiting))
+        return desk.without_files(file for file in taken if file.role != Role.SCENE or file in waiting).with_files(
+            left_over
+        )
 
-def _of_zones(workspace: Workspace, files: Iterable[File], zones: ZoneMap) -> list[File]:
-    """The last word on each frame of this camera, without what was said of zones that are gone."""
-    latest: dict[tuple[str, float | None], File] = {}
-    for file in (file for file in files if not is_of_another_camera(workspace, file.source)):
-        if file.role == Role.SCENE:
-            marks = tuple(mark for mark in file.marks if mark.zone in zones.names and mark.label)
-            role = Role.SCENE if marks else Role.UNLABELLED
-            latest[file.source, file.time] = replace(file, role=role, labels=labels_of(marks), marks=marks)
-        else:
-            latest.setdefault((file.source, file.time), file)
-    return list(latest.values())
+    workspace.amend_desk(cleared)

@@ -12,7 +12,8 @@ from tck.rendered.turntable import Block, photograph
 
 
 def recognised(page, file, photo, python):
-    page.downloaded(file, photo.parent)
+    if not photo.with_name(file).exists():
+        page.downloaded(file, photo.parent)
     (photo.parent / "recognise.py").write_text(page.text("#snippet"))
     return subprocess.check_output([python, "recognise.py", photo.name], cwd=photo.parent, text=True).split()
 
@@ -29,6 +30,12 @@ def test_each_file_has_its_name_and_its_program_gives_the_studios_answer(page, h
     label, confidence = recognised(page, "model.onnx", photo, python)
     assert label == (answer["label"] or "unknown")
     assert abs(float(confidence) - answer["confidence"]) < 0.01
+
+    Image.fromarray(Block(2).view(45)[..., 1].astype(np.uint16) * 257).save(deep := tmp_path / "deep.png")
+    Image.fromarray(Block(2).view(45)).save(heic := tmp_path / "photo.heic")
+    for each in (deep, heic):
+        confidence = studio.post("predict", each.read_bytes())["confidence"]
+        assert abs(float(recognised(page, "model.onnx", each, python)[1]) - confidence) < 0.01
 
     assert "not trained on yet" not in page.text()
     photograph(folder / "things/new", 5, [0])

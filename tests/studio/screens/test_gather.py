@@ -87,6 +87,8 @@ def test_folders_are_read_as_tck_train_reads_them(page, host, way, tmp_path):
         page.drop(BY_FOLDER, tmp_path / shutil.make_archive(data, "zip", data))
     else:
         page.drop(BY_FOLDER, *data.iterdir())
+    if way == "nested":
+        page.press("Dates, Kiwi", "dialog")
     classes_are(page, ["Dates", "Kiwi"])
     assert studio.classes() == {"Dates": 2, "Kiwi": 2}
     assert studio.get("all_tiles", shelf="test", name="Kiwi")["photos"] == (0 if way == "nested" else 3)

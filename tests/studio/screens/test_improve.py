@@ -51,6 +51,10 @@ def test_a_copy_learns_asks_and_replaces_the_model_only_when_it_is_kept(slow_pag
     page.press("Keep the old one")
     page.find("button", "Learn from these")
     assert tck.info(folder / "model")["frames"] == 108
+    page.undo()
+    page.find("button", "Keep the new model")
+    studio.post("set_threshold", threshold=0.5)
+    page.shows("A new model was waiting here")
 
 
 def test_a_finders_question_is_answered_by_correcting_its_boxes(page, host, workspace_with, monkeypatch):

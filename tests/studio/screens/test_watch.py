@@ -74,3 +74,22 @@ def test_a_wrong_address_is_told_without_its_password(page, host, workspace_with
     page.shows("cannot be opened", ".view")
     page.shows("Lines need a model that finds things")
     assert "s3cret" not in page.text("body")
+
+
+def test_the_broker_is_set_tested_and_handed_over_with_no_password(page, host, workspace_with, tmp_path):
+    if not rig.program("mosquitto"):
+        pytest.skip("needs mosquitto on PATH")
+    studio = host(workspace_with("naming"))
+    studio.post("add_camera", name="bench", address="rtsp://127.0.0.1:1/a")
+    with rig.Broker(tmp_path) as broker:
+        page.open(studio.link("watch")).press("Set the broker")
+        page.type("Address", "broker.local" + Keys.ENTER)
+        page.shows("mqtt://", "dialog .poor")
+        page.type("Address", broker.address.replace("://", "://me:s3cret@") + Keys.ENTER)
+        page.press("Test the broker")
+        page.shows("took a test message")
+    page.press("Test the broker")
+    page.shows("cannot be reached")
+    settings = tomllib.loads(studio.raw("api/watch_settings")[1].decode())
+    assert settings["mqtt"][2:-1] in page.text("#variables")
+    assert "s3cret" not in page.driver.page_source

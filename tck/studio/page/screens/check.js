@@ -2,7 +2,7 @@
 import { chooser, dropping, onto } from "../files.js";
 import { address, change, post, refresh } from "../server.js";
 import { boxOver, loaded, stage } from "../stage.js";
-import { button, h, needsModel, percent, some } from "../ui.js";
+import { button, h, keyed, needsModel, percent, pressing, some } from "../ui.js";
 
 const skipped = [];
 
@@ -25,14 +25,12 @@ async function question({ question: { id, source, time, guess, box, zone }, left
   const scene = stage();
   const src = address(zone ? "zone_picture" : "file_picture", { source, time, ...(zone ? { zone } : { large: true }) });
   scene.show(await loaded(src), model.kind === "find" && boxOver({ box }, "chosen"));
-  const keyed = (spec, key, text, work) => [key.toLowerCase(), button(spec, [h("kbd", key), text], work)];
   const keys = new Map([
     keyed("primary", "Y", "Right", () => change("mark", { answer: id, right: true })),
     keyed("", "N", "Wrong", () => change("mark", { answer: id, right: false })),
     keyed("quiet", "S", "Cannot tell", () => skipped.push(id) && refresh()),
   ]);
-  // A second key must not mark the same answer again.
-  onKey((key) => [...keys.values()].some((each) => each.ariaBusy === "true") || keys.get(key)?.click());
+  onKey(pressing(keys));
   return h("section.card", { "aria-label": "Question" }, scene.element, h("h2.answer", `${guess}?`), h(".row", [...keys.values()], h("span.soft", `${left} left`)));
 }
 

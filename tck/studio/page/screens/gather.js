@@ -55,11 +55,9 @@ function namingForm(names) {
 
 export const untrained = ({ classes, footage, other }) => [...classes, footage, other].reduce((sum, card) => sum + card.new, 0);
 
-export const teachesStates = ({ model, cameras }) => (model ? model.kind === "states" : cameras.length > 0);
-
 function nextStep(state) {
   const { classes, model } = state;
-  if (teachesStates(state)) return next("These are a fixed camera's states.", "states", "Go to States");
+  if (state.teaches_states) return next("These are a fixed camera's states.", "states", "Go to States");
   const bare = classes.find((thing) => !thing.tiles.length);
   if (bare) return next(`Next: film “${bare.name}”, or drop photos on it.`);
   if (classes.length === 1 && model?.kind !== "find") return next("Next: name a second thing, if only “nothing there”. To find things, one is enough.");

@@ -13,11 +13,12 @@ export async function improve({ model, classes, job }, { onJob }) {
   if (!model?.classes.length) return needsModel("Then it can get better from what it sees in use.");
   const isOurs = job.kind === "improve";
   if (isOurs && job.state === "running") return [h("h1", "Improve"), running(job, onJob, "A copy is learning. Your model stays as it is until you choose.")];
-  const { kept, folder, candidate } = await get("improvement");
+  const { kept, folder, candidate, outdated } = await get("improvement");
   const names = classes.map((thing) => thing.name);
   return [
     h("h1", "Improve"),
     isOurs && job.state === "failed" && failure(job),
+    outdated && h("p.fair", "A new model was waiting here, but yours has changed since. Undo those changes, or learn again."),
     keptCard(kept, folder, candidate),
     candidate && [questions(candidate, names), comparison(candidate), isOurs && warnings(job), differences(candidate.differences)],
   ];
@@ -67,7 +68,7 @@ function boxQuestion({ source, time, objects, answer }, names) {
     const things = await askBoxes(address("file_picture", { source, time, large: true }), (answer ?? { objects }).objects, names);
     if (things) await change("box_moment", { source, time, things: things.map(({ label, box }) => [label, box]) }, "Saved.");
   };
-  const said = answer ? h("span.good", `You said: ${some(answer.objects.length, "thing")}`) : h("span.soft", `It sees ${some(objects.length, "thing")}`);
+  const said = answer ? h("span.good", `You said: ${some(answer.objects.length, "thing")}`) : h("span.soft", `It sees ${some(objects.filter((each) => each.label).length, "thing")}`);
   return h(".card", { title: source }, picture(address("file_picture", { source, time })), said, button("", answer ? "Change" : "Check the boxes", check));
 }
 

@@ -1,6 +1,6 @@
 import { NOT_MINE, askName, labelled } from "../names.js";
 import { address, change, get, post, refresh } from "../server.js";
-import { bar, button, h, hero, link, needsModel, next, percent, picture, select, some } from "../ui.js";
+import { bar, button, h, hero, keyed, link, needsModel, next, percent, picture, pressing, select, some } from "../ui.js";
 
 const PAGE = 48;
 // What the user has chosen to look at. None of it is the workspace's state.
@@ -58,7 +58,6 @@ function question(asked, naming, onKey) {
     skipped.push(track);
     return refresh();
   };
-  const keyed = (spec, letter, text, work) => [letter.toLowerCase(), button(spec, [h("kbd", letter), text], work)];
   const guesses = (asked.guesses.length ? asked.guesses : naming.choices.slice(0, 9)).map((name, at) => keyed(at ? "" : "primary", `${at + 1}`, name, () => give(track, { name })));
   const others = [
     keyed("", "N", "Another name", () => rename(track, naming)),
@@ -67,8 +66,7 @@ function question(asked, naming, onKey) {
     keyed("quiet", "S", "Skip", skip),
   ];
   const keys = new Map([...guesses, ...others]);
-  // A second key must not answer the same question again.
-  onKey((letter) => [...keys.values()].some((each) => each.ariaBusy === "true") || keys.get(letter)?.click());
+  onKey(pressing(keys));
   const guess = asked.guesses.length ? `The model guesses “${asked.guesses[0]}”. ` : "";
   return h(".halves.question", picture(address("held_picture", { key }), "The frame to label"), h(
     ".stack",

@@ -31,7 +31,7 @@ export async function states(state, { onLeave, onJob, keep }) {
     if (basis === drawnFrom) return;
     drawnFrom = basis;
     const names = [...new Set([...found.named, ...(model?.classes ?? [])])];
-    fill(looks, found.looks.map((look) => lookCard(look, names, camera.zone.length > 1, update)));
+    fill(looks, found.looks.map((look) => lookCard(look, names, camera.zone, update)));
     const train = button("primary.big", model ? "Train again" : "Train", () => change("start", { kind: "states" }), { disabled: names.length < 2 });
     fill(ending, isTraining || h(".row", train, names.length < 2 && h("span.soft", "First name a look of each state: two or more.")));
   }
@@ -78,8 +78,8 @@ function gatheringCard(camera, model) {
   };
 }
 
-function lookCard({ source, zone, name }, names, showsZone, update) {
-  const src = address("zone_picture", { source, zone });
+function lookCard({ source, zone, name }, names, zones, update) {
+  const src = address("zone_picture", { source, zone, drawn: zones.find((each) => each.name === zone)?.points });
   const give = (given) => change("name_zone", { source, zone, name: given });
   const other = async () => {
     const answer = await askName("What state is it in?", { choices: names, above: picture(src) });
@@ -92,5 +92,5 @@ function lookCard({ source, zone, name }, names, showsZone, update) {
   const choices = name
     ? [h("b.good.name", name), button("quiet", "Change", other)]
     : [names.map((each) => button("", each, () => give(each))), button("", names.length ? "Another state" : "Name it", other), button("quiet", "Skip", skip)];
-  return h(`.card.${name ? "named" : "unnamed"}`, picture(src, `A look of ${zone}`), showsZone && h("span.soft.name", zone), choices);
+  return h(`.card.${name ? "named" : "unnamed"}`, picture(src, `A look of ${zone}`), zones.length > 1 && h("span.soft.name", zone), choices);
 }

@@ -1,7 +1,7 @@
 import { curves, failure, running, warnings } from "../progress.js";
 import { change, get, refresh } from "../server.js";
 import { button, h, hero, link, next, percent, some } from "../ui.js";
-import { teachesStates, untrained } from "./gather.js";
+import { untrained } from "./gather.js";
 
 const KINDS = {
   name: ["Name one thing", "One answer for a picture that one thing fills. About a minute."],
@@ -11,7 +11,7 @@ let chosen = { kind: null, beside: null }; // the user's choice holds only besid
 
 export async function train(state, { onJob }) {
   const { classes, footage, model, job } = state;
-  if (teachesStates(state)) return hero("This is a model of states", "It is taught and trained on States.", link("states", "Go to States"));
+  if (state.teaches_states) return hero("This is a model of states", "It is taught and trained on States.", link("states", "Go to States"));
   if (!model && !footage.tiles.length && !classes.some((thing) => thing.tiles.length)) {
     return hero("There is nothing to train on yet", "Name two or more things, and film each.", link("gather", "Go to Gather"));
   }

@@ -188,7 +188,8 @@ class Page:
         """`between` may wait for the page to change under the pointer, and the second click still counts as that."""
         element = self.find(f"{within} button", text)
         self.run("arguments[0].scrollIntoView({ block: 'center' })", element)
-        x, y = self._middle(element)
+        box = self.run("return arguments[0].getBoundingClientRect().toJSON()", element)
+        x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
         if not self.is_chromium:
             webdriver.ActionChains(self.driver, 0).move_to_element(element).double_click().perform()
             between()

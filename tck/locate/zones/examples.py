@@ -91,7 +91,7 @@ def _shared_out(total: int, takes: np.ndarray, most: int, rng: np.random.Generat
 
 def _in_other_light(pixels: np.ndarray, rng: np.random.Generator) -> Picture:
     """A light that leaves next to nothing of the zone would teach that a covered one has a state."""
-    least = min(PLAIN, _contrast(pixels) / 2)
+    least = min(PLAIN, _contrast(pixels) / 4)
     copies = (
         relit(slightly_hidden(pixels, rng) if rng.random() < SLIGHTLY_HIDDEN else pixels, rng) for _ in range(TRIES)
     )

@@ -71,10 +71,10 @@ def _shadow(pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 def _rain(pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Drops on the lens, darker ground, and haze."""
     side = len(pixels)
-    wet = np.clip(0.5 + blotches(side, 4, rng), 0, 1)
-    smeared = wet * cv2.GaussianBlur(pixels, (0, 0), side * rng.uniform(0.01, 0.04)) + (1 - wet) * pixels
+    wet = np.clip(0.8 + blotches(side, 4, rng), 0, 1)
+    smeared = wet * cv2.GaussianBlur(pixels, (0, 0), side * rng.uniform(0.01, 0.08)) + (1 - wet) * pixels
     haze = rng.uniform(0, 0.45)
     return smeared * (1 - haze) * rng.uniform(0.6, 1) + haze * rng.uniform(0.3, 0.7)
 
 
-LIGHTS = (_night, _infrared, _glare, _shadow, _rain)
+LIGHTS = (_night, _infrared, _glare, _shadow, _rain, _rain)  # twice, since a blurred zone is most like a covered one

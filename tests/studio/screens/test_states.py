@@ -71,7 +71,7 @@ def test_from_a_cameras_address_to_a_live_state(slow_page, host, camera, tmp_pat
     page.reload()
     page.press("Train", "main")
     page.shows("open", ".said", seconds=120)
-    camera.moment = door.Moment(13)
+    camera.moment = door.Moment(12)
     page.shows("closed", ".said")
     page.look("states")
     assert tck.info(folder / "model")["classes"] == ["closed", "open"]

@@ -31,7 +31,7 @@ export async function states(state, { onLeave, onJob, keep }) {
     if (basis === drawnFrom) return;
     drawnFrom = basis;
     const names = [...new Set([...found.named, ...(model?.classes ?? [])])];
-    fill(looks, found.looks.map((look) => lookCard(look, names, camera.zone, update)));
+    fill(looks, found.looks.map((look) => lookCard(look, names, camera.zone, update)), !found.looks.length && h("p.soft", "No new look so far."));
     const train = button("primary.big", model ? "Train again" : "Train", () => change("start", { kind: "states" }), { disabled: names.length < 2 });
     fill(ending, isTraining || h(".row", train, names.length < 2 && h("span.soft", "First name a look of each state: two or more.")));
   }

@@ -114,10 +114,13 @@ def cost(seconds: float, work: Path) -> None:
     frames = {name: media_under(datasets.data_folder("states") / name / "dev")[0] for name in files}
     times = [latency(files[name], read_image(frames[name]).shape[:2]) for name in files]
     with tempfile.TemporaryDirectory() as folder:
-        held = f"loop={5 * RATE - 1}:1,setpts=N/{RATE}/TB,fps={RATE},{SENSOR_NOISE}"
-        still = rig.as_a_camera_sends(frames["lot"], Path(folder, "still.mp4"), held)
-        share = cost_of(files["lot"], still, 1, seconds, rules="")[1]
-    print_table(["56 zones, ms", "one zone, ms", "watching the still car park, % of one core"], [[*times, share]])
+        held = f"loop={5 * RATE - 1}:1,setpts=N/{RATE}/TB,fps={RATE}"
+        shares = []
+        for filters in (held, f"{held},{SENSOR_NOISE}"):
+            still = rig.as_a_camera_sends(frames["lot"], Path(folder, "still.mp4"), filters)
+            shares.append(cost_of(files["lot"], still, 1, seconds, rules="")[1])
+    watching = ["watching the still car park, % of one core", "the same with a sensor's noise"]
+    print_table(["56 zones, ms", "one zone, ms", *watching], [[*times, *shares]])
 
 
 @main.command()

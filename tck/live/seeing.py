@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import cv2
@@ -15,7 +15,7 @@ from tck.locate.boxes import centres, window
 from tck.locate.locator import Regions
 from tck.locate.zones.locator import Zones
 from tck.media.source import Sample
-from tck.media.stillness import DOZING_INTERVAL
+from tck.media.stillness import DOZING_INTERVAL, Attention, changed_cells
 from tck.media.video import Frame
 from tck.model.answers import Found, as_found
 from tck.model.following import Follower, Sighting
@@ -23,6 +23,8 @@ from tck.model.recogniser import Recogniser
 
 DOUBT = 0.25  # an answer is unsure until its confidence is this share of the way from the threshold to 1
 VIEWED_SIDE = 640  # pixels; the live view and the kept clips need so many, however few the zones do
+FINE_CELL = 8  # pixels a side, over which the noise of colours averages out
+STALE = 5.0  # seconds after which zones are answered again, though none has changed
 
 
 @dataclass(frozen=True)
@@ -123,15 +125,29 @@ class StateViewer(Viewer):
     def __init__(self, recogniser: Recogniser, camera: CameraSettings) -> None:
         super().__init__(recogniser, camera)
         self._zones: Zones | None = None  # once it is known what size their points refer to
+        self._answered: tuple[np.ndarray, Seen] | None = (
+            None  # the fine cells of the last frame that was, and its answers
+        )
 
     def change_model(self, recogniser: Recogniser) -> None:
         self.recogniser = recogniser
-        self._zones = None
+        self._zones = self._answered = None
 
     def look(self, frame: Frame) -> np.ndarray:
         return frame.pixels(max(self._zones.decoded_side or 0, VIEWED_SIDE) if self._zones else None)
 
     def see(self, sample: Sample) -> Seen:
+        size = [max(side // FINE_CELL, 1) for side in sample.picture.shape[1::-1]]
+        cells = cv2.resize(sample.picture, size, interpolation=cv2.INTER_AREA)
+        if self._answered:
+            earlier, seen = self._answered
+            inside = Attention([zone.points for zone in self.camera.zone], False).cells(cells.shape, sample.shape)
+            if sample.time - seen.sample.time < STALE and not changed_cells(cells, earlier)[inside].any():
+                return replace(seen, sample=sample)
+        self._answered = cells, self._answer(sample)
+        return self._answered[1]
+
+    def _answer(self, sample: Sample) -> Seen:
         zones = self.camera.zone
         if self._zones is None:
             zone_map = ZoneMap(

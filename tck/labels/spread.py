@@ -42,10 +42,16 @@ def answered_tracks(examples: Examples, graph: Graph) -> np.ndarray:
     frames = np.concatenate(graph.tracks)
     track_of_frame = np.repeat(np.arange(len(graph.tracks)), [*map(len, graph.tracks)])
     photos = np.flatnonzero(~examples.is_frame & (examples.given[:, 0] >= 0))
-    if len(photos):
-        for photo, at in zip(photos, Index(graph.points[frames]).nearest(graph.points[photos])[1][:, 0], strict=True):
-            if examples.is_frame[frames[at]] and _are_one_picture(*examples.images([int(photo), frames[at]])):
-                answers[track_of_frame[at], examples.given[photo, 0]] = True
+    if not len(photos):
+        return answers
+    gaps, nearest = (found[:, 0] for found in Index(graph.points[frames]).nearest(graph.points[photos]))
+    claims = np.column_stack([track_of_frame[nearest], examples.given[photos, 0]])
+    # Decoding takes time, and of a class's photos only the nearest to a track can be a frame of it.
+    by_gap = np.argsort(gaps, kind="stable")
+    for at in by_gap[np.unique(claims[by_gap], axis=0, return_index=True)[1]]:
+        frame = frames[nearest[at]]
+        if examples.is_frame[frame] and _are_one_picture(*examples.images([int(photos[at]), frame])):
+            answers[tuple(claims[at])] = True
     return np.asarray(answers & (answers.sum(axis=1, keepdims=True) == 1))
 
 

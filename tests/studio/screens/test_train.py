@@ -99,7 +99,8 @@ def test_the_curves_are_the_standing_models_and_have_a_scale(page, host, workspa
     assert page.run(HEIGHTS) == pytest.approx([0.8, 0.4, 0.1], abs=1e-3)
 
 
-def test_a_cancel_shows_the_model_that_stands_and_a_stopped_server_is_told(page, host, workspace_with):
+def test_a_cancel_shows_the_model_that_stands_and_a_stopped_server_is_told(slow_page, host, workspace_with):
+    page = slow_page
     studio = host(workspace_with("naming"))
     page.open(studio.link("train")).press("Train again")
     page.press("Cancel")

@@ -9,6 +9,7 @@ import numpy as np
 
 from tck.data.examples import Examples
 from tck.formats.names import near_misses
+from tck.locate import zones_of
 from tck.model.model import Model
 from tck.review.diagnosis import Diagnosis
 from tck.review.evaluation import Evaluation
@@ -104,7 +105,9 @@ def next_steps(model: Model, exam: Exam | None, diagnosis: Diagnosis, footage: E
         Advice("Test it", f"This test shows too little, since {gap.reason}. {gap.remedy}", gap.names, "report")
         for gap in (_gaps(exam) if exam else ())
     ]
-    steps += _from_diagnosis(model.examples, diagnosis)
+    steps += _from_diagnosis(model.examples, diagnosis, zones_of(model.config))
+    if zones_of(model.config):  # only training guesses states, so no label reaches new footage
+        footage = model.examples
     labels = footage.labels[footage.is_filmed & ~footage.is_other, 0]
     if len(labels) and (unreached := np.mean(labels < 0)) > UNREACHED:
         steps.append(Advice("Label more footage", f"No label reaches {unreached:.0%} of it.", command="suggest"))
@@ -118,7 +121,7 @@ def next_steps(model: Model, exam: Exam | None, diagnosis: Diagnosis, footage: E
     return steps or [Advice("Export it", reason, command="export")]
 
 
-def _from_diagnosis(examples: Examples, diagnosis: Diagnosis) -> Iterator[Advice]:
+def _from_diagnosis(examples: Examples, diagnosis: Diagnosis, zones: Sequence[str]) -> Iterator[Advice]:
     if diagnosis.unlike_training:
         reason = (
             "The test pictures are unlike all the training ones: they lie as far from them as untaught things do. "
@@ -131,7 +134,8 @@ def _from_diagnosis(examples: Examples, diagnosis: Diagnosis) -> Iterator[Advice
             "got. Give each its right label, then train again."
         )
         clips = [
-            f"{Path(examples.source[row]).name}: {right}, not {examples.classes[examples.reached[row]]}"
+            f"{Path(examples.source[row]).name}{f', {zones[examples.zone[row]]}' if zones else ''}: "
+            f"{right}, not {examples.classes[examples.reached[row]]}"
             for row, right in diagnosis.mislabelled
         ]
         yield Advice("Correct clips", reason, clips)

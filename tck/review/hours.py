@@ -7,9 +7,12 @@ from typing import Any
 import numpy as np
 
 from tck.data.detections import UNKNOWN
+from tck.data.examples import Examples
 from tck.data.runs import runs
 from tck.heads.gallery import Gallery
 from tck.locate import zones_of
+from tck.media.paths import has_media_suffix
+from tck.media.video import RATE
 from tck.model.model import Model
 
 
@@ -23,10 +26,7 @@ def hours_section(model: Model, footage: Gallery) -> dict[str, Any] | None:
     found = model.head.vote(footage.vectors[rows])
     states = np.where(found.accepted, found.best, UNKNOWN)
     _, firsts, frame = np.unique(examples.origin[rows], return_index=True, return_inverse=True)
-    moments = [
-        Path(examples.source[row]).name + (f" at {examples.time[row]:.0f} s" if examples.is_filmed[row] else "")
-        for row in rows[firsts]
-    ]
+    moments = [_moment(examples, row) for row in rows[firsts]]
     names = [*model.classes, "unknown"]
     zones = []
     for number, zone in enumerate(zones_of(model.config)):
@@ -36,3 +36,12 @@ def hours_section(model: Model, footage: Gallery) -> dict[str, Any] | None:
     counts = Counter(states.tolist())
     legend = [(number, names[number], counts[number]) for number in [*range(len(model.classes)), UNKNOWN]]
     return {"zones": zones, "moments": moments, "names": names, "legend": legend, "is_own": footage is model.gallery}
+
+
+def _moment(examples: Examples, row: int) -> str:
+    source = Path(examples.source[row])
+    if not examples.is_filmed[row]:
+        return source.name
+    if has_media_suffix(source):
+        return f"{source.name} at {examples.time[row]:.0f} s"
+    return f"picture {round(examples.time[row] * RATE) + 1} of {source.name}"

@@ -170,6 +170,9 @@ def test_the_report_shows_each_zone_over_time(door, tmp_path):
     hours = (tmp_path / "report.html").read_text("utf-8").partition('id="hours"')[2].partition("</section>")[0]
     assert "96 frames, from 0000.jpg to 0095.jpg" in hours
     assert (hours.count("<svg"), hours.count("<title>open:")) == (2, 6)
+    tck.report(door / "model", video=door / "test/open", output=tmp_path / "new.html")
+    page = (tmp_path / "new.html").read_text("utf-8")
+    assert ("from picture 1 of open to picture 24 of open" in page, "No label reaches" in page) == (True, False)
 
 
 def test_a_crop_learns_from_folders_and_a_clip_and_keeps_its_zone_through_retraining(door, run, tmp_path):

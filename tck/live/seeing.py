@@ -125,9 +125,7 @@ class StateViewer(Viewer):
     def __init__(self, recogniser: Recogniser, camera: CameraSettings) -> None:
         super().__init__(recogniser, camera)
         self._zones: Zones | None = None  # once it is known what size their points refer to
-        self._answered: tuple[np.ndarray, Seen] | None = (
-            None  # the fine cells of the last frame that was, and its answers
-        )
+        self._answered: tuple[np.ndarray, Seen] | None = None  # the last answers, and their frame's fine cells
 
     def change_model(self, recogniser: Recogniser) -> None:
         self.recogniser = recogniser

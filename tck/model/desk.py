@@ -61,6 +61,10 @@ class Desk:
         gone = {(file.source, file.time) for file in files}
         return self.changed(lambda file: None if (file.source, file.time) in gone else file)
 
+    def with_restated(self, file: File) -> "Desk":
+        """In place of whatever was said of the same photo or moment."""
+        return self.without_files([file]).with_files([file])
+
     def renamed(self, old: str, new: str) -> "Desk":
         named = tuple(dict.fromkeys(new if name == old else name for name in self.named))
         cameras = [

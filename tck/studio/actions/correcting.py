@@ -81,7 +81,7 @@ class Tried:
             scene = scene or File(self._scene, Role.SCENE, marks=tuple(Mark(box=tuple(each["box"])) for each in things))
             marks = (*(each for each in scene.marks if not _is_same(each.box, box)), Mark(name, box))
             boxed = File(scene.source, Role.SCENE, labels_of(marks), marks)
-            return new.with_desk(lambda desk: desk.without_files([boxed]).with_files([boxed]))
+            return new.with_desk(lambda desk: desk.with_restated(boxed))
 
         moved = self.workspace.correct(_action(name), change)
         return [*said, *_side_effects(moved)]

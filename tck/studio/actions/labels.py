@@ -152,8 +152,7 @@ def name_zone(workspace: Workspace, source: str, zone: str, name: str, time: flo
 
 
 def _put_waiting(workspace: Workspace, action: str, new: File) -> None:
-    """In place of whatever was said of the same photo or moment."""
-    workspace.change_desk(action, lambda desk: desk.without_files([new]).with_files([new]))
+    workspace.change_desk(action, lambda desk: desk.with_restated(new))
 
 
 def _marking(rows: np.ndarray, marks: Marks) -> Callable[[Model], Model]:

@@ -37,8 +37,7 @@ def train(workspace: Workspace, progress: Progress, kind: str) -> None:
     def cleared(desk: Desk) -> Desk:
         """A scene that has been corrected on Try meanwhile goes on waiting."""
         waiting = set(files_in(desk.waiting))
-        return desk.without_files(file for file in taken if file.role != Role.SCENE or file in waiting).with_files(
-            left_over
-        )
+        done = [file for file in taken if file.role != Role.SCENE or file in waiting]
+        return desk.without_files(done).with_files(left_over)
 
     workspace.amend_desk(cleared)

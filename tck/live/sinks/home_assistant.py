@@ -95,12 +95,12 @@ class Device:
         return re.fullmatch(rf"{re.escape(self._mqtt.prefix)}-state/\w+", topic) is not None
 
     def _camera_states(self, record: Mapping[str, Any]) -> dict[Key, object]:
-        """What was so before the camera lost its sight does not show again when it is back."""
+        """In the order of sending: whoever sees an entity go can read why, and no old answer shows when it is back."""
         can_see = record["online"] and not record.get("problem")
         return {
-            **{(FRESH, *key): "offline" for key in self._answers},
             ("camera",): "ON" if record["online"] else "OFF",
             ("problem",): record.get("problem") or "none",
+            **{(FRESH, *key): "offline" for key in self._answers},
             SIGHT: "online" if can_see else "offline",
         }
 

@@ -47,10 +47,13 @@ class Builder:
         self.Identity(tensor, output=name)
         self.graph.output.extend(_described({name: (dtype, shape)}))
 
-    def prepend(self) -> None:
-        later = list(self.graph.node)
-        del self.graph.node[:]
+    def insert(self, at: int) -> None:
+        later = list(self.graph.node[at:])
+        del self.graph.node[at:]
         self.graph.node.extend([*self.nodes, *later])
+
+    def prepend(self) -> None:
+        self.insert(0)
 
     def append(self) -> None:
         self.graph.node.extend(self.nodes)

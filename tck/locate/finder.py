@@ -41,7 +41,7 @@ class Finder(Locator):
     finds = True
     fewest_classes = 1
     # Fitted to the development scenes of seven sets. Even a plain thing's objectness may be below 1.
-    calibrator = Calibrator(by_distance=-5.0, by_score=3.0, bias=-4.35, threshold=0.7)
+    calibrator = Calibrator(by_distance=-5.0, by_score=3.0, bias=-4.85, threshold=0.7)
     decoded_side = KEEPING.test_side
 
     def __init__(self, proposer: Proposer) -> None:
@@ -90,12 +90,12 @@ class Finder(Locator):
         return fit(lesson)
 
     @classmethod
-    def examples_for(
+    def prepared_for(
         cls, collection: Collection, rows: np.ndarray, held: Examples, learned: Learned, progress: Progress
-    ) -> Examples:
-        from tck.locate.additions import examples_for
+    ) -> Prepared:
+        from tck.locate.additions import prepared_for
 
-        return examples_for(collection, rows, held, learned, progress)
+        return prepared_for(collection, rows, held, learned, progress)
 
     def joined(self, namer: "onnx.ModelProto", threshold: float) -> "onnx.ModelProto":
         import onnx

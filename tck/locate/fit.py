@@ -63,7 +63,8 @@ def fit(lesson: LocatorLesson) -> Prepared:
     backdrop = as_tracks(false, [track[0].origin for track in material.tracks], cropping)
     made_up = decoys(stage, material.tracks[0][0].origin, cropping, rng) if is_pretrained(config) else []
     examples = Examples.made(collection, [*tracks, *tracks_of(proposals, collection, cropping), *backdrop, *made_up])
-    return Prepared(files, examples, examples.key[len(examples) - sum(map(len, made_up)) :].tolist(), steps)
+    decoy_keys = examples.key[len(examples) - sum(map(len, made_up)) :].tolist()
+    return Prepared(files, examples, decoys=decoy_keys, steps=steps)
 
 
 def _trained(lesson: LocatorLesson, stage: Stage, labeller: PseudoLabeller | None) -> tuple[dict[str, bytes], int]:

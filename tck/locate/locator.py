@@ -39,10 +39,11 @@ class Learned:
 
 @dataclass(frozen=True)
 class Prepared:
-    """What training a locator gives."""
+    """What training a locator gives, or showing it more pictures."""
 
-    files: dict[str, bytes]  # its own
+    files: dict[str, bytes]  # its own, that are new or changed
     examples: Examples  # what the embedder is to see
+    new_classes: Sequence[str] = ()  # that it was not trained on, and has made many copies of
     decoys: Sequence[int] = ()  # the keys of those that only train it, since a real thing may look just so
     steps: int = 0  # that it was trained for
 
@@ -96,12 +97,12 @@ class Locator(ABC):
         return Prepared({}, Examples.whole(lesson.collection))
 
     @classmethod
-    def examples_for(
+    def prepared_for(
         cls, collection: Collection, rows: np.ndarray, held: Examples, learned: Learned, progress: Progress
-    ) -> Examples:
-        """Of these rows, which are new or newly marked, without training. `held` are those of the other rows."""
+    ) -> Prepared:
+        """For these rows, which are new or newly marked, without training. `held` are those of the other rows."""
         examples = Examples.whole(collection)
-        return examples.take(np.flatnonzero(np.isin(examples.origin, rows)))
+        return Prepared({}, examples.take(np.flatnonzero(np.isin(examples.origin, rows))))
 
     def staged(self, thing: np.ndarray) -> np.ndarray:
         """A picture to try it on, which shows this thing with room around it."""

@@ -15,7 +15,9 @@ from tck.data.inputs import Inputs
 from tck.data.marks import Role
 from tck.data.others import reconciled
 from tck.data.rows import SAMPLE_FRAMES
-from tck.data.runs import evenly
+from tck.data.runs import evenly, positions
+from tck.embedders.embedder import ONNX_FILE
+from tck.embedders.pretrained.new_classes import with_new_classes
 from tck.errors import TckError
 from tck.heads.gallery import Gallery
 from tck.heads.trials import calibrated
@@ -29,14 +31,15 @@ MOST_FRAMES = 2 * SAMPLE_FRAMES  # however many clips are added
 
 def revised(model: Model, collection: Collection, renamed: Mapping[str, str] | None = None) -> Model:
     """For a small change. Nothing spreads."""
-    return enrolled(model, collection, _examples_for(model, collection, renamed, silent), renamed)
+    model, examples = _shown(model, collection, renamed, silent)
+    return enrolled(model, collection, examples, renamed)
 
 
 def extended(model: Model, collection: Collection, device: Device = "auto", progress: Progress = silent) -> Model:
     """For a collection with new pictures or labels, which then spread over its footage."""
     collection = reconciled(collection)
     collection = collection.take(collection.bounded_rows(MOST_FRAMES))
-    examples = _examples_for(model, collection, None, progress)
+    model, examples = _shown(model, collection, None, progress)
     total = int(np.isin(examples.key, model.examples.key, invert=True).sum())
     embedder = model.embedder(device)
     vectors = model.gallery.vectors_of(examples, lambda new: embedder.embed(counted(new, total, "Embedding", progress)))
@@ -73,18 +76,38 @@ def _mistaken_for_backdrop(
     return mistaken
 
 
-def _examples_for(
+def _shown(
     model: Model, collection: Collection, renamed: Mapping[str, str] | None, progress: Progress
-) -> Examples:
-    """The model's examples whose origin is still there, and the locator's for the pictures that are new."""
+) -> tuple[Model, Examples]:
+    """The model, ready for any new classes; and its examples whose origin is still there, with those that are new."""
     held = model.examples.carried_over(model.collection, collection, renamed)
     new_rows = np.flatnonzero(model.collection.places_of(collection) < 0)
     if not len(new_rows):
-        return held
-    made = model.locator_kind.examples_for(collection, new_rows, held, model.for_locator, progress)
+        return model, held
+    prepared = model.locator_kind.prepared_for(collection, new_rows, held, model.for_locator, progress)
+    made = prepared.examples
     # A followed thing that the user has labelled is now in the collection, and must not be here twice.
     superseded = np.isin(held.key, made.key) & (held.key != collection.key[held.origin]) & held.is_open
-    return held.take(np.flatnonzero(~superseded)).joined(made, collection)
+    examples = held.take(np.flatnonzero(~superseded)).joined(made, collection)
+    model = model.with_files(prepared.files) if prepared.files else model
+    if prepared.new_classes and model.head_settings.relative:
+        is_dismissed = collection.has_role(Role.UNLABELLED)[examples.origin]
+        known = examples.take(np.flatnonzero((examples.given[:, 0] >= 0) | (examples.is_other & ~is_dismissed)))
+        graph = with_new_classes(model.embedder("cpu"), known, prepared.new_classes, progress)
+        model = _with_embedder(model, graph, progress)
+    return model, examples
+
+
+def _with_embedder(model: Model, graph: bytes, progress: Progress) -> Model:
+    """With every vector taken again."""
+    old = model.gallery
+    examples = old.examples
+    changed = model.with_files({ONNX_FILE: graph})
+    embedder = changed.embedder("cpu")
+    vectors = embedder.embed(counted(examples.images(), len(examples), "Embedding", progress))
+    probes = vectors[positions(old.probe_keys, examples.key)]
+    gallery = dataclasses.replace(old, vectors=vectors, probes=probes, blind=embedder.embed_blind())
+    return changed.with_contents(model.collection, gallery, dataclasses.replace(model.head, **gallery.voters))
 
 
 def enrolled(

@@ -13,6 +13,8 @@ from tck.locate.student.proposer import CERTAIN_KEY
 from tck.locate.student.scales import COARSEST, HANDED_ON, LEVELS, STRIDE, UNIT
 from tck.media.images import GREY
 
+# The network's input and output, and the two maps that a readout may be added on.
+PIXELS, CELLS, FINE, COARSE = "pixels", "cells", "fine", "coarse"
 PEAKS = 3 * MOST_OBJECTS  # the highest ones, over all levels, that are made into boxes
 GIVING_WAY = 0.1  # logits that a box loses for each pixel that it is below HANDED_ON
 MIDDLES = np.tile(np.eye(2), (2, 2)) / 2  # from a box to its middle, for each edge
@@ -67,6 +69,11 @@ def finder_graph(network: onnx.ModelProto, side: int, cropping: Cropping) -> onn
     return model
 
 
+def at_level(name: str, number: int) -> str:
+    """What one of the network's tensors is called in the finder's graph."""
+    return f"level_{number}/{name}"
+
+
 def _fitted(build: Builder, sides: str, longer: float) -> str:
     """A level's height and width: whole cells, and about the picture's shape."""
     cells = build.Round(build.Div(build.Mul(sides, longer / COARSEST), build.ReduceMax(sides)))
@@ -88,14 +95,14 @@ def _run(build: Builder, network: onnx.ModelProto, level: str, number: int) -> s
         for tensor in network.graph.initializer:
             build.graph.initializer.append(tensor)
             build.graph.initializer[-1].name = weights[tensor.name]
-    shared = {**weights, network.graph.input[0].name: level, "": ""}
+    shared = {**weights, network.graph.input[0].name: build.Identity(level, output=at_level(PIXELS, number)), "": ""}
 
     def here(name: str) -> str:
-        return shared.get(name, f"level_{number}/{name}")
+        return shared.get(name, at_level(name, number))
 
     for node in network.graph.node:
         copy = onnx.NodeProto.FromString(node.SerializeToString())
-        copy.name = f"level_{number}/{node.name}"
+        copy.name = at_level(node.name, number)
         copy.input[:] = map(here, node.input)
         copy.output[:] = map(here, node.output)
         build.nodes.append(copy)

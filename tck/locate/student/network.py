@@ -13,6 +13,7 @@ from keras import layers
 
 from tck.embedders.layers import FusedBatchNormalization
 from tck.embedders.mobilenet import MobileNet
+from tck.locate.student.graph import COARSE
 from tck.locate.student.targets import BOX_WEIGHT, BUMP, DISTANCES, KNOWN
 
 WIDTH = 64  # channels
@@ -36,7 +37,7 @@ def build(weights: Mapping[str, np.ndarray] | None, for_training: bool = False) 
     else:
         fine = block(block(block(x, 24, 4, 4), 24, 3), WIDTH, 3, 2)
         coarse = block(block(fine, WIDTH, 3, 2), WIDTH, 3)
-    x = block(coarse, WIDTH * 3 // 2, 1)
+    x = block(layers.Identity(name=COARSE)(coarse), WIDTH * 3 // 2, 1)
     for _ in range(RESIDUAL_BLOCKS):
         x = layers.Add()([x, block(block(x, WIDTH, 3), WIDTH * 3 // 2, 3)])
     x = block(x, FINE_WIDTH, 3)
@@ -44,6 +45,11 @@ def build(weights: Mapping[str, np.ndarray] | None, for_training: bool = False) 
     mostly_backdrop = keras.initializers.Constant([-3.0, 0, 0, 0, 0])
     cells = layers.Conv2D(5, 3, padding="same", kernel_initializer="zeros", bias_initializer=mostly_backdrop)(x)
     return keras.Model(image, cells)
+
+
+def with_maps(network: keras.Model) -> keras.Model:
+    """It also gives the map that its last layer reads, and the coarse one that its own layers start from."""
+    return keras.Model(network.input, [network.output, network.layers[-1].input, network.get_layer(COARSE).output])
 
 
 def loss(wanted: tf.Tensor, found: tf.Tensor) -> tf.Tensor:

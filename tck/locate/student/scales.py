@@ -9,6 +9,7 @@ SMALLEST = 14.0  # pixels at its level: the least longer side of a thing that is
 LARGEST = 88.0  # and the greatest
 HANDED_ON = 36.0  # pixels at its level; a smaller thing is better seen by the next finer one
 
+PATCH = 128  # pixels; the side of a training picture
 STRIDE = 8  # pixels a cell of the network's output
 COARSEST = 16  # pixels a cell of its coarsest map; a level's sides are multiples of it
 UNIT = 16.0  # pixels, in which it gives the distances to a box's edges

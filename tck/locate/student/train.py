@@ -9,7 +9,7 @@ import tensorflow as tf
 from tck.config import TrainingConfig
 from tck.locate.paste.stage import Stage
 from tck.locate.student import network
-from tck.locate.student.scales import STRIDE
+from tck.locate.student.scales import PATCH, STRIDE
 from tck.locate.student.targets import targets
 from tck.training.lesson import LocatorLesson
 from tck.training.loop import Loop, Plan
@@ -17,7 +17,6 @@ from tck.training.optimizer import build_optimizer
 from tck.training.pipeline import MakeBatch
 
 STEPS = 1600
-PATCH = 128  # pixels; the side of a training picture
 PATCHES = 16  # a step
 WEIGHT_DECAY = 0.02
 LABELLED_BETWEEN = (0.3, 0.8)  # shares of the run: before, the finder knows too little; after, it learns too slowly

@@ -90,10 +90,11 @@ class Zones(Locator):
         return Prepared({}, zone_examples(zones, collection, rows, None, lesson.config.seed, lesson.progress))
 
     @classmethod
-    def examples_for(
+    def prepared_for(
         cls, collection: Collection, rows: np.ndarray, held: Examples, learned: Learned, progress: Progress
-    ) -> Examples:
-        return zone_examples(cls.of(learned.config), collection, rows, held, learned.config["seed"], progress)
+    ) -> Prepared:
+        zones = cls.of(learned.config)
+        return Prepared({}, zone_examples(zones, collection, rows, held, learned.config["seed"], progress))
 
     def joined(self, namer: "onnx.ModelProto", threshold: float) -> "onnx.ModelProto":
         from tck.base.graphs import put_before

@@ -11,6 +11,7 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
+import onnx
 import onnxruntime
 import pytest
 from PIL import Image
@@ -27,6 +28,10 @@ from tck.rendered import tabletop
 
 def labels(record):
     return sorted(str(thing["label"]) for thing in record["objects"])
+
+
+def weights_of(file):
+    return {tensor.raw_data for tensor in onnx.load(file).graph.initializer}
 
 
 def test_it_finds_and_names_things_that_it_was_only_shown_alone(finding, run):
@@ -83,7 +88,7 @@ def test_edits_work_and_a_class_is_added_without_training(finding, run, tmp_path
     tabletop.photograph_alone(tmp_path / "new/block-8", 8)
     scene = tabletop.scene([(8, 45, 40, 30), (2, 70, 200, 120)])[0]
     run("add", model, tmp_path / "new")
-    assert (model / "finder.onnx").read_bytes() == (finding / "model/finder.onnx").read_bytes()
+    assert weights_of(model / "finder.onnx") >= weights_of(finding / "model/finder.onnx")
     run("rename", model, "block-2", "two")
     assert labels(tck.find(model, scene, threshold=0.3)[0]) == ["block-8", "two"]
     shutil.rmtree(tmp_path / "new")

@@ -1,6 +1,8 @@
 """Training a finder: the default one, with its downloads; and from drawn boxes, with a stop on the way."""
 
 import shutil
+import subprocess
+import sys
 
 import cv2
 import numpy as np
@@ -100,6 +102,38 @@ def test_it_learns_from_drawn_boxes_and_carries_on_after_a_stop(tmp_path):
     scene, boxes = tabletop.scene([(1, 100, 30, 40), (2, 200, 220, 150)])
     found = sorted(tck.load(tmp_path / "model", threshold=0).find(scene)[:2], key=lambda thing: thing.label)
     assert overlaps(np.array([thing.box for thing in found]), np.array(boxes)).diagonal().min() > 0.5
+
+
+def with_comb(scene, left, top, degrees):
+    """A thing that is shaped like no block, and its box."""
+    comb = np.zeros((44, 130, 4), np.uint8)
+    comb[:14] = (30, 150, 160, 255)
+    comb[:, np.arange(130) % 13 < 8] = (235, 235, 240, 255)
+    thing = Image.fromarray(comb).rotate(degrees, expand=True)
+    picture = Image.fromarray(scene)
+    picture.paste(thing, (left, top), thing)
+    return picture, np.array([[left, top, left + thing.width, top + thing.height]])
+
+
+def test_a_new_shape_and_a_look_alike_are_added_without_tensorflow(pretrained, tmp_path):
+    model = shutil.copytree(pretrained / "model", tmp_path / "model")
+    tabletop.photograph_alone(tmp_path / "new/block-3", 3, 6)
+    (tmp_path / "new/comb").mkdir()
+    for at in range(6):
+        with_comb(tabletop.scene([])[0], 20 + 35 * at, 100 - 15 * at, 30 * at)[0].save(tmp_path / f"new/comb/{at}.png")
+    script = "import sys, tck; tck.add(*sys.argv[1:]); assert 'tensorflow' not in sys.modules"
+    subprocess.run([sys.executable, "-c", script, model, tmp_path / "new"], check=True)
+
+    blocks, boxes = tabletop.scene([(1, 20, 10, 10), (2, 70, 150, 10), (3, 100, 290, 10)])
+    scene, comb = with_comb(blocks, 120, 140, 10)
+    for recogniser in (tck.load(model), tck.load(tck.export(model)["path"])):
+        found = sorted((thing for thing in recogniser.find(scene) if thing.label), key=lambda thing: thing.label)
+        assert [thing.label for thing in found] == ["block-1", "block-2", "block-3", "comb"]
+        assert overlaps(np.array([thing.box for thing in found]), np.vstack([boxes, comb])).diagonal().min() > 0.5
+    changed = load_model(model)
+    rows = changed.gallery.entries
+    assert changed.embedder("cpu").embed(changed.examples.images(rows)) == pytest.approx(changed.head.points, abs=1e-3)
+    assert changed.head.blind == pytest.approx(changed.embedder("cpu").embed_blind(), abs=1e-3)
 
 
 def test_the_network_finds_a_picture_as_strange_as_the_fit_did(pretrained):

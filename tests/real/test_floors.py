@@ -75,7 +75,6 @@ def test_boards_are_found_by_the_exported_file_and_one_more_is_added_without_tra
     assert after["map50"] >= 0.66
 
 
-@pytest.mark.xfail(reason="a known fault: with most seeds and machines, a thing of a new shape is boxed in parts")
 def test_most_boards_of_the_added_class_get_a_box_and_the_right_guess(evaluations):
     before, after = evaluations
     (added,) = after["per_class"].keys() - before["per_class"].keys()

@@ -4,6 +4,7 @@ A finder learns that whatever is unlike its things is clutter. But its maps stil
 layer on them, a readout, can be solved in seconds. Each cell then speaks for whichever of the two is surer.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,13 +32,29 @@ BIAS_SCALE = 10.0  # the constant feature; large, so that the ridge hardly holds
 
 
 @dataclass(frozen=True)
+class Maps:
+    """With their channels last."""
+
+    fine: np.ndarray
+    coarse: np.ndarray
+    cells: np.ndarray
+
+    def features(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """What a readout sees from these cells: the fine map around each, and then the coarse map."""
+        padded = np.pad(self.fine, [(REACH // 2, REACH // 2)] * 2 + [(0, 0)])
+        around = sliding_window_view(padded, (REACH, REACH), (0, 1))[rows, columns]
+        return np.hstack([around.reshape(-1, REACH**2 * padded.shape[2]), self.coarse[rows // 2, columns // 2]])
+
+
+@dataclass(frozen=True)
 class Cells:
     """A sample of them, a row each."""
 
-    features: np.ndarray  # the fine map around it, and then the coarse map
+    features: np.ndarray
     given: np.ndarray  # by the finder as it is
     wanted: np.ndarray
     weight: np.ndarray  # how many cells it stands for
+    fine_width: int  # channels
 
 
 def with_readout(graph: bytes, stage: Stage, rng: np.random.Generator, progress: Progress) -> bytes:
@@ -45,32 +62,37 @@ def with_readout(graph: bytes, stage: Stage, rng: np.random.Generator, progress:
     finder = onnx.load_from_string(graph)
     if not has_tensor(finder.graph, at_level(FINE, 0)):
         return graph
-    cells, fine_width = _sampled(finder, stage, rng, progress)
-    matrix, bias = solved(cells)
-    fine, coarse = np.split(matrix, [fine_width * REACH**2])
-    kernels = fine.T.reshape(len(bias), fine_width, REACH, REACH), coarse.T[:, :, None, None]
-    for level in range(LEVELS):
-        _insert(finder.graph, level, *kernels, bias)
+    cells = _sampled(reader_of(finder), stage, rng, progress)
+    add_readout(finder, *solved(cells), cells.fine_width)
     return finder.SerializeToString()
 
 
-def _sampled(finder: onnx.ModelProto, stage: Stage, rng: np.random.Generator, progress: Progress) -> tuple[Cells, int]:
-    """All the cells on things, and of the rest mostly those that the finder is tempted by; and the fine map's width."""
+def reader_of(finder: onnx.ModelProto) -> Callable[[np.ndarray], Maps]:
+    """Of one level."""
+    pixels = at_level(PIXELS, 0)
     planes = (np.float32, [1, None, None, None])
-    outputs = {at_level(name, 0): planes for name in (FINE, COARSE, CELLS)}
-    session = open_session(part_of(finder, {at_level(PIXELS, 0): planes}, outputs).SerializeToString(), "cpu")
+    level = part_of(finder, {pixels: planes}, {at_level(name, 0): planes for name in (FINE, COARSE, CELLS)})
+    session = open_session(level.SerializeToString(), "cpu")
+
+    def read(image: np.ndarray) -> Maps:
+        outputs = session.run(None, {pixels: image.transpose(2, 0, 1)[None].astype(np.float32)})
+        return Maps(*(output[0].transpose(1, 2, 0) for output in outputs))
+
+    return read
+
+
+def _sampled(read: Callable[[np.ndarray], Maps], stage: Stage, rng: np.random.Generator, progress: Progress) -> Cells:
+    """All the cells on things, and of the rest mostly those that the finder is tempted by."""
     parts = []
-    for _ in counted(range(PATCHES), PATCHES, "Pasting into scenes", progress):
+    for _ in counted(range(PATCHES), PATCHES, "Learning to find", progress):
         scene = stage.scene(PATCH, rng)
-        pixels = scene.pixels.transpose(2, 0, 1)[None].astype(np.float32)
-        fine, coarse, given = (maps[0].transpose(1, 2, 0) for maps in session.run(None, {at_level(PIXELS, 0): pixels}))
+        maps = read(scene.pixels)
         wanted = targets(scene.boxes, scene.unsure, PATCH // STRIDE)
-        chance = np.where(wanted[..., BOX_WEIGHT] > 0, 1, np.clip(2 * expit(given[..., 0]), FEWEST_CELLS, 1))
-        rows, columns = at = np.nonzero(rng.random(chance.shape) < chance)
-        around = sliding_window_view(np.pad(fine, [(REACH // 2,) * 2] * 2 + [(0, 0)]), (REACH, REACH), (0, 1))
-        features = np.hstack([around[at].reshape(len(rows), -1), coarse[rows // 2, columns // 2]])
-        parts.append((features, given[at], wanted[at], 1 / chance[at]))
-    return Cells(*map(np.concatenate, zip(*parts, strict=True))), fine.shape[2]
+        chance = np.where(wanted[..., BOX_WEIGHT] > 0, 1, np.clip(2 * expit(maps.cells[..., 0]), FEWEST_CELLS, 1))
+        at = np.nonzero(rng.random(chance.shape) < chance)
+        parts.append((maps.features(*at), maps.cells[at], wanted[at], 1 / chance[at]))
+    features, given, wanted, weight = map(np.concatenate, zip(*parts, strict=True))
+    return Cells(features, given, wanted, weight, maps.fine.shape[2])
 
 
 def solved(cells: Cells) -> tuple[np.ndarray, np.ndarray]:
@@ -112,13 +134,18 @@ def _for_boxes(features: np.ndarray, cells: Cells) -> np.ndarray:
     return np.asarray(linalg.solve(scatter, weighted @ errors, assume_a="pos"))
 
 
-def _insert(graph: onnx.GraphProto, level: int, on_fine: np.ndarray, on_coarse: np.ndarray, bias: np.ndarray) -> None:
-    fine, coarse, cells = (at_level(name, level) for name in (FINE, COARSE, CELLS))
-    build = Builder(graph, f"readout_{len(graph.node)}")
-    at = next(at for at, node in enumerate(graph.node) if cells in node.output)
-    before = graph.node[at].output[0] = f"{build.prefix}/before"
-    from_coarse = build.Resize(build.Conv(coarse, on_coarse), "", [1.0, 1.0, 2.0, 2.0], mode="nearest")
-    after = build.Add(before, build.Add(build.Conv(fine, on_fine, bias, pads=[REACH // 2] * 4), from_coarse))
-    logits = [build.Slice(maps, [0], [1], [1]) for maps in (after, before)]
-    build.Where(build.Greater(*logits), after, before, output=cells)
-    build.insert(at + 1)
+def add_readout(finder: onnx.ModelProto, matrix: np.ndarray, bias: np.ndarray, fine_width: int) -> None:
+    graph = finder.graph
+    on_fine, on_coarse = np.split(matrix.T, [fine_width * REACH**2], axis=1)
+    on_fine = on_fine.reshape(-1, fine_width, REACH, REACH)
+    for level in range(LEVELS):
+        fine, coarse, cells = (at_level(name, level) for name in (FINE, COARSE, CELLS))
+        build = Builder(graph, f"readout_{len(graph.node)}")
+        at = next(at for at, node in enumerate(graph.node) if cells in node.output)
+        before = graph.node[at].output[0] = f"{build.prefix}/before"
+        from_fine = build.Conv(fine, on_fine, bias, pads=[REACH // 2] * 4)
+        from_coarse = build.Resize(build.Conv(coarse, on_coarse[:, :, None, None]), "", [1.0, 1.0, 2.0, 2.0])
+        after = build.Add(before, build.Add(from_fine, from_coarse))
+        logits = [build.Slice(maps, [0], [1], [1]) for maps in (after, before)]
+        build.Where(build.Greater(*logits), after, before, output=cells)
+        build.insert(at + 1)

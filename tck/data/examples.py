@@ -118,6 +118,13 @@ class Examples(Rows):
         counts = np.bincount(labels[labels >= 0], minlength=len(self.classes))
         return dict(zip(self.classes, counts.tolist(), strict=True))
 
+    @property
+    def is_stand_in(self) -> np.ndarray:
+        """A removal takes the copies' pictures, which may show what was removed. Their vectors stay."""
+        rows = np.flatnonzero(self.is_copy)
+        keys = [content_key(picture.packed()) for picture in self.picture[rows]]
+        return np.isin(np.arange(len(self)), rows[self.key[rows] != keys])
+
     def with_reach(self, reached: np.ndarray, sureness: np.ndarray | float = 1.0) -> Self:
         reached = np.where(self.is_open, reached, -1).astype(np.int32)
         return dataclasses.replace(self, reached=reached, sureness=np.where(reached < 0, 0, sureness).astype("f4"))

@@ -25,6 +25,8 @@ def _write_web(path: Path, recogniser: Recogniser, with_head: bool) -> Run:
 
 
 def _write_saved_model(path: Path, recogniser: Recogniser, with_head: bool) -> Run:
+    if recogniser.embedder.config.get("find"):
+        raise TckError("A model that finds things has no SavedModel. Export it with --onnx or --web.")
     start_tensorflow()
     from tck.deploy.saved_model import load_saved_model, write_saved_model
 

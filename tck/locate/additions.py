@@ -1,6 +1,8 @@
 """Pictures that are added to a trained finding model. No network is trained, and TensorFlow is not needed."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import cycle, islice
 
 import numpy as np
@@ -12,6 +14,7 @@ from tck.data.examples import Examples
 from tck.data.marks import Role
 from tck.data.pictures import Picture
 from tck.data.runs import evenly, runs
+from tck.errors import Remedy, TckError
 from tck.locate.boxes import overlaps, with_room
 from tck.locate.copies import with_copies
 from tck.locate.cropping import Cropping
@@ -23,17 +26,21 @@ from tck.locate.paste.stage import Stage
 from tck.locate.student.proposer import ONNX_FILE, Proposer
 from tck.locate.student.readout import with_readout
 
+log = logging.getLogger(__name__)
+
 TRIALS = 48  # pasted scenes, for each new class
 TRIAL_SIZE = 96  # pixels, of the thing in them
-PLAIN = 0.8  # the objectness of a thing that counts as found
+FOUND = 0.8  # the objectness from which it counts
 ENOUGH = 0.75  # the share of trials, from which a readout would add more stray boxes than things
 FALSE_FINDS = 200
+REMINDERS = 1600  # copies of the old classes together
 
 
 def prepared_for(
     collection: Collection, rows: np.ndarray, held: Examples, learned: Learned, progress: Progress
 ) -> Prepared:
     config = filled(learned.config)
+    side = config.finder.side
     cropping = Cropping.of(learned.config)
     needs_cutting = collection.has_role(Role.THING, Role.SCENE, Role.OTHER)[rows].any()
     teacher = teacher_for(config) if needs_cutting else None
@@ -42,31 +49,49 @@ def prepared_for(
     tracks = [*material.tracks, *others_in(collection, rows, proposer, cropping, teacher, progress)]
     has_mask = np.array([picture.mask_length > 0 for picture in held.picture], bool)
     cut = np.flatnonzero(has_mask & (held.given[:, 0] >= 0))
-    by_class = [list(held.picture[cut[held.given[cut, 0] == number]]) for number in np.unique(held.given[cut, 0])]
-    cut_outs = cut_outs_by_class(tracks, collection)
-    groups = [*cut_outs.values(), *by_class]
-    if not (needs_cutting and groups):
+    labels = held.given[cut, 0]
+    old = {held.classes[number]: list(held.picture[cut[labels == number]]) for number in np.unique(labels)}
+    given = cut_outs_by_class(tracks, collection)
+    if not (needs_cutting and (given or old)):
         return Prepared({}, Examples.made(collection, tracks))
-    stage = Stage(groups, material.scenes, config.finder.side)
+    stage = Stage([*given.values(), *old.values()], material.scenes, side)
     earlier = [held.names[cut[track[0]]][0] for track in runs(held.track[cut])]
     tracks = with_copies(tracks, collection, stage, config, progress, earlier)
 
-    new = {name: pictures for name, pictures in cut_outs.items() if name not in held.classes}
     rng = np.random.default_rng(config.seed)
-    missed = [pictures for pictures in new.values() if _share_found(stage, pictures, proposer, rng) < ENOUGH]
-    if not missed:
-        return Prepared({}, Examples.made(collection, tracks), list(new))
-    stage = Stage(missed, material.scenes, config.finder.side)
-    graph = with_readout(proposer.graph, stage, rng, progress)
-    false = false_finds(stage, Proposer(graph), FALSE_FINDS, rng)
-    backdrop = as_tracks(false, [track[0].origin for track in material.tracks], cropping)
-    return Prepared({ONNX_FILE: graph}, Examples.made(collection, [*tracks, *backdrop]), list(new))
+    new = {name: cut_outs for name, cut_outs in given.items() if name not in old}
+    files = {}
+    if missed := _missed(new, stage, proposer, rng):
+        of_missed = Stage([new[name] for name in missed], material.scenes, side)
+        if graph := with_readout(proposer.graph, of_missed, rng, progress):
+            files[ONNX_FILE] = graph
+            # A readout outlasts the removal of its class, so what refuses its false finds must too.
+            false = [replace(find, origin=-1) for find in false_finds(of_missed, Proposer(graph), FALSE_FINDS, rng)]
+            tracks += as_tracks(false, held.origin[cut].tolist() or rows.tolist(), cropping)
+        else:
+            log.warning(TckError(f"The model will often miss {missed[0]!r} until it is trained again.", Remedy.RETRAIN))
+    reminders = []
+    if new and old and config.gallery.relative and held.is_stand_in.any():
+        reminders = _reminders(Stage(old.values(), material.scenes, side), proposer, cropping, rng)
+    return Prepared(files, Examples.made(collection, tracks), list(new), reminders)
 
 
-def _share_found(stage: Stage, cut_outs: Sequence[Picture], proposer: Proposer, rng: np.random.Generator) -> float:
-    sprites = [*map(Sprite.of, evenly(cut_outs, TRIALS))]
-    found = 0
-    for sprite in islice(cycle(sprites), TRIALS):
+def _missed(
+    classes: Mapping[str, Sequence[Picture]], stage: Stage, proposer: Proposer, rng: np.random.Generator
+) -> list[str]:
+    """Those that the finder fails on too often."""
+
+    def is_found(sprite: Sprite) -> bool:
         scene, box = stage.among_others(sprite, TRIAL_SIZE, rng)
-        found += overlaps(with_room(box[None]), proposer(scene, PLAIN).boxes).max(initial=0) >= 0.5
-    return found / TRIALS
+        return bool(overlaps(with_room(box[None]), proposer(scene, FOUND).boxes).max(initial=0) >= 0.5)
+
+    def share_found(cut_outs: Sequence[Picture]) -> float:
+        return sum(map(is_found, islice(cycle(map(Sprite.of, evenly(cut_outs, TRIALS))), TRIALS))) / TRIALS
+
+    return [name for name, cut_outs in classes.items() if share_found(cut_outs) < ENOUGH]
+
+
+def _reminders(stage: Stage, proposer: Proposer, cropping: Cropping, rng: np.random.Generator) -> list[np.ndarray]:
+    groups = islice(cycle(stage.sprites), REMINDERS)
+    copies = [stage.copy_of(group[rng.integers(len(group))], cropping, rng) for group in groups]
+    return copies + [cropping.small(find.image, find.box) for find in false_finds(stage, proposer, FALSE_FINDS, rng)]

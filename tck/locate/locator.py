@@ -44,6 +44,7 @@ class Prepared:
     files: dict[str, bytes]  # its own, that are new or changed
     examples: Examples  # what the embedder is to see
     new_classes: Sequence[str] = ()  # that it was not trained on, and has made many copies of
+    reminders: Sequence[np.ndarray] = ()  # regions of all else, if a removal has taken the old copies' pictures
     decoys: Sequence[int] = ()  # the keys of those that only train it, since a real thing may look just so
     steps: int = 0  # that it was trained for
 

@@ -136,6 +136,9 @@ class Model:
         with self._reading():
             return (Descriptors if self.config["features"] else Embedder)(self.read, self.config, device)
 
+    def embeds_as(self, other: "Model") -> bool:
+        return bool(self.manifest["files"].get(ONNX_FILE) == other.manifest["files"].get(ONNX_FILE))
+
     @cached_property
     def _vectors(self) -> np.ndarray:
         return arrays_from(self.read(VECTORS_FILE))["vectors"]

@@ -31,7 +31,7 @@ MOST_FRAMES = 2 * SAMPLE_FRAMES  # however many clips are added
 
 def revised(model: Model, collection: Collection, renamed: Mapping[str, str] | None = None) -> Model:
     """For a small change. Nothing spreads."""
-    model, examples = _shown(model, collection, renamed, silent)
+    model, examples = _prepared(model, collection, renamed, silent)
     return enrolled(model, collection, examples, renamed)
 
 
@@ -39,7 +39,8 @@ def extended(model: Model, collection: Collection, device: Device = "auto", prog
     """For a collection with new pictures or labels, which then spread over its footage."""
     collection = reconciled(collection)
     collection = collection.take(collection.bounded_rows(MOST_FRAMES))
-    model, examples = _shown(model, collection, None, progress)
+    before = model
+    model, examples = _prepared(model, collection, None, progress)
     total = int(np.isin(examples.key, model.examples.key, invert=True).sum())
     embedder = model.embedder(device)
     vectors = model.gallery.vectors_of(examples, lambda new: embedder.embed(counted(new, total, "Embedding", progress)))
@@ -50,7 +51,7 @@ def extended(model: Model, collection: Collection, device: Device = "auto", prog
         examples = with_labels_passed_on(examples, vectors)
     elif model.config["gallery"]["spread"]:
         examples = spread(examples, vectors, keep=True)
-    return enrolled(model, collection, examples, vectors=vectors)
+    return enrolled(model, collection, examples, vectors=vectors, are_unseen=model.embeds_as(before))
 
 
 def gallery_of_footage(model: Model, inputs: Inputs, device: Device, progress: Progress) -> Gallery:
@@ -76,7 +77,7 @@ def _mistaken_for_backdrop(
     return mistaken
 
 
-def _shown(
+def _prepared(
     model: Model, collection: Collection, renamed: Mapping[str, str] | None, progress: Progress
 ) -> tuple[Model, Examples]:
     """The model, ready for any new classes; and its examples whose origin is still there, with those that are new."""
@@ -90,22 +91,23 @@ def _shown(
     superseded = np.isin(held.key, made.key) & (held.key != collection.key[held.origin]) & held.is_open
     examples = held.take(np.flatnonzero(~superseded)).joined(made, collection)
     model = model.with_files(prepared.files) if prepared.files else model
-    if prepared.new_classes and model.head_settings.relative:
-        is_dismissed = collection.has_role(Role.UNLABELLED)[examples.origin]
-        known = examples.take(np.flatnonzero((examples.given[:, 0] >= 0) | (examples.is_other & ~is_dismissed)))
-        graph = with_new_classes(model.embedder("cpu"), known, prepared.new_classes, progress)
+    if prepared.new_classes and model.head_settings.relative:  # only then is its last layer a sharpened one
+        is_other = examples.is_other & ~collection.has_role(Role.UNLABELLED)[examples.origin]
+        known = examples.take(np.flatnonzero(((examples.given[:, 0] >= 0) | is_other) & ~examples.is_stand_in))
+        graph = with_new_classes(model.embedder("cpu"), known, prepared.new_classes, prepared.reminders, progress)
         model = _with_embedder(model, graph, progress)
     return model, examples
 
 
 def _with_embedder(model: Model, graph: bytes, progress: Progress) -> Model:
-    """With every vector taken again."""
+    """For one that has hardly moved the old pictures, so that those which are gone can keep their vectors."""
     old = model.gallery
-    examples = old.examples
     changed = model.with_files({ONNX_FILE: graph})
     embedder = changed.embedder("cpu")
-    vectors = embedder.embed(counted(examples.images(), len(examples), "Embedding", progress))
-    probes = vectors[positions(old.probe_keys, examples.key)]
+    rows = np.flatnonzero(~old.examples.is_stand_in)
+    vectors = old.vectors.copy()
+    vectors[rows] = embedder.embed(counted(old.examples.images(rows), len(rows), "Embedding", progress))
+    probes = vectors[positions(old.probe_keys, old.examples.key)]
     gallery = dataclasses.replace(old, vectors=vectors, probes=probes, blind=embedder.embed_blind())
     return changed.with_contents(model.collection, gallery, dataclasses.replace(model.head, **gallery.voters))
 
@@ -116,8 +118,12 @@ def enrolled(
     examples: Examples,
     renamed: Mapping[str, str] | None = None,
     vectors: np.ndarray | None = None,
+    are_unseen: bool = True,
 ) -> Model:
-    """The model with this collection, and a gallery and head for these examples of it."""
+    """The model with this collection, and a gallery and head for these examples of it.
+
+    The new ones are a trial for the calibrator if they `are_unseen` by the embedder.
+    """
     require_examples(collection, examples)
     old = model.gallery
     head = model.head
@@ -125,7 +131,7 @@ def enrolled(
         vectors = old.vectors_of(examples, model.embedder("cpu").embed)
     gallery = Gallery.enrol(examples, vectors, head.settings.per_class, old.probes, old.probe_keys, before=old)
     is_new = ~np.isin(examples.key, old.examples.key) & (examples.given[:, 0] >= 0)
-    new_rows = np.flatnonzero(is_new & ~examples.is_copy & ~examples.pinned)
+    new_rows = np.flatnonzero(is_new & ~examples.is_copy & ~examples.pinned & are_unseen)
     gallery = gallery.probing(np.array(evenly(new_rows.tolist(), NEW_PROBES), np.int64))
     voters = gallery.voters
     if head.sureness is None:

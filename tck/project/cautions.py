@@ -43,6 +43,8 @@ def warn_of_near_misses(old: Sequence[str], given: Iterable[str]) -> None:
 
 
 def warn_of_lookalikes(old: Model, new: Model) -> None:
+    if not new.embeds_as(old):  # it has been solved again, to part them
+        return
     for number, name in enumerate(new.classes):
         rows = (new.examples.given == number).any(axis=1) & ((new.examples.given >= 0).sum(axis=1) == 1)
         if name not in old.classes and rows.any():

@@ -115,8 +115,10 @@ def with_comb(scene, left, top, degrees):
     return picture, np.array([[left, top, left + thing.width, top + thing.height]])
 
 
-def test_a_new_shape_and_a_look_alike_are_added_without_tensorflow(pretrained, tmp_path):
+def test_a_new_shape_and_a_look_alike_are_added_without_tensorflow_after_a_removal(pretrained, run, tmp_path):
     model = shutil.copytree(pretrained / "model", tmp_path / "model")
+    tck.remove(model, "block-2")
+    before = load_model(model).gallery
     tabletop.photograph_alone(tmp_path / "new/block-3", 3, 6)
     (tmp_path / "new/comb").mkdir()
     for at in range(6):
@@ -124,15 +126,22 @@ def test_a_new_shape_and_a_look_alike_are_added_without_tensorflow(pretrained, t
     script = "import sys, tck; tck.add(*sys.argv[1:]); assert 'tensorflow' not in sys.modules"
     subprocess.run([sys.executable, "-c", script, model, tmp_path / "new"], check=True)
 
-    blocks, boxes = tabletop.scene([(1, 20, 10, 10), (2, 70, 150, 10), (3, 100, 290, 10)])
+    blocks, boxes = tabletop.scene([(1, 20, 10, 10), (3, 100, 290, 10)])
     scene, comb = with_comb(blocks, 120, 140, 10)
     for recogniser in (tck.load(model), tck.load(tck.export(model)["path"])):
         found = sorted((thing for thing in recogniser.find(scene) if thing.label), key=lambda thing: thing.label)
-        assert [thing.label for thing in found] == ["block-1", "block-2", "block-3", "comb"]
+        assert [thing.label for thing in found] == ["block-1", "block-3", "comb"]
         assert overlaps(np.array([thing.box for thing in found]), np.vstack([boxes, comb])).diagonal().min() > 0.5
     changed = load_model(model)
-    rows = changed.gallery.entries
-    assert changed.embedder("cpu").embed(changed.examples.images(rows)) == pytest.approx(changed.head.points, abs=1e-3)
+    gallery = changed.gallery
+    is_gone = gallery.examples.is_stand_in
+    assert 0 < is_gone.sum() == before.examples.is_copy.sum()
+    assert gallery.vectors[is_gone] == pytest.approx(before.vectors[before.examples.is_copy])
+    rows = np.flatnonzero(~is_gone)[::20]
+    assert changed.embedder("cpu").embed(gallery.examples.images(rows)) == pytest.approx(
+        gallery.vectors[rows], abs=1e-3
+    )
+    assert "no SavedModel" in run.fails("export", model, "--saved-model", "-o", tmp_path / "s")
     assert changed.head.blind == pytest.approx(changed.embedder("cpu").embed_blind(), abs=1e-3)
 
 

@@ -6,7 +6,7 @@ no class uses, and leaves everything else where it was.
 """
 
 from collections.abc import Callable, Sequence
-from itertools import cycle
+from itertools import chain, cycle
 
 import numpy as np
 import onnx
@@ -29,17 +29,20 @@ APART = 0.9  # of a usual vector's length, that a new class is moved in its own 
 LEFT_BEHIND = 0.25  # of where it lay, which is by the classes that it resembles
 
 
-def with_new_classes(embedder: Embedder, examples: Examples, names: Sequence[str], progress: Progress) -> bytes:
-    """Its graph. Each of the `examples` is known to be of its class, or of none."""
+def with_new_classes(
+    embedder: Embedder, examples: Examples, names: Sequence[str], reminders: Sequence[np.ndarray], progress: Progress
+) -> bytes:
+    """Its graph. Each of the `examples` is known to be of its class or of none, and no reminder is of a new one."""
     is_new = np.isin(examples.given[:, 0], [examples.classes.index(name) for name in names])
-    rows = [*evenly(np.flatnonzero(is_new).tolist(), MOST_NEW), *evenly(np.flatnonzero(~is_new).tolist(), MOST_OLD)]
+    new = evenly(np.flatnonzero(is_new).tolist(), MOST_NEW)
+    old = evenly(np.flatnonzero(~is_new).tolist(), MOST_OLD)
+    labels = np.pad(examples.given[new, 0], (0, len(old) + len(reminders)), constant_values=-1)
+    images = counted(chain(examples.images([*new, *old]), reminders), len(labels), "Looking at the pictures", progress)
     layer = LastLayer(embedder.graph())
-    images = counted(examples.images(rows), len(rows), "Looking at the pictures", progress)
     features, vectors = map(np.concatenate, zip(*map(layer.reader(), embedder.inputs(images)), strict=True))
-    labels = np.where(is_new, examples.given[:, 0], -1)[rows]
     moves = drawn_in(vectors, labels) + set_apart(vectors, labels)
     usual_move = moves.mean(axis=0)
-    layer.add(Regression(features).onto(moves - usual_move, np.ones(len(rows), bool)), usual_move)
+    layer.add(Regression(features).onto(moves - usual_move, np.ones(len(labels), bool)), usual_move)
     return layer.model.SerializeToString()
 
 

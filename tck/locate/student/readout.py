@@ -57,11 +57,11 @@ class Cells:
     fine_width: int  # channels
 
 
-def with_readout(graph: bytes, stage: Stage, rng: np.random.Generator, progress: Progress) -> bytes:
-    """The finder's graph, which now finds the stage's things too. One of format 3 or earlier has no maps to read."""
+def with_readout(graph: bytes, stage: Stage, rng: np.random.Generator, progress: Progress) -> bytes | None:
+    """The finder's graph, which now finds the stage's things too. None for an earlier one, which names no maps."""
     finder = onnx.load_from_string(graph)
     if not has_tensor(finder.graph, at_level(FINE, 0)):
-        return graph
+        return None
     cells = _sampled(reader_of(finder), stage, rng, progress)
     add_readout(finder, *solved(cells), cells.fine_width)
     return finder.SerializeToString()

@@ -35,7 +35,13 @@ BELTS = {
 }
 FOOTAGE = {"none": (), "photos": ("--unlabelled", "loose"), "tracks": ("--video", "video")}
 VARIANTS = ("default", "unlabelled", "drawn", "added")
-LEFT_OUT = ("black-bishop", "white-knight")
+ADDED = {
+    "drinks": ("cola",),
+    "boards": ("Raspberry_Pi_3", "Arduino_Nano"),  # a new shape, and a look-alike
+    "cards": ("jack", "ten"),
+    "chess": ("black-bishop", "white-knight"),
+    "table": ("laptop", "scissors_black"),
+}
 TAUGHT = {
     "test": ("white-king", "white-rook", "black-pawn", "black-bishop"),
     "dev": ("white-queen", "white-pawn", "black-king", "black-knight"),
@@ -93,9 +99,10 @@ def measure(name: str, variant: str, seed: int, split: str, work: Path) -> dict[
     root = datasets.data_folder("scenes") / name
     model = work / "models" / f"{name}.{variant}.{seed}"
     if variant == "added":
-        later, first = parted(root / "labelled", LEFT_OUT, work / "data" / name)
-        cost = train(model, first, "--seed", seed)
-        run_tck("add", model, later)
+        later, first = parted(root / "labelled", ADDED[name], work / "data" / name)
+        train(model, first, "--seed", seed)
+        added = run_tck("add", model, later)
+        cost = {"training, s": added.seconds, "MB": added.megabytes}
     else:
         unlabelled = ("--unlabelled", root / "unlabelled") if variant == "unlabelled" else ()
         cost = train(model, root / ("dev/boxes.csv" if variant == "drawn" else "labelled"), *unlabelled, "--seed", seed)
@@ -109,8 +116,8 @@ def measure(name: str, variant: str, seed: int, split: str, work: Path) -> dict[
 @split_option
 @work_option
 def scenes(names: tuple[str, ...], variants: tuple[str, ...], seeds: tuple[int, ...], split: str, work: Path) -> None:
-    """From photos of each thing alone; with `unlabelled` scenes; from dev/'s `drawn` boxes; or with two chess
-    pieces `added` afterwards."""
+    """From photos of each thing alone; with `unlabelled` scenes; from dev/'s `drawn` boxes; or with some
+    classes `added` afterwards, and then the time is that of adding."""
     rows = []
     for name, variant, seed in product(names, variants, seeds):
         result = remembered(
@@ -118,8 +125,10 @@ def scenes(names: tuple[str, ...], variants: tuple[str, ...], seeds: tuple[int, 
         )
         figures = [100 * (result[key] or 0) for key in FIGURES]
         errors = ", ".join(f"{count} {kind}" for kind, count in result["errors"].items())
-        rows.append([f"{name}, {variant}, seed {seed}", *figures, errors, result["training, s"], result["MB"]])
-    print_table(["", *FIGURES, "errors", "training, s", "MB"], rows)
+        later = [result["per_class"][each] for each in ADDED[name]]
+        right = 100 * np.average([each["right"] for each in later], weights=[each["count"] for each in later])
+        rows.append([f"{name}, {variant}, seed {seed}", *figures, right, errors, result["training, s"], result["MB"]])
+    print_table(["", *FIGURES, "right, of the classes to add", "errors", "training, s", "MB"], rows)
 
 
 def untaught_named(model: Path, boxes: Path) -> list[float]:

@@ -200,7 +200,7 @@ def test_nothing_is_claimed_while_the_camera_cannot_see_nor_what_was_so_before(b
             told(courier, "zone", zone="tray", counts={"nut": 1}, complete=True)
             rig.wait_for(lambda: shown(home).get("tray incomplete") == b"OFF")
             told(courier, "camera", **lost)
-            rig.wait_for(lambda: shown(home)["tray incomplete"] == "unavailable")
+            rig.wait_for(lambda: shown(home)["tray incomplete"] == shown(home)["exit"] == "unavailable")
             assert shown(home)["Problem"] == lost.get("problem", "none").encode()
         told(courier, "camera", online=True, problem=None)
         rig.wait_for(lambda: shown(home)["exit"] != "unavailable")
@@ -225,24 +225,24 @@ def test_all_is_told_again_to_a_broker_that_has_forgotten_and_to_a_home_assistan
 
 
 def test_what_has_left_the_settings_is_withdrawn_and_another_watchers_is_not(broker):
-    def run(identity, *cameras):
-        with delivering(Mqtt(MqttSettings(url=broker.address), cameras, identity)) as courier:
-            told(courier, "zone", zone="tray", counts={}, complete=False)
-            rig.wait_for(lambda: not courier.waiting)
-            time.sleep(0.3)
+    def announced(home):
+        last = {topic: text for _, topic, text in list(home.messages) if "/tck_" in topic and topic.endswith("/config")}
+        return Counter(json.loads(text)["device"]["name"] for text in last.values() if text)
+
+    def run(identity, cameras, expected):
+        with delivering(Mqtt(MqttSettings(url=broker.address), cameras, identity)), rig.Subscriber(broker) as home:
+            rig.wait_for(lambda: announced(home) == expected)
+            time.sleep(0.3)  # for any withdrawal too many
+            assert announced(home) == expected
+            assert home.said("homeassistant/sensor/lamp/config") == [b"not even JSON"]
 
     def named(name, **changes):
         return CAMERA.model_copy(update={"name": name, **changes})
 
     single("homeassistant/sensor/lamp/config", "not even JSON", retain=True, hostname=rig.HOST, port=broker.port)
-    run("ours", CAMERA, named("रसोई"))
-    run("theirs", named("shed"))
-    run("ours", named("bench", zone=()))
-    with rig.Subscriber(broker) as home:
-        time.sleep(0.3)
-    left = [json.loads(text) for _, topic, text in home.messages if "/tck_" in topic and topic.endswith("/config")]
-    assert Counter(each["device"]["name"] for each in left) == {"bench": 5, "shed": 8}
-    assert home.said("homeassistant/sensor/lamp/config")
+    run("ours", [CAMERA, named("रसोई")], {"bench": 8, "रसोई": 8})
+    run("theirs", [named("shed")], {"bench": 8, "रसोई": 8, "shed": 8})
+    run("ours", [named("bench", zone=())], {"bench": 5, "shed": 8})
 
 
 def test_tls_and_a_password_are_both_checked(mosquitto, tmp_path):

@@ -41,7 +41,7 @@ class Finder(Locator):
     finds = True
     fewest_classes = 1
     # Fitted to the development scenes of seven sets. Even a plain thing's objectness may be below 1.
-    calibrator = Calibrator(by_distance=-5.0, by_score=3.0, bias=-5.1, threshold=0.7)
+    calibrator = Calibrator(by_distance=-5.0, by_score=3.0, bias=-4.35, threshold=0.7)
     decoded_side = KEEPING.test_side
 
     def __init__(self, proposer: Proposer) -> None:

@@ -91,7 +91,7 @@ def _prepared(
     superseded = np.isin(held.key, made.key) & (held.key != collection.key[held.origin]) & held.is_open
     examples = held.take(np.flatnonzero(~superseded)).joined(made, collection)
     model = model.with_files(prepared.files) if prepared.files else model
-    if prepared.new_classes and model.head_settings.relative:  # only then is its last layer a sharpened one
+    if prepared.new_classes and model.head_settings.relative:  # only the closed-form network has that
         is_other = examples.is_other & ~collection.has_role(Role.UNLABELLED)[examples.origin]
         known = examples.take(np.flatnonzero(((examples.given[:, 0] >= 0) | is_other) & ~examples.is_stand_in))
         graph = with_new_classes(model.embedder("cpu"), known, prepared.new_classes, prepared.reminders, progress)

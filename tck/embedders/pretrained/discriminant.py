@@ -12,7 +12,6 @@ from scipy import linalg, sparse
 from tck.base.neighbours import unit
 from tck.data.examples import Examples
 from tck.embedders.pretrained.layouts import Balance
-from tck.embedders.pretrained.linear import Linear
 from tck.embedders.pretrained.views import PLAIN, Views
 
 SHRINKAGE = 0.05  # of the mean variance, so that a direction which never varied is not blown up
@@ -27,6 +26,15 @@ OTHERS = 2.0  # the most that things which are not the user's count in the proje
 class Recipe:
     weights: tuple[float, ...]  # of each part
     changes: frozenset[str]  # the kinds of change that leave a thing the same
+
+
+@dataclass(frozen=True)
+class Linear:
+    centre: np.ndarray
+    matrix: np.ndarray
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        return (values - self.centre) @ self.matrix
 
 
 def things_of(examples: Examples) -> np.ndarray:

@@ -17,7 +17,7 @@ from tck.embedders.pretrained.held_out import held_out_trials
 from tck.embedders.pretrained.layouts import LAYOUTS
 from tck.embedders.pretrained.pseudo_labels import pseudo_labelled, spreading_vectors
 from tck.embedders.pretrained.second_opinion import second_opinion
-from tck.embedders.pretrained.solution import Sharpener, Solution
+from tck.embedders.pretrained.solution import Solution
 from tck.embedders.pretrained.strangeness import strangeness_map
 from tck.embedders.pretrained.tuning import tune_convolutions
 from tck.embedders.pretrained.views import embedded, views_of
@@ -64,8 +64,6 @@ def fit(whole: Lesson) -> Fitted:
     looks = every_view.parts[0][every_view.plain]
     sample = without_blind_guesses(sample, looks[: len(sample)], looks[len(padded) - blind :])
 
-    sharpener = None if every_view.pooled is None else Sharpener(every_view.pooled)
-
     def solved(examples: Examples, hidden: np.ndarray | bool = False) -> Solution:
         padded = with_decoys(examples, decoys)
         hidden = np.pad(np.broadcast_to(hidden, len(examples)), (0, len(decoys)))
@@ -73,8 +71,7 @@ def fit(whole: Lesson) -> Fitted:
         width = config.network.embedding - relative
         space, projection = discriminant(every_view, padded, recipe, width, layout.balance, hidden)
         strangeness = strangeness_map(every_view, padded, hidden) if relative else None
-        solution = Solution(features, every_view, space, recipe, projection, strangeness)
-        return sharpener(solution, padded, hidden) if sharpener else solution
+        return Solution(features, every_view, space, recipe, projection, strangeness)
 
     settings = HeadSettings.of(config.gallery.model_dump())
     usual_distance = None

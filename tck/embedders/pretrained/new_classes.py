@@ -1,8 +1,8 @@
 """Making room in a finished embedder for new classes, in closed form and without TensorFlow.
 
 Its last layer keeps what parts the classes that it knew, and may have dropped all that marks a new one. The features
-before that layer still have it. So the sharpening is solved once more: it moves each new class off in a direction that
-no class uses, and leaves everything else where it was.
+before that layer still have it. A ridge regression on them moves each new class off in a direction that no class
+uses, and leaves everything else where it was. It is added to the layer, and so costs nothing in use.
 """
 
 from collections.abc import Callable, Sequence
@@ -20,12 +20,12 @@ from tck.base.progress import Progress, counted
 from tck.data.examples import Examples
 from tck.data.runs import evenly
 from tck.embedders.embedder import Embedder
-from tck.embedders.pretrained.linear import Linear
-from tck.embedders.pretrained.sharpening import Regression, drawn_in
 
 MOST_NEW = 1500  # pictures
 MOST_OLD = 2500
-APART = 0.9  # of a usual vector's length, that a new class is moved in its own direction
+RIDGE = 0.4  # of a picture's mean squared length
+FAINT = 0.3  # of the mean deviation, that is added to each feature's, so that a nearly dead one is not blown up
+APART = 0.75  # of a usual vector's length, that a new class is moved in its own direction
 LEFT_BEHIND = 0.25  # of where it lay, which is by the classes that it resembles
 
 
@@ -40,9 +40,7 @@ def with_new_classes(
     images = counted(chain(examples.images([*new, *old]), reminders), len(labels), "Looking at the pictures", progress)
     layer = LastLayer(embedder.graph())
     features, vectors = map(np.concatenate, zip(*map(layer.reader(), embedder.inputs(images)), strict=True))
-    moves = drawn_in(vectors, labels) + set_apart(vectors, labels)
-    usual_move = moves.mean(axis=0)
-    layer.add(Regression(features).onto(moves - usual_move, np.ones(len(labels), bool)), usual_move)
+    layer.add(*regression(features, set_apart(vectors, labels)))
     return layer.model.SerializeToString()
 
 
@@ -56,6 +54,20 @@ def set_apart(vectors: np.ndarray, labels: np.ndarray) -> np.ndarray:
         own = labels == label
         moves[own] = APART * length * direction - LEFT_BEHIND * vectors[own].mean(axis=0)
     return moves
+
+
+def regression(features: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A matrix and a bias. It is solved in the dual, since there are more features than pictures."""
+    centre = features.mean(axis=0)
+    spread = features.std(axis=0)
+    spread += FAINT * spread.mean()
+    standard = features - centre
+    standard /= spread
+    products = standard @ standard.T
+    products[np.diag_indices_from(products)] += RIDGE * products.diagonal().mean()
+    shares = linalg.cho_solve(linalg.cho_factor(products), wanted - wanted.mean(axis=0))
+    matrix = standard.T @ shares / spread[:, None]
+    return matrix, wanted.mean(axis=0) - centre @ matrix
 
 
 class LastLayer:
@@ -81,12 +93,12 @@ class LastLayer:
         session = open_session(part.SerializeToString(), "cpu")
         return lambda batch: session.run(None, {"image": batch})
 
-    def add(self, linear: Linear, offset: np.ndarray) -> None:
-        summed = (numpy_helper.to_array(self._matrix) + linear.matrix).astype(np.float32)
+    def add(self, matrix: np.ndarray, bias: np.ndarray) -> None:
+        summed = (numpy_helper.to_array(self._matrix) + matrix).astype(np.float32)
         self._matrix.CopyFrom(numpy_helper.from_array(summed, self._matrix.name))
         graph = self.model.graph
         build = Builder(graph, f"new_classes_{len(graph.node)}")
         product = f"{build.prefix}/product"
-        build.Add(product, linear.bias + offset, output=self._node.output[0])
+        build.Add(product, bias, output=self._node.output[0])
         self._node.output[0] = product
         build.insert(self._at + 1)

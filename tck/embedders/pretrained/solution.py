@@ -1,19 +1,15 @@
 """The closed-form solution, and the one network that computes it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import keras
 import numpy as np
 from keras import layers, ops
 
 from tck.base.neighbours import unit
-from tck.data.examples import Examples
-from tck.data.runs import evenly
-from tck.embedders.pretrained.discriminant import Recipe, Whitened
+from tck.embedders.pretrained.discriminant import Linear, Recipe, Whitened
 from tck.embedders.pretrained.features import Features
 from tck.embedders.pretrained.fixed import linear
-from tck.embedders.pretrained.linear import Linear
-from tck.embedders.pretrained.sharpening import MOST_PICTURES, Regression, drawn_in
 from tck.embedders.pretrained.views import Views
 from tck.heads.head import STRANGENESS_UNIT
 
@@ -29,18 +25,10 @@ class Solution:
     recipe: Recipe
     projection: Linear
     strangeness: Linear | None  # of the look
-    sharpening: Linear | None = None  # of the pooled features, which is added to the projection
-
-    def projected(self, rows: np.ndarray | slice) -> np.ndarray:
-        return self.projection(self.space.joined(self.recipe.weights, rows))
 
     def vectors(self, rows: np.ndarray | slice) -> np.ndarray:
         """The embeddings of these views."""
-        projected = self.projected(rows)
-        if self.sharpening and self.views.pooled is not None:
-            pooled = self.views.pooled[rows]
-            projected += np.concatenate([*map(self.sharpening, np.array_split(pooled, len(pooled) // 1000 + 1))])
-        directions = unit(projected)
+        directions = unit(self.projection(self.space.joined(self.recipe.weights, rows)))
         if self.strangeness is None:
             return directions
         squared = np.sum(self.strangeness(self.views.parts[0][rows]) ** 2, axis=1)
@@ -54,7 +42,7 @@ class Solution:
         pooled, colours = self.features.network.outputs
         projection = self.projection
         matrix = np.zeros((pooled.shape[1], projection.matrix.shape[1]))
-        bias = projection.bias
+        bias = -projection.centre @ projection.matrix
         terms = []
         start = 0
         for at, (part, white) in enumerate(zip(self.features.parts, self.space.maps, strict=True)):
@@ -69,9 +57,6 @@ class Solution:
                 terms.append(linear(layers.UnitNormalization()(linear(colours, inner, offset)), onward))
             else:
                 bias = bias + self.space.parts[at].mean(axis=0) @ onward
-        if self.sharpening:
-            matrix += self.sharpening.matrix
-            bias = bias + self.sharpening.bias
         embedding = layers.UnitNormalization()(sum(terms, linear(pooled, matrix, bias)))
         if self.strangeness is not None:
             embedding = ops.concatenate([embedding, self._log_strangeness(pooled, self.strangeness)], axis=1)
@@ -83,19 +68,3 @@ class Solution:
         residuals = linear(ops.take(pooled, self.features.parts[0].columns, axis=1), matrix, bias)
         squared = ops.sum(residuals * residuals, axis=1, keepdims=True)
         return POWER * STRANGENESS_UNIT * ops.log(squared + LEAST_STRANGE)
-
-
-class Sharpener:
-    """For any solution on the views that have these `pooled` features. The costly products are taken once."""
-
-    def __init__(self, pooled: np.ndarray) -> None:
-        self._views = np.array(evenly(range(len(pooled)), MOST_PICTURES))
-        self._regression = Regression(pooled[self._views])
-
-    def __call__(self, solution: Solution, examples: Examples, hidden: np.ndarray) -> Solution:
-        """Fitted to the rows that are not `hidden`, and are taken to be of a class or of none."""
-        rows = solution.views.row[self._views]
-        labels = examples.labels[rows, 0]
-        used = ~hidden[rows] & ((labels >= 0) | examples.is_other[rows])
-        moves = drawn_in(solution.projected(self._views[used]), labels[used])
-        return replace(solution, sharpening=self._regression.onto(moves, used))

@@ -8,8 +8,7 @@ import numpy as np
 from scipy import linalg
 
 from tck.data.examples import Examples
-from tck.embedders.pretrained.discriminant import things_of, whitening
-from tck.embedders.pretrained.linear import Linear
+from tck.embedders.pretrained.discriminant import Linear, things_of, whitening
 from tck.embedders.pretrained.views import Views
 
 SHRINKAGE = 0.1

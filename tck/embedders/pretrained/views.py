@@ -30,7 +30,6 @@ class Views:
     change: np.ndarray  # its name, or PLAIN
     centres: list[np.ndarray]
     axes: list[np.ndarray]
-    pooled: np.ndarray | None = None  # the features themselves, if a sharpening needs them
 
     @property
     def plain(self) -> slice:
@@ -38,8 +37,7 @@ class Views:
 
     def of_first(self, pictures: int) -> "Views":
         kept = self.row < pictures
-        parts = [part[kept] for part in self.parts]
-        return replace(self, parts=parts, row=self.row[kept], change=self.change[kept], pooled=None)
+        return replace(self, parts=[part[kept] for part in self.parts], row=self.row[kept], change=self.change[kept])
 
 
 def views_of(lesson: Lesson, features: Features, changes: Sequence[str], copied: int) -> Views:
@@ -53,7 +51,6 @@ def views_of(lesson: Lesson, features: Features, changes: Sequence[str], copied:
     row = np.concatenate(list(wanted.values()))
     network = features.network
     found = [np.empty((len(row), len(part.columns)), np.float16) for part in features.parts]
-    pooled = np.empty((len(row), network.outputs[0].shape[1]), np.float16) if lesson.config.gallery.relative else None
     run = _compiled(network)
     done = 0
     for change, rows in wanted.items():
@@ -62,8 +59,6 @@ def views_of(lesson: Lesson, features: Features, changes: Sequence[str], copied:
             outputs = [output.numpy() for output in run(images.astype(np.float32))]
             for store, part in zip(found, features.parts, strict=True):
                 store[done : done + len(batch)] = outputs[part.output][:, part.columns]
-            if pooled is not None:
-                pooled[done : done + len(batch)] = outputs[0]
             done += len(batch)
             lesson.progress("Looking at the pictures", done, len(row), "")
     fitted = [
@@ -74,7 +69,7 @@ def views_of(lesson: Lesson, features: Features, changes: Sequence[str], copied:
         for part, (centre, axes) in zip(found, fitted, strict=True)
     ]
     names = np.repeat(list(wanted), [*map(len, wanted.values())])
-    return Views(parts, row, names, [centre for centre, _ in fitted], [axes for _, axes in fitted], pooled)
+    return Views(parts, row, names, [centre for centre, _ in fitted], [axes for _, axes in fitted])
 
 
 def embedded(network: keras.Model, lesson: Lesson) -> np.ndarray:

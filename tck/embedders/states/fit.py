@@ -13,9 +13,9 @@ from sklearn.cluster import KMeans
 from tck.base.neighbours import Index, unit, whitener
 from tck.data.examples import Examples
 from tck.embedders.fitted import Fitted
+from tck.embedders.pretrained.discriminant import Linear
 from tck.embedders.pretrained.fit import SHARPNESS, centres_of
 from tck.embedders.pretrained.fixed import linear
-from tck.embedders.pretrained.linear import Linear
 from tck.embedders.reference import example_pictures
 from tck.embedders.states.looks import looks_of
 from tck.heads.blind import to_nearest

@@ -7,9 +7,9 @@ import numpy as np
 from keras import ops
 from sklearn.utils.extmath import randomized_svd
 
+from tck.embedders.pretrained.discriminant import Linear
 from tck.embedders.pretrained.features import features_for
 from tck.embedders.pretrained.layouts import LAYOUTS
-from tck.embedders.pretrained.linear import Linear
 from tck.embedders.pretrained.views import embedded
 from tck.embedders.weights import imagenet_weights
 from tck.media.blind import DARK

@@ -10,6 +10,7 @@ import pytest
 from PIL import Image
 
 import tck
+from tck.data.runs import positions
 from tck.heads.head import STRANGENESS_UNIT
 from tck.locate.boxes import overlaps
 from tck.model.model import load_model
@@ -136,7 +137,9 @@ def test_a_new_shape_and_a_look_alike_are_added_without_tensorflow_after_a_remov
     gallery = changed.gallery
     is_gone = gallery.examples.is_stand_in
     assert 0 < is_gone.sum() == before.examples.is_copy.sum()
-    assert gallery.vectors[is_gone] == pytest.approx(before.vectors[before.examples.is_copy])
+    assert (
+        gallery.vectors[is_gone] == before.vectors[positions(gallery.examples.key[is_gone], before.examples.key)]
+    ).all()
     rows = np.flatnonzero(~is_gone)[::20]
     assert changed.embedder("cpu").embed(gallery.examples.images(rows)) == pytest.approx(
         gallery.vectors[rows], abs=1e-3

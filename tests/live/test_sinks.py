@@ -230,7 +230,11 @@ def test_what_has_left_the_settings_is_withdrawn_and_another_watchers_is_not(bro
         return Counter(json.loads(text)["device"]["name"] for text in last.values() if text)
 
     def run(identity, cameras, expected):
-        with delivering(Mqtt(MqttSettings(url=broker.address), cameras, identity)), rig.Subscriber(broker) as home:
+        with (
+            delivering(Mqtt(MqttSettings(url=broker.address), cameras, identity)) as courier,
+            rig.Subscriber(broker) as home,
+        ):
+            told(courier, "zone", zone="tray", counts={}, complete=False)
             rig.wait_for(lambda: announced(home) == expected)
             time.sleep(0.3)  # for any withdrawal too many
             assert announced(home) == expected
@@ -243,6 +247,10 @@ def test_what_has_left_the_settings_is_withdrawn_and_another_watchers_is_not(bro
     run("ours", [CAMERA, named("रसोई")], {"bench": 8, "रसोई": 8})
     run("theirs", [named("shed")], {"bench": 8, "रसोई": 8, "shed": 8})
     run("ours", [named("bench", zone=())], {"bench": 5, "shed": 8})
+    with rig.Subscriber(broker) as late:  # which hears only what the broker has kept
+        rig.wait_for(lambda: announced(late).total() >= 13)
+        time.sleep(0.3)
+    assert announced(late) == {"bench": 5, "shed": 8}
 
 
 def test_tls_and_a_password_are_both_checked(mosquitto, tmp_path):

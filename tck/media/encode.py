@@ -17,7 +17,9 @@ class VideoWriter:
     def __init__(self, container: av.container.OutputContainer, rate: int, crf: int, light: bool) -> None:
         self.container = container
         effort = {"preset": "superfast", "threads": "1"} if light else {"preset": "fast"}
-        self.stream = container.add_stream("libx264", rate, {"crf": str(crf), **effort})
+        # Without this, x264's AVX-512 code gives other pixels from one run to the next.
+        repeatable = {"x264-params": "cpu-independent=1"}
+        self.stream = container.add_stream("libx264", rate, {"crf": str(crf), **effort, **repeatable})
         self.stream.codec_context.time_base = self.time_base = Fraction(1, 1000 * rate)
         self.stream.codec_context.colorspace = BT601  # or players would read a large frame as BT.709
         self.count = 0

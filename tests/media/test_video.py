@@ -1,5 +1,8 @@
 import csv
+import os
 import socket
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -103,3 +106,11 @@ def test_sampling_gives_the_rate_asked_for(source, rate):
     clock = Clock(rate)
     taken = sum(clock.takes(round(index / source, 3)) for index in range(round(20 * source)))
     assert taken == pytest.approx(20 * min(rate, source), abs=1.01)
+
+
+def test_the_same_frames_are_written_as_the_same_file_whatever_the_memory_held_before(tmp_path):
+    for litter in (1, 200):
+        code = f"import pathlib, tck.rendered.turntable as t; t.film(pathlib.Path('{litter}.mp4'), [1])"
+        environment = {**os.environ, "MALLOC_PERTURB_": str(litter)}  # glibc fills new memory with it
+        subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=environment, check=True)
+    assert (tmp_path / "1.mp4").read_bytes() == (tmp_path / "200.mp4").read_bytes()

@@ -179,14 +179,9 @@ def test_a_crop_learns_from_folders_and_a_clip_and_keeps_its_zone_through_retrai
     with writing_video(video := tmp_path / "day.mp4") as writer:
         for file in sorted((door / "unlabelled").iterdir()):
             writer.write(read_image(file))
-    run("train", door / "labelled", *CROP_FLAG, "--config", _quick(tmp_path), "-o", model := tmp_path / "model")
+    run("train", door / "labelled", *CROP_FLAG, "-o", model := tmp_path / "model")
     facts = tck.retrain(model, video=video)
     assert (facts["zones"], facts["frames"]) == (["zone"], 96)
     assert facts["labelled_frames"] > 90
     assert tck.evaluate(model, door / "test")["right"] > 0.9
     assert tck.load(model)(door / "labelled/open/0001.jpg").label == "open"
-
-
-def _quick(folder):
-    (folder / "quick.toml").write_text("size = 48")
-    return folder / "quick.toml"

@@ -8,6 +8,7 @@ import numpy as np
 from tck.base.neighbours import unit
 from tck.data.rows import Rows
 from tck.data.runs import runs
+from tck.labels.sameness import as_a_frame, differ, look_of
 from tck.media.images import THUMBNAIL_SIZE, fit
 
 FULL_LENGTH = 12  # frames; a longer track teaches little more than one of a second
@@ -15,8 +16,6 @@ ALIKE = 0.25  # in 1 - cosine: an answer about one thing also settles this share
 SOON = 3.0  # seconds; likewise, for a track so much later in the same clip, since the cut between may be none
 CUT = 0.5  # in 1 - cosine: so long a step within a track is taken for a cut that was missed
 ONE_THING = 0.9  # the chance that a track shows the same things throughout
-LOOK = 24  # pixels; the side at which whole pictures are compared
-SAME_PIXEL = 12  # grey levels; if no pixel of two looks differs by more, nothing in them has moved
 
 
 def most_telling(
@@ -29,7 +28,7 @@ def most_telling(
     """
     pictures, picture = np.unique(rows, return_inverse=True)
     small = [fit(image, THUMBNAIL_SIZE) for image in table.images(pictures)]
-    looks = np.stack([*map(_look, small)])
+    looks = np.stack([*map(look_of, small)])
     crisp = np.array([cv2.Laplacian(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), cv2.CV_32F).std() for image in small])[
         picture
     ]
@@ -48,23 +47,19 @@ def most_telling(
     settles = np.maximum(_likeness(points), ONE_THING * np.maximum(_likeness(centres), soon))
     np.fill_diagonal(settles, 1)
 
-    def differs(look: np.ndarray) -> np.ndarray:
-        return np.asarray(np.abs(looks - look).max(axis=1) > SAME_PIXEL)[picture]
-
     available = np.ones(len(rows), bool)
-    for image in answered:
-        available &= differs(_look(fit(image, THUMBNAIL_SIZE)))
+    clips, firsts = np.unique(clip, return_index=True)
+    shapes = {frame.shape for frame in table.images(rows[firsts[clips >= 0]])}
+    for photo in answered:
+        for shape in shapes | {photo.shape}:
+            available &= differ(looks, look_of(as_a_frame(photo, shape)))[picture]
     while available.any():
         doubt = (doubt / doubt.max()).astype(np.float32)
         best = int(np.argmax(np.where(available, crisp**2 * doubt * (settles @ (weight * doubt)), -1)))
         yield best
-        available &= differs(looks[picture[best]])
+        available &= differ(looks, looks[picture[best]])[picture]
         doubt = doubt * np.prod(1 - settles[picture == picture[best]].clip(0, 1), axis=0) + 1e-12
 
 
 def _likeness(points: np.ndarray) -> np.ndarray:
     return np.exp((points @ points.T - 1) / ALIKE)
-
-
-def _look(image: np.ndarray) -> np.ndarray:
-    return cv2.resize(image, (LOOK, LOOK), interpolation=cv2.INTER_AREA).ravel().astype(np.int16)

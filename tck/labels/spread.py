@@ -7,12 +7,11 @@ import numpy as np
 from tck.base.neighbours import Index, unit
 from tck.data.examples import Examples
 from tck.data.runs import runs
+from tck.labels.sameness import is_photo_of
 from tck.labels.walk import Graph
-from tck.media.images import THUMBNAIL_SIZE, fit
 
 LIKELY = 0.25  # the chance from which a track takes its likeliest class, unless "unknown" is likelier
 CLOSE = 0.15  # squared distance between unit vectors, within which two pictures show the same view
-SAME_PICTURE = 6.0  # root mean square of grey levels between two thumbnails that differ only by compression
 
 
 def spread(examples: Examples, vectors: np.ndarray, likely: float = LIKELY, keep: bool = False) -> Examples:
@@ -50,14 +49,9 @@ def answered_tracks(examples: Examples, graph: Graph) -> np.ndarray:
     by_gap = np.argsort(gaps, kind="stable")
     for at in by_gap[np.unique(claims[by_gap], axis=0, return_index=True)[1]]:
         frame = frames[nearest[at]]
-        if examples.is_frame[frame] and _are_one_picture(*examples.images([int(photos[at]), frame])):
+        if examples.is_frame[frame] and is_photo_of(*examples.images([int(photos[at]), frame])):
             answers[tuple(claims[at])] = True
     return np.asarray(answers & (answers.sum(axis=1, keepdims=True) == 1))
-
-
-def _are_one_picture(first: np.ndarray, second: np.ndarray) -> bool:
-    difference = fit(first, THUMBNAIL_SIZE).astype(float) - fit(second, THUMBNAIL_SIZE)
-    return bool(np.sqrt(np.mean(difference**2)) < SAME_PICTURE)
 
 
 def graph_of(examples: Examples, vectors: np.ndarray) -> Graph | None:

@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from tck.config import Config, ConvnetConfig, LayerConfig, Section, filled
+from tck.config import Config, ConvnetConfig, filled
+from tck.config.sections import LayerConfig, Section
 from tck.errors import TckError
 from tck.model.model import load_model
 

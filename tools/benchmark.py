@@ -10,7 +10,7 @@ import click
 import numpy as np
 
 import tck
-from tck.config import AugmentConfig
+from tck.config.sections import AugmentConfig
 from tck.data.runs import runs
 from tck.model.model import load_model
 from tools.peers import FROZEN, PEERS, measure_peer

@@ -16,7 +16,9 @@ from sklearn.svm import SVC
 
 import tck
 from tck.base.neighbours import Index, squared_distances, unit
-from tck.config import PRESETS, CascadeConfig, LayerConfig, filled, paper_layer
+from tck.config import filled
+from tck.config.presets import PRESETS, paper_layer
+from tck.config.sections import CascadeConfig, LayerConfig
 from tck.data.cache import Cache
 from tck.embedders.descriptors import CODEBOOK_FILE
 from tck.embedders.descriptors.extract import Extractor

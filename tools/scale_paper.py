@@ -11,7 +11,8 @@ import numpy as np
 from PIL import Image
 
 import tck
-from tck.config import PRESETS, Config, paper_layer
+from tck.config import Config
+from tck.config.presets import PRESETS, paper_layer
 from tck.review.measures import VOC_LEVELS, average_precision
 from tools import datasets
 from tools.runs import work_option

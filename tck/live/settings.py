@@ -19,7 +19,7 @@ from pydantic import (
 )
 
 from tck.base.addresses import Address, is_address, shown
-from tck.config import Count, Positive, Section
+from tck.config.sections import Count, Positive, Section
 from tck.data.zones import ZoneMap
 from tck.errors import Remedy, TckError
 from tck.media.inputs import SCHEMES

@@ -10,7 +10,7 @@ import numpy as np
 from tck.base.neighbours import Index
 from tck.base.progress import Progress, silent
 from tck.base.runtime import start_tensorflow
-from tck.config import CascadeConfig, LayerConfig
+from tck.config.sections import CascadeConfig, LayerConfig
 from tck.errors import RangeError
 from tck.scale.eigenmap import eigenmap
 from tck.scale.graph import build_neighbourhoods, share_a_label

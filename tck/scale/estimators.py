@@ -12,7 +12,8 @@ from sklearn.utils.multiclass import check_classification_targets, type_of_targe
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from tck.base.neighbours import Index, Search
-from tck.config import CascadeConfig, LayerConfig, explain
+from tck.config import explain
+from tck.config.sections import CascadeConfig, LayerConfig
 from tck.errors import RangeError
 from tck.scale.cascade import fit_cascade
 

@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from tck.base.neighbours import blocks, neighbour_graph, squared_distances, unit
-from tck.config import LayerConfig
+from tck.config.sections import LayerConfig
 
 MOST_KERNELS = 4096  # distinct centres in a layer, unless one output is to have more; the fit takes their square
 TRIAL_SAMPLES = 2000

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from tck.config import AugmentConfig
+from tck.config.sections import AugmentConfig
 
 MILD_SHARE = 0.25  # these stay close to the original, so that fine differences are still learned
 SWAP_SHARE = 0.6

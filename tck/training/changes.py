@@ -5,7 +5,7 @@ from collections.abc import Collection
 import cv2
 import numpy as np
 
-from tck.config import AugmentConfig
+from tck.config.sections import AugmentConfig
 from tck.training.augment import augment
 from tck.training.lesson import Lesson
 

@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from tck.base.progress import Progress, silent
-from tck.config import AugmentConfig, Config
+from tck.config import Config
+from tck.config.sections import AugmentConfig
 from tck.data.cache import fingerprint
 from tck.data.collection import Collection
 from tck.data.examples import Examples

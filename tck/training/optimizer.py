@@ -3,7 +3,7 @@
 import keras
 import tensorflow as tf
 
-from tck.config import TrainingConfig
+from tck.config.sections import TrainingConfig
 
 ITERATIONS = 4  # of Newton-Schulz
 MOMENTUM = 0.9

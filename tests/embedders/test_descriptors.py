@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tck.config import DescriptorConfig
+from tck.config.sections import DescriptorConfig
 from tck.data.cache import Cache
 from tck.embedders.descriptors.extract import Extractor
 from tck.embedders.descriptors.histograms import centrist, phog

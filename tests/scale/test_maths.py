@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import linalg
 
-from tck.config import LayerConfig
+from tck.config.sections import LayerConfig
 from tck.scale import eigenmap
 from tck.scale.energy import descend, energy_and_gradient
 from tck.scale.graph import build_neighbourhoods

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from tck.config import AugmentConfig, Config
+from tck.config import Config
+from tck.config.sections import AugmentConfig
 from tck.training.augment import augment
 from tck.training.losses import DIFFERENT, SAME
 from tck.training.objectives import objective_for

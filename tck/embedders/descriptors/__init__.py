@@ -25,7 +25,7 @@ class Descriptors(Embedder):
 
     @cached_property
     def _extractor(self) -> "Extractor":
-        from tck.config import DescriptorConfig
+        from tck.config.sections import DescriptorConfig
         from tck.embedders.descriptors.extract import Extractor
 
         kinds = self.config["features"]

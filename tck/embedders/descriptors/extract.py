@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from tck.config import DescriptorConfig
+from tck.config.sections import DescriptorConfig
 from tck.data.cache import Cache, fingerprint
 from tck.embedders.descriptors import histograms, sift
 from tck.media.images import shrink

@@ -6,7 +6,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from tck.config import TrainingConfig
+from tck.config.sections import TrainingConfig
 from tck.locate.paste.stage import Stage
 from tck.locate.student import network
 from tck.locate.student.scales import PATCH, STRIDE

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from tck.data.inputs import Item, class_names
-from tck.errors import Remedy, TckError
+from tck.errors import OnError, Remedy, TckError
 from tck.formats.box_table import box_header
 from tck.formats.boxes import subsets_in
 from tck.formats.cells import TABLE_SUFFIXES
@@ -21,9 +21,9 @@ from tck.media.paths import entries_in, files_under, has_media_suffix, kinds_bes
 TABLE_NAME = "labels.csv"
 
 
-def read_rows(path: Path, part: Part = "train", with_points: bool = False) -> list[Row]:
+def read_rows(path: Path, part: Part = "train", with_points: bool = False, on_error: OnError = None) -> list[Row]:
     try:
-        return _rows_in(opened(path, part), with_points)
+        return _rows_in(opened(path, part), with_points, on_error)
     except TckError:
         # What is wrong with it as labels is beside the point, if it was never meant as such.
         if path.suffix.lower() not in TABLE_SUFFIXES and subsets_in(path):
@@ -35,16 +35,16 @@ def _holds_boxes(path: Path) -> TckError:
     return TckError(f"{path}: holds boxes, which are for a model that finds things.", Remedy.TRAIN_TO_FIND)
 
 
-def _rows_in(path: Path, with_points: bool) -> list[Row]:
+def _rows_in(path: Path, with_points: bool, on_error: OnError) -> list[Row]:
     if not path.is_dir():
         if has_media_suffix(path):
             raise TckError(f"{path}: carries no label. Give a folder with a subfolder a class, or a table.")
-        rows = read_choices(path) if path.suffix.lower() == ".json" else read_table(path, with_points)
+        rows = read_choices(path) if path.suffix.lower() == ".json" else read_table(path, with_points, on_error)
         if not rows:
             raise TckError(f"{path}: has no labelled rows. Fill in its label column.")
         return rows
     if table := table_in(path):
-        return _rows_in(table, with_points)
+        return _rows_in(table, with_points, on_error)
     folders = {entry: list[Path]() for entry in entries_in(path) if entry.is_dir()}
     if not folders:
         raise TckError(f"{path}: has no classes. Put each class's photos in a subfolder named for it.")

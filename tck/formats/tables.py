@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from tck.errors import TckError
+from tck.errors import OnError, TckError, skipping
 from tck.formats.cells import AMBIGUOUS_NUMBER, Opening, openings, plain
 from tck.formats.drawn import Row
 from tck.formats.label_studio import BOOKKEEPING, choices_in, superseded
@@ -44,8 +44,8 @@ NO = {"0", "0.0", "false", ""}
 ROWS_SAMPLED = 20  # to see which columns hold files' names
 
 
-def read_table(table: Path, with_points: bool = False) -> list[Row]:
-    """`x` and `y` columns mean a point only `with_points`. Otherwise they are columns like any other."""
+def read_table(table: Path, with_points: bool = False, on_error: OnError = None) -> list[Row]:
+    """`x` and `y` columns mean a point only `with_points`. `on_error` is told of each bad row, unless all are bad."""
     header, is_header = _header(table)
     records = list(header.rows(is_header))
     if header.has(["annotationid"]):
@@ -61,6 +61,7 @@ def read_table(table: Path, with_points: bool = False) -> list[Row]:
     labels_at = _label_columns(header, {*taken, zone_at}, body) if is_header else [1]
     files = Referenced(table)
     rows = []
+    faults: list[TckError] = []
     unlabelled = 0
     for line, cells in records:
         where = header.where(line)
@@ -72,13 +73,17 @@ def read_table(table: Path, with_points: bool = False) -> list[Row]:
         if not labels:
             unlabelled += not cells[path_at].startswith("#")
             continue
-        if not cells[path_at]:
-            raise TckError(f"{where}: has the label {labels[0]!r} but no path. Fill it in or delete the row.")
-        path = files.file(cells[path_at], where)
-        time = time_in(cells, time_at, path, where)
-        point = point_in(cells, point_at, path, time, where)
-        zone = "" if zone_at is None else class_name(cells[zone_at])
-        rows += [Row(path, label, time, line, point, zone) for label in labels]
+        with skipping(faults.append if on_error else None):
+            if not cells[path_at]:
+                raise TckError(f"{where}: has the label {labels[0]!r} but no path. Fill it in or delete the row.")
+            path = files.file(cells[path_at], where)
+            time = time_in(cells, time_at, path, where)
+            point = point_in(cells, point_at, path, time, where)
+            zone = "" if zone_at is None else class_name(cells[zone_at])
+            rows += [Row(path, label, time, line, point, zone) for label in labels]
+    for fault in faults:
+        with skipping(on_error if rows else None):
+            raise fault
     if unlabelled:
         log.warning("%s: skipped %d %s with no label.", table, unlabelled, "row" if unlabelled == 1 else "rows")
     return rows

@@ -50,6 +50,14 @@ def test_a_boxed_set_arrives_without_its_broken_picture_and_unknown_is_no_class(
     assert [mark.label for mark in waiting(studio)[0].marks] == ["bolt", None]
 
 
+def test_a_table_arrives_without_the_row_whose_picture_is_missing(host, tmp_path):
+    studio = host(tmp_path / "work")
+    files = {"set/a.png": png(Block(1).view(0)), "set/c.png": png(Block(2).view(0))}
+    taken = studio.drop(files | {"set/labels.csv": b"path,label\na.png,bolt\nb.png,bolt\nc.png,nut"})
+    assert (taken["added"], taken["repeated"], studio.classes()) == (2, 0, {"bolt": 1, "nut": 1})
+    assert ["line 3" in fault and "b.png" in fault for fault in taken["faults"]] == [True]
+
+
 def test_a_drawn_box_joins_those_that_its_scene_had_and_can_be_taken_back(host, workspace_with):
     studio = host(workspace_with("finding"))
     scene = png(tabletop.scene([(1, 0, 270, 160)])[0])

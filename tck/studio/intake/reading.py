@@ -76,9 +76,9 @@ def _parts_of(data_set: Path, on_error: OnError) -> dict[Part | None, Sequence[R
             continue
         if place == data_set:
             _leave_out_bare_folders(data_set)
-            return {None: read_rows(data_set, with_points=True)}
+            return {None: read_rows(data_set, with_points=True, on_error=on_error)}
         places.setdefault(place, part)
-    return {part: read_rows(place, part, with_points=True) for place, part in places.items()}
+    return {part: read_rows(place, part, with_points=True, on_error=on_error) for place, part in places.items()}
 
 
 def _leave_out_bare_folders(data_set: Path) -> None:

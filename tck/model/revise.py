@@ -1,6 +1,7 @@
 """Giving a model another Collection without training: the one way that classes and labels change."""
 
 import dataclasses
+import logging
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -25,13 +26,15 @@ from tck.labels.spread import spread
 from tck.labels.states import with_labels_passed_on
 from tck.model.model import Model
 
+log = logging.getLogger(__name__)
+
 NEW_PROBES = 200  # of the pictures of one change, that the calibrator is tried on
 MOST_FRAMES = 2 * SAMPLE_FRAMES  # however many clips are added
 
 
 def revised(model: Model, collection: Collection, renamed: Mapping[str, str] | None = None) -> Model:
     """For a small change. Nothing spreads."""
-    model, examples = _prepared(model, collection, renamed, silent)
+    model, examples = _prepared(model, collection, renamed, "cpu", silent)
     return enrolled(model, collection, examples, renamed)
 
 
@@ -40,7 +43,7 @@ def extended(model: Model, collection: Collection, device: Device = "auto", prog
     collection = reconciled(collection)
     collection = collection.take(collection.bounded_rows(MOST_FRAMES))
     before = model
-    model, examples = _prepared(model, collection, None, progress)
+    model, examples = _prepared(model, collection, None, device, progress)
     total = int(np.isin(examples.key, model.examples.key, invert=True).sum())
     embedder = model.embedder(device)
     vectors = model.gallery.vectors_of(examples, lambda new: embedder.embed(counted(new, total, "Embedding", progress)))
@@ -78,7 +81,7 @@ def _mistaken_for_backdrop(
 
 
 def _prepared(
-    model: Model, collection: Collection, renamed: Mapping[str, str] | None, progress: Progress
+    model: Model, collection: Collection, renamed: Mapping[str, str] | None, device: Device, progress: Progress
 ) -> tuple[Model, Examples]:
     """The model, ready for any new classes; and its examples whose origin is still there, with those that are new."""
     held = model.examples.carried_over(model.collection, collection, renamed)
@@ -91,19 +94,21 @@ def _prepared(
     superseded = np.isin(held.key, made.key) & (held.key != collection.key[held.origin]) & held.is_open
     examples = held.take(np.flatnonzero(~superseded)).joined(made, collection)
     model = model.with_files(prepared.files) if prepared.files else model
-    if prepared.new_classes and model.head_settings.relative:  # only the closed-form network has that
+    if prepared.new_classes:
         is_other = examples.is_other & ~collection.has_role(Role.UNLABELLED)[examples.origin]
         known = examples.take(np.flatnonzero(((examples.given[:, 0] >= 0) | is_other) & ~examples.is_stand_in))
         graph = with_new_classes(model.embedder("cpu"), known, prepared.new_classes, prepared.reminders, progress)
-        model = _with_embedder(model, graph, progress)
+        model = _with_embedder(model, graph, device, progress)
     return model, examples
 
 
-def _with_embedder(model: Model, graph: bytes, progress: Progress) -> Model:
+def _with_embedder(model: Model, graph: bytes, device: Device, progress: Progress) -> Model:
     """For one that has hardly moved the old pictures, so that those which are gone can keep their vectors."""
+    if model.head.calibrator.from_service:
+        log.warning("The threshold that you set is kept, but was not tried on the new classes. Check it again.")
     old = model.gallery
     changed = model.with_files({ONNX_FILE: graph})
-    embedder = changed.embedder("cpu")
+    embedder = changed.embedder(device)
     rows = np.flatnonzero(~old.examples.is_stand_in)
     vectors = old.vectors.copy()
     vectors[rows] = embedder.embed(counted(old.examples.images(rows), len(rows), "Embedding", progress))

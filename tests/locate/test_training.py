@@ -14,6 +14,7 @@ from tck.data.runs import positions
 from tck.heads.head import STRANGENESS_UNIT
 from tck.locate.boxes import overlaps
 from tck.model.model import load_model
+from tck.project.project import Project
 from tck.rendered import tabletop
 
 
@@ -125,7 +126,9 @@ def test_a_new_shape_and_a_look_alike_are_added_without_tensorflow_after_a_remov
     for at in range(6):
         with_comb(tabletop.scene([])[0], 20 + 35 * at, 100 - 15 * at, 30 * at)[0].save(tmp_path / f"new/comb/{at}.png")
     script = "import sys, tck; tck.add(*sys.argv[1:]); assert 'tensorflow' not in sys.modules"
-    subprocess.run([sys.executable, "-c", script, model, tmp_path / "new"], check=True)
+    Project(model).set_threshold(0.7)
+    said = subprocess.check_output([sys.executable, "-c", script, model, tmp_path / "new"], stderr=subprocess.STDOUT)
+    assert b"The threshold that you set is kept" in said
 
     blocks, boxes = tabletop.scene([(1, 20, 10, 10), (3, 100, 290, 10)])
     scene, comb = with_comb(blocks, 120, 140, 10)

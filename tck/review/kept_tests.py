@@ -15,6 +15,7 @@ from tck.data.sources import corrected_scenes
 from tck.locate.boxes import without_room
 from tck.locate.cropping import Cropping
 from tck.locate.locator import likeliest, subjects
+from tck.locate.zones.covering import covered
 from tck.locate.zones.relighting import relit
 from tck.model.model import Model
 from tck.model.recogniser import Recogniser
@@ -71,19 +72,25 @@ def on_labelled(model: Model, recogniser: Recogniser, collection: Collection, pr
     """For want of test pictures: the labelled ones, tilted, moved and lit anew.
 
     Each is answered twice: with its own entries held out of the vote, and with its whole class held out, as if it
-    were untaught. The network has learned from the originals, so this can show harm but says little of any gain.
+    were untaught. A zone is covered instead: its states look so alike that one held out says nothing of strangers.
+    The network has learned from the originals, so this can show harm but says little of any gain.
     """
     things = _labelled_things(collection)
     rng = np.random.default_rng(0)
-    images = (_shown(recogniser, collection, row, marks[0], rng) for row, marks in things)
-    vectors = recogniser.embedder.embed(counted(images, len(things), "Comparing", progress))
+    shown = (_shown(recogniser, collection, row, marks[0], rng) for row, marks in things)
+    images = list(counted(shown, len(things), "Comparing", progress))
+    vectors = recogniser.embedder.embed(images)
     true = [Detections.true(tuple(Mark(mark.label) for mark in marks), ()) for _, marks in things]
     is_true = np.pad(np.concatenate([each.scores_for(model.classes) for each in true]) > 0, ((0, 0), (0, 1)))
     same_class = np.asarray(is_true[:, model.head.labels].any(axis=2))
     tracks = collection.track[[row for row, _ in things]]
     own = tracks[:, None] == model.collection.track[model.examples.origin[model.gallery.entries]]
     own[~(same_class & ~own).any(axis=1)] = False  # a class of one picture has nothing else to be known by
-    found = Detections.joined([model.head.vote(vectors, hidden) for hidden in (own, same_class)])
+    if recogniser.zones:
+        untaught = model.head.vote(recogniser.embedder.embed(covered(image, False, rng) for image in images))
+    else:
+        untaught = model.head.vote(vectors, same_class)
+    found = Detections.joined([model.head.vote(vectors, own), untaught])
     predicted = [found[[at]] for at in range(len(found))]
     return Result(evaluate(predicted, [*true, *[UNTAUGHT] * len(true)]), np.tile(tracks, 2))
 

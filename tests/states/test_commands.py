@@ -182,6 +182,6 @@ def test_a_crop_learns_from_folders_and_a_clip_and_keeps_its_zone_through_retrai
     run("train", door / "labelled", *CROP_FLAG, "-o", model := tmp_path / "model")
     facts = tck.retrain(model, video=video)
     assert (facts["zones"], facts["frames"]) == (["zone"], 96)
-    assert facts["labelled_frames"] > 90
+    assert (facts["labelled_frames"] > 90, facts["moved"]["worse"]) == (True, [])
     assert tck.evaluate(model, door / "test")["right"] > 0.9
     assert tck.load(model)(door / "labelled/open/0001.jpg").label == "open"

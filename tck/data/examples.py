@@ -15,6 +15,7 @@ from tck.data.pictures import Picture, content_key
 from tck.data.rows import Columns, Names, Rows
 from tck.data.runs import runs
 
+FULL_LENGTH = 12  # frames; a longer track teaches little more than one of a second
 OWN_TRACK_SEAM = 100.0  # far above any cut's: the track before is of another thing, so no label may cross
 
 
@@ -113,12 +114,20 @@ class Examples(Rows):
         """`given`, with what has spread filled in."""
         return np.column_stack([np.where(self.given[:, 0] >= 0, self.given[:, 0], self.reached), self.given[:, 1:]])
 
+    @cached_property
+    def worth(self) -> np.ndarray:
+        """Below 1 for the frames of a long track, which would else crowd out a short one from another place."""
+        # A missed cut leaves pieces of one track in several classes.
+        piece = np.unique(np.column_stack([self.track, self.labels[:, 0]]), axis=0, return_inverse=True)[1].ravel()
+        length = np.bincount(piece, self.is_filmed)[piece]
+        return np.where(self.is_filmed, FULL_LENGTH / np.maximum(length, FULL_LENGTH), 1)
+
     def frames_a_class(self) -> dict[str, int]:
         labels = self.labels[self.is_filmed]
         counts = np.bincount(labels[labels >= 0], minlength=len(self.classes))
         return dict(zip(self.classes, counts.tolist(), strict=True))
 
-    @property
+    @cached_property
     def is_stand_in(self) -> np.ndarray:
         """A removal takes the copies' pictures, which may show what was removed. Their vectors stay."""
         rows = np.flatnonzero(self.is_copy)

@@ -49,7 +49,7 @@ class Gallery:
             keys = examples.key[rows]
             known = settled.get(keys.tobytes())
             if known is None:
-                typical = _representatives(vectors, rows, examples.is_frame, limit)
+                typical = _representatives(examples, vectors, rows, limit)
             else:
                 typical = rows[positions(known, keys)]
             return np.union1d(typical, rows[always_votes[rows]])
@@ -115,16 +115,16 @@ def _members(examples: Examples) -> list[np.ndarray]:
     return [np.flatnonzero((examples.labels == number).any(axis=1)) for number in range(len(examples.classes))]
 
 
-def _representatives(vectors: np.ndarray, rows: np.ndarray, is_frame: np.ndarray, limit: int | None) -> np.ndarray:
+def _representatives(examples: Examples, vectors: np.ndarray, rows: np.ndarray, limit: int | None) -> np.ndarray:
     if limit is None or len(rows) <= limit:
         return rows
-    photos = rows[~is_frame[rows]]
-    frames = rows[is_frame[rows]]
-    photos = _medoids(vectors, photos, max(limit - len(frames), (limit + 1) // 2))
-    return np.concatenate([photos, _medoids(vectors, frames, limit - len(photos))])
+    photos = rows[~examples.is_frame[rows]]
+    frames = rows[examples.is_frame[rows]]
+    photos = _medoids(vectors, examples.worth, photos, max(limit - len(frames), (limit + 1) // 2))
+    return np.concatenate([photos, _medoids(vectors, examples.worth, frames, limit - len(photos))])
 
 
-def _medoids(vectors: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
+def _medoids(vectors: np.ndarray, worth: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
     """Typical members, not extreme ones: the extremes are where spreading goes wrong."""
     rows = rows[np.sort(np.unique(vectors[rows], axis=0, return_index=True)[1])]
     if len(rows) <= count or not count:
@@ -132,6 +132,8 @@ def _medoids(vectors: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
     from sklearn.cluster import KMeans
 
     points = vectors[rows]
-    evenly = points[np.linspace(0, len(rows) - 1, count).astype(int)]
-    centres = KMeans(count, init=evenly, n_init=1, max_iter=5).fit(points).cluster_centers_
+    worth = worth[rows]
+    along = np.cumsum(worth) - worth
+    evenly = points[np.interp(np.linspace(0, along[-1], count), along, np.arange(len(rows))).astype(int)]
+    centres = KMeans(count, init=evenly, n_init=1, max_iter=5).fit(points, sample_weight=worth).cluster_centers_
     return rows[np.unique(Index(points, "brute").nearest(centres)[1])]

@@ -6,12 +6,12 @@ import cv2
 import numpy as np
 
 from tck.base.neighbours import unit
+from tck.data.examples import FULL_LENGTH
 from tck.data.rows import Rows
 from tck.data.runs import runs
-from tck.labels.sameness import as_a_frame, differ, look_of
+from tck.labels.sameness import differ, look_of, of_this_photo
 from tck.media.images import THUMBNAIL_SIZE, fit
 
-FULL_LENGTH = 12  # frames; a longer track teaches little more than one of a second
 ALIKE = 0.25  # in 1 - cosine: an answer about one thing also settles this share, 1/e, of the doubt about one so far off
 SOON = 3.0  # seconds; likewise, for a track so much later in the same clip, since the cut between may be none
 CUT = 0.5  # in 1 - cosine: so long a step within a track is taken for a cut that was missed
@@ -52,7 +52,7 @@ def most_telling(
     shapes = {frame.shape for frame in table.images(rows[firsts[clips >= 0]])}
     for photo in answered:
         for shape in shapes | {photo.shape}:
-            available &= differ(looks, look_of(as_a_frame(photo, shape)))[picture]
+            available &= ~of_this_photo(looks, photo, shape)[picture]
     while available.any():
         doubt = (doubt / doubt.max()).astype(np.float32)
         best = int(np.argmax(np.where(available, crisp**2 * doubt * (settles @ (weight * doubt)), -1)))

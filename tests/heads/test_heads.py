@@ -125,6 +125,13 @@ def test_the_gallery_stays_small_and_a_class_of_one_is_not_swamped(examples_of):
     assert head.vote(unit(AXES[1] + AXES[2])[None]).best == [1]
 
 
+def test_a_short_track_gets_as_many_entries_as_a_long_one(examples_of):
+    examples = examples_of([0, 1], [400, 12]).with_reach(np.zeros(414, int))
+    long, short = np.linspace(AXES[0], AXES[1], 400), np.linspace(AXES[3], AXES[4], 12)
+    entries = Gallery.enrol(examples, unit(np.vstack([AXES[0], AXES[2], long, short])), 17).entries
+    assert np.histogram(entries, [0, 2, 402, 414])[0].tolist() == pytest.approx([2, 8, 8], abs=1)
+
+
 def test_a_photo_is_not_outvoted_by_a_crowd_beside_it():
     points, labels = unit(np.vstack([*[AXES[0] + 0.1 * AXES[1:9]] * 4, AXES[0]])), np.array([0] * 32 + [1])[:, None]
     assert Vote(("crowd", "one"), points, labels, HeadSettings(temperature=5)).vote(AXES[:1]).best == [1]

@@ -18,11 +18,12 @@ ANGLES = range(0, 60, 20)
 
 
 def widened(view, across=0, down=0):
-    return np.pad(view, ((down, down), (across, across), (0, 0)), constant_values=30)
+    return np.pad(view, ((down, down), (across, across), (0, 0)), mode="reflect")
 
 
 @pytest.mark.parametrize("framing", ["middle", "whole"])
-@pytest.mark.parametrize(("size", "across", "down"), [(32, 0, 0), (32, 0, 16), (128, 0, 0), (128, 38, 0), (128, 64, 0)])
+@pytest.mark.parametrize(("across", "down"), [(0, 0), (38, 0), (0, 16), (64, 0)])
+@pytest.mark.parametrize("size", [32, 72, 128])
 def test_a_photo_is_known_for_its_own_frame_and_no_other_at_any_size_and_shape(tmp_path, size, framing, across, down):
     (tmp_path / "photos/block").mkdir(parents=True)
     with writing_video(video := tmp_path / "turn.mp4") as writer:

@@ -59,6 +59,8 @@ def _searched(stage: Stage, rng: np.random.Generator) -> Iterator[tuple[int, np.
 
 def as_tracks(finds: Sequence[FalseFind], rows: Sequence[int], cropping: Cropping) -> list[Series]:
     """A track for each kind of colouring. Every example needs an origin, so those of made-up rooms share `rows`."""
+    if not finds:
+        return []
     colours = np.array([colours_of(find.image) for find in finds])
     count = min(KINDS, len(np.unique(colours, axis=0)))
     kinds = KMeans(count, n_init=1, random_state=0).fit_predict(colours)

@@ -241,7 +241,8 @@ def _shot_starts(differences: Differences, after: int) -> list[int]:
 
 def _turning_point(fade: np.ndarray, brightness: np.ndarray) -> int:
     """Where the next scene starts: as the light returns, or halfway through a dissolve. It may be yet to come."""
-    darkest = int(fade[brightness[fade].argmin()])
+    # A slow fade is known piece by piece, so its darkest frame may lie beyond this piece.
+    darkest = int(fade[0] + brightness[fade[0] : fade[-1] + DARK_REACH].argmin())
     if brightness[darkest] >= DIMMED * brightness[: fade[-1] + 1].max():
         return int(fade[len(fade) // 2])
     brighter = np.flatnonzero(brightness[darkest:] > brightness[darkest])

@@ -85,7 +85,13 @@ def data():
 def ffmpeg():
     if not shutil.which("ffmpeg"):
         pytest.skip("needs the ffmpeg command")
-    return lambda *arguments: subprocess.run(["ffmpeg", "-v", "error", "-y", *map(str, arguments)], check=True)
+
+    def run(*arguments):
+        *options, output = map(str, arguments)
+        repeatable = ("-x264-params", "cpu-independent=1")  # as in tck/media/encode.py
+        subprocess.run(["ffmpeg", "-v", "error", "-y", *options, *repeatable, output], check=True)
+
+    return run
 
 
 class Command:

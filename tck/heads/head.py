@@ -164,7 +164,7 @@ class Head(ABC):
         distance = np.log(distances[:, 0] + self.floor)
         chance = objectness * self._chance_of_ours(embeddings, distance)
         if self.sureness is not None:
-            chance = chance * np.sum(shares * self.sureness[nearest], axis=1)
+            chance = chance * np.sum(shares * self.sureness[nearest], axis=1).clip(0, 1)  # rounding may exceed 1
         if self.settings.relative:
             distance = distance - embeddings[:, -1] / STRANGENESS_UNIT
         evidence = np.column_stack([distance, scores.max(axis=1), chance])

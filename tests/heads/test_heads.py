@@ -132,6 +132,12 @@ def test_a_short_track_gets_as_many_entries_as_a_long_one(examples_of):
     assert np.histogram(entries, [0, 2, 402, 414])[0].tolist() == pytest.approx([2, 8, 8], abs=1)
 
 
+def test_no_chance_is_above_one_however_the_shares_round():
+    points, queries = unit(np.random.default_rng(0).normal(size=(2, 300, 12))).astype("f4")
+    head = Vote(("a",), points, np.zeros((300, 1), int), HeadSettings(neighbours=64), sureness=np.ones(300, "f4"))
+    assert head.vote(queries).evidence[:, 2].max() == 1
+
+
 def test_a_photo_is_not_outvoted_by_a_crowd_beside_it():
     points, labels = unit(np.vstack([*[AXES[0] + 0.1 * AXES[1:9]] * 4, AXES[0]])), np.array([0] * 32 + [1])[:, None]
     assert Vote(("crowd", "one"), points, labels, HeadSettings(temperature=5)).vote(AXES[:1]).best == [1]

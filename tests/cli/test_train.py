@@ -69,6 +69,7 @@ def test_a_killed_run_leaves_the_old_model_and_resumes_to_the_same_result(
     while not checkpoint.exists():
         assert process.poll() is None
         time.sleep(0.02)
+    time.sleep(0.1)  # the checkpoint's lock is being finalised just now, and Python drops a Ctrl-C inside __del__
     process.send_signal(signal.SIGINT)
     assert "--resume" in process.communicate()[1]
     assert (process.returncode, snapshot(own_model)) == (130, before)

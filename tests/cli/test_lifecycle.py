@@ -109,7 +109,7 @@ def test_strangers_are_still_refused_once_every_trained_class_is_gone(request, t
     model = shutil.copytree(source, tmp_path / "model", copy_function=shutil.copyfile)
     for number in (21, 22, 23):
         photograph(tmp_path / "new" / str(number), number, [0, 120, 240])
-    photograph(tmp_path / "strangers", 3, range(0, 360, 30))  # not the first block, which tck warns is too like 22
+    photograph(tmp_path / "strangers", 1, range(0, 360, 30))
     old = tck.info(model)["classes"]
     tck.add(model, tmp_path / "new")
     assert tck.remove(model, old)["threshold"] > 0.2

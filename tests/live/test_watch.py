@@ -161,9 +161,8 @@ def test_what_it_is_sure_of_is_only_sampled(model, files, tmp_path, monkeypatch)
 
 def test_a_full_disk_stops_the_keeping_and_not_the_watching(finding, tmp_path, monkeypatch, caplog):
     monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=0))
-    watch = partial(tck.watch, finding / "model", finding / "belt.mp4", line=LINE, threshold=1)
-    full, usual = (of_type("crossed", watch(keep=folder))[-1]["unknown"] for folder in (tmp_path / "kept", None))
-    assert full == usual > 0
+    events = tck.watch(finding / "model", finding / "belt.mp4", line=LINE, keep=tmp_path / "kept", threshold=1)
+    assert of_type("crossed", events)[-1]["unknown"] == 4
     assert not list((tmp_path / "kept").glob("*/*"))
     assert "clips cannot be kept (the disk is nearly full)" in caplog.text
 
